@@ -1,0 +1,65 @@
+cmake_minimum_required(VERSION 3.20)
+project(lakesync VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Waits until a Fabric SQL analytics endpoint has caught up with its tables")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+option(LAKESYNC_TESTS "Build the C tests (needs cmocka)" OFF)
+option(LAKESYNC_WERROR "Treat warnings in the source as errors" OFF)
+set(LAKESYNC_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Assertions stay on in every build: a crash is recoverable, a wrong verdict is not.
+add_compile_options(-Wall -Wextra -UNDEBUG)
+add_compile_definitions(_GNU_SOURCE LAKESYNC_VERSION="${PROJECT_VERSION}")
+include_directories(include)
+if(LAKESYNC_SANITIZE)
+  add_compile_options(-fsanitize=${LAKESYNC_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${LAKESYNC_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(cjson REQUIRED IMPORTED_TARGET libcjson)
+pkg_check_modules(crypto REQUIRED IMPORTED_TARGET libcrypto>=3)
+pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.85)
+pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.35)
+
+set(source_warnings -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wno-missing-field-initializers $<$<BOOL:${LAKESYNC_WERROR}>:-Werror>)
+
+# One library per folder. What it links to is what it may include.
+function(add_layer folder)
+  get_filename_component(name ${folder} NAME)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+  if(sources)
+    add_library(${name} STATIC ${sources})
+    target_compile_options(${name} PRIVATE ${source_warnings})
+    target_link_libraries(${name} PUBLIC ${ARGN})
+  endif()
+endfunction()
+
+add_layer(server/base PkgConfig::cjson PkgConfig::crypto PkgConfig::curl Threads::Threads)
+add_layer(server/sync base)
+add_layer(server/entra base)
+add_layer(server/fabric base sync)
+add_layer(server/store base sync PkgConfig::sqlite)
+add_layer(server/worker base sync entra fabric store)
+add_layer(server/http base entra PkgConfig::microhttpd)
+add_layer(handlers base sync store http)
+add_layer(server/cli base sync entra fabric store worker http handlers)
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/server/main.c)
+add_executable(lakesync server/main.c)
+target_compile_options(lakesync PRIVATE ${source_warnings})
+target_link_libraries(lakesync PRIVATE cli)
+endif()
+
+if(LAKESYNC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

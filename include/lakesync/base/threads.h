@@ -1,0 +1,19 @@
+/* A pool of threads that are spawned as needed, up to a limit, and leave when long idle. */
+#pragma once
+#include "lakesync/base/common.h"
+
+/* Belongs to whoever submits it, who keeps it alive until `run` is called. */
+struct errand {
+    void (*run)(void *context);
+    void *context;
+    struct errand *next;
+};
+
+struct threads;
+
+MUST_USE struct threads *threads_new(size_t count_max);
+/* Runs what was submitted to its end first. */
+void threads_free(struct threads *threads);
+
+/* Errands start in order. The submitter bounds how many it has under way. */
+void threads_submit(struct threads *threads, struct errand *errand);

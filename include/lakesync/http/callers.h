@@ -1,0 +1,35 @@
+/* Who may call, and what each may do. */
+#pragma once
+#include "lakesync/base/text.h"
+#include "lakesync/http/message.h"
+
+enum permission {
+    ALLOW_SYNC = 1 << 0,
+    ALLOW_RECREATE = 1 << 1,
+    ALLOW_TEST_TABLES = 1 << 2,
+    ALLOW_READ_ALL = 1 << 3,
+    ALLOW_CANCEL_ALL = 1 << 4,
+};
+
+struct caller {
+    const char *name;
+    unsigned permissions;
+    bool any_workspace;
+    struct texts workspaces; /* Ids. */
+    bool any_tenant;         /* Any that the service serves. */
+    struct texts tenants;    /* In lower case; "" is the service's own. */
+};
+
+struct caller_settings {
+    const char *api_key;  /* LAKESYNC_API_KEY, or NULL */
+    bool allow_anonymous; /* LAKESYNC_ALLOW_ANONYMOUS */
+    bool on_loopback;     /* Whether only this machine can reach the listener. */
+};
+
+struct callers;
+
+/* The API key's caller, "admin", may do everything. With no credential configured, the caller is
+ * "anonymous": on loopback it may do everything, and beyond only sync and read, and only if that
+ * was allowed. NULL, with a message that names the setting, if the settings are unsafe or wrong. */
+MUST_USE struct callers *callers_new(const struct caller_settings *settings, struct error *err);
+void callers_free(struct callers *callers);

@@ -1,0 +1,65 @@
+/* A request and its response as handlers see them, free of libmicrohttpd. */
+#pragma once
+#include "lakesync/base/json.h"
+#include "lakesync/base/transport.h"
+
+struct caller;
+
+struct http_request {
+    struct arena *arena;  /* Lasts until the response is sent or the request is parked. */
+    void *app;            /* From the server's settings. */
+    const char *method;   /* HEAD arrives as GET. */
+    const char *path;     /* Not decoded; doubled and final slashes are gone. */
+    const char *id;       /* What stood for {id} in the route, or NULL. */
+    struct headers query; /* Decoded and valid UTF-8. A name without a value has "". */
+    struct headers headers;
+    const char *body; /* Never NULL, and followed by a NUL. */
+    size_t body_size;
+    const char *base_url;        /* Where the caller reaches us, without a final slash. */
+    const struct caller *caller; /* NULL without a valid credential. */
+
+    /* False on the HTTP thread. A handler that would block sets `needs_thread` and returns. */
+    bool may_block;
+
+    /* Set when a parked request is resumed; its query, headers and body are gone by then. */
+    const char *wait_key;
+    const char *wait_note;
+    bool wait_is_over; /* Time is up, or the server is stopping or full: answer now. */
+};
+
+struct http_response;
+
+typedef void http_handler(const struct http_request *request, struct http_response *response);
+
+/* Parks a request without holding a thread. The server subscribes to `key` and then calls `resume`:
+ * at once, after each http_server_notify of that key, and when the wait is over. The request stays
+ * parked for as long as `resume` leaves the status 0. */
+struct http_wait {
+    const char *key;
+    const char *note; /* Whatever `resume` needs to know. Copied. May be NULL. */
+    int64_t duration_ms;
+    http_handler *resume;
+};
+
+/* A handler gets it zeroed, and sets one of three things: a status, `needs_thread` or `wait`. */
+struct http_response {
+    int status;
+    const char *content_type;
+    struct headers headers;
+    const char *body;
+    size_t body_size;
+
+    bool needs_thread; /* Call the same handler again, on a thread where it may block. */
+    struct http_wait wait;
+};
+
+void respond_header(const struct http_request *request, struct http_response *response,
+                    const char *name, const char *value);
+void respond_text(struct http_response *response, int status, const char *content_type,
+                  const char *text);
+void respond_json(const struct http_request *request, struct http_response *response, int status,
+                  const cJSON *body);
+/* {"error": {"code", "message", "hint"}} under the code's status, with WWW-Authenticate on a 401
+ * and Retry-After on a 429 or 503. */
+void respond_error(const struct http_request *request, struct http_response *response,
+                   const struct error *err);

@@ -1,0 +1,207 @@
+#include "lakesync/base/json.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lakesync/base/text.h"
+#include "lakesync/base/time.h"
+
+static void release_value(void *value)
+{
+    cJSON_Delete(value);
+}
+
+/* Moves `at` to the closing quote, or to an escape at which cJSON would cut the string short. */
+static const char *scan_string(const char *text, size_t size, size_t *at)
+{
+    for (++*at; *at < size && text[*at] != '"'; ++*at) {
+        if (text[*at] != '\\')
+            continue;
+        const char *escape = text + *at;
+        if (text_starts_with(escape, "\\u0000"))
+            return "\\u0000 in a string";
+        for (int i = 2; escape[1] == 'u' && i < 6; i++)
+            if (!escape[i] || !strchr("0123456789abcdefABCDEF", escape[i]))
+                return "a \\u without four hex digits";
+        ++*at;
+    }
+    return NULL;
+}
+
+/* Finds what cJSON would let through or choke on. */
+static const char *scan(const char *text, size_t size, size_t *at)
+{
+    *at = utf8_valid_size(text, strnlen(text, size));
+    if (*at < size)
+        return text[*at] ? "bytes that are not UTF-8" : "a NUL byte";
+    int depth = 0;
+    int values = 0;
+    for (*at = 0; *at < size; ++*at) {
+        char c = text[*at];
+        const char *problem = c == '"' ? scan_string(text, size, at) : NULL;
+        if (problem)
+            return problem;
+        bool opens = c == '[' || c == '{';
+        depth += opens - (c == ']' || c == '}');
+        values += opens || c == ',';
+        if (depth > JSON_DEPTH_MAX)
+            return "nesting deeper than 32";
+        if (values > JSON_VALUES_MAX)
+            return "more than a million values";
+    }
+    return NULL;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static const char *find_duplicate(struct arena *arena, const cJSON *value, struct texts *names)
+{
+    names->count = 0;
+    JSON_EACH(member, value)
+        if (member->string)
+            LIST_ADD(arena, names, member->string);
+    if (names->count > 1)
+        qsort(names->items, names->count, sizeof *names->items, compare_names);
+    for (size_t i = 1; i < names->count; i++)
+        if (text_equal(names->items[i - 1], names->items[i]))
+            return names->items[i];
+    JSON_EACH(child, value) {
+        const char *duplicate = child->child ? find_duplicate(arena, child, names) : NULL;
+        if (duplicate)
+            return duplicate;
+    }
+    return NULL;
+}
+
+static void report_at(const char *text, size_t at, const char *problem, struct error *err)
+{
+    size_t line = 1;
+    size_t column = 1;
+    for (size_t i = 0; i < at; i++) {
+        line += text[i] == '\n';
+        column = text[i] == '\n' ? 1 : column + (((unsigned char)text[i] & 0xC0) != 0x80);
+    }
+    error_format(err, ERROR_INVALID_JSON, "%s at line %zu, column %zu", problem, line, column);
+}
+
+cJSON *json_parse_at(struct arena *arena, const char *text, size_t size, size_t *out_offset,
+                     struct error *err)
+{
+    assert(text[size] == '\0');
+    size_t at = 0;
+    const char *problem = scan(text, size, &at);
+    const char *end = text + at;
+    cJSON *value = problem ? NULL : cJSON_ParseWithLengthOpts(text, size + 1, &end, true);
+    at = (size_t)(end - text);
+    if (out_offset)
+        *out_offset = at;
+    if (!value) {
+        report_at(text, at, text_or(problem, at >= size ? "unexpected end" : "unexpected text"),
+                  err);
+        return NULL;
+    }
+    arena_defer(arena, release_value, value);
+    const char *duplicate = find_duplicate(arena, value, &(struct texts){0});
+    if (duplicate) {
+        error_format(err, ERROR_INVALID_JSON, "the member \"%.64s\" appears twice", duplicate);
+        return NULL;
+    }
+    return value;
+}
+
+cJSON *json_parse(struct arena *arena, const char *text, size_t size, struct error *err)
+{
+    return json_parse_at(arena, text, size, NULL, err);
+}
+
+cJSON *json_object(struct arena *arena)
+{
+    cJSON *object = cJSON_CreateObject();
+    arena_defer(arena, release_value, object);
+    return object;
+}
+
+cJSON *json_append_object(cJSON *array)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
+void json_add_text(cJSON *object, const char *name, const char *text)
+{
+    cJSON_AddItemToObject(object, name, text ? cJSON_CreateString(text) : cJSON_CreateNull());
+}
+
+void json_add_integer(cJSON *object, const char *name, int64_t value)
+{
+    /* As digits: cJSON would print a large number with an exponent, or as another number. */
+    char digits[24];
+    char *at = digits + sizeof digits;
+    *--at = '\0';
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    do {
+        *--at = (char)('0' + rest % 10);
+    } while ((rest /= 10) > 0);
+    if (value < 0)
+        *--at = '-';
+    cJSON_AddRawToObject(object, name, at);
+}
+
+void json_add_time(cJSON *object, const char *name, int64_t at_ms)
+{
+    json_add_text(object, name, at_ms != 0 ? time_format(at_ms).text : NULL);
+}
+
+char *json_print(struct arena *arena, const cJSON *value)
+{
+    char *text = cJSON_PrintBuffered(value, 1024, false);
+    if (!text)
+        abort();
+    arena_defer(arena, cJSON_free, text);
+    return text;
+}
+
+cJSON *json_first(const cJSON *parent)
+{
+    return parent ? parent->child : NULL;
+}
+
+cJSON *json_get(const cJSON *object, const char *name)
+{
+    cJSON *member = cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, name) : NULL;
+    return cJSON_IsNull(member) ? NULL : member;
+}
+
+const char *json_text(const cJSON *object, const char *name)
+{
+    return cJSON_GetStringValue(json_get(object, name));
+}
+
+bool json_to_integer(const cJSON *value, int64_t low, int64_t high, int64_t *out)
+{
+    const double exact_max = 9007199254740991.0;
+    if (cJSON_IsString(value) || cJSON_IsRaw(value))
+        return text_to_integer(value->valuestring, low, high, out);
+    if (!cJSON_IsNumber(value) || value->valuedouble > exact_max || value->valuedouble < -exact_max)
+        return false;
+    int64_t whole = (int64_t)value->valuedouble;
+    if ((double)whole != value->valuedouble || whole < low || whole > high)
+        return false;
+    *out = whole;
+    return true;
+}
+
+bool json_to_bool(const cJSON *value, bool *out)
+{
+    const char *text = cJSON_GetStringValue(value);
+    bool is_true = cJSON_IsTrue(value) || text_equal_nocase(text, "true");
+    if (!is_true && !cJSON_IsFalse(value) && !text_equal_nocase(text, "false"))
+        return false;
+    *out = is_true;
+    return true;
+}

@@ -1,0 +1,114 @@
+#include "lakesync/base/threads.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "lakesync/base/arena.h"
+#include "lakesync/base/log.h"
+#include "lakesync/base/time.h"
+
+#define IDLE_MAX_MS (30 * SECOND_MS)
+
+struct threads {
+    pthread_mutex_t mutex;
+    pthread_cond_t has_work;
+    pthread_cond_t has_left;
+    struct errand *first;
+    struct errand **last_link;
+    size_t unfinished;
+    size_t count;
+    size_t count_max;
+    bool closing;
+    bool has_leaver; /* Each thread that leaves is joined by the next, or by threads_free. */
+    pthread_t leaver;
+};
+
+struct threads *threads_new(size_t count_max)
+{
+    struct threads *threads = must_calloc(sizeof *threads);
+    pthread_mutex_init(&threads->mutex, NULL);
+    pthread_cond_init(&threads->has_work, NULL);
+    pthread_cond_init(&threads->has_left, NULL);
+    threads->last_link = &threads->first;
+    threads->count_max = count_max;
+    return threads;
+}
+
+void threads_free(struct threads *threads)
+{
+    if (!threads)
+        return;
+    pthread_mutex_lock(&threads->mutex);
+    threads->closing = true;
+    pthread_cond_broadcast(&threads->has_work);
+    while (threads->count > 0)
+        pthread_cond_wait(&threads->has_left, &threads->mutex);
+    pthread_mutex_unlock(&threads->mutex);
+    if (threads->has_leaver)
+        pthread_join(threads->leaver, NULL);
+    pthread_cond_destroy(&threads->has_left);
+    pthread_cond_destroy(&threads->has_work);
+    pthread_mutex_destroy(&threads->mutex);
+    free(threads);
+}
+
+/* NULL when it is time to leave. */
+static struct errand *await_errand(struct threads *threads)
+{
+    int64_t leave_at_ms = monotonic_ms() + IDLE_MAX_MS;
+    while (!threads->first && !threads->closing && monotonic_ms() < leave_at_ms)
+        condition_wait(&threads->has_work, &threads->mutex, leave_at_ms - monotonic_ms());
+    struct errand *errand = threads->first;
+    if (errand)
+        threads->first = errand->next;
+    if (!threads->first)
+        threads->last_link = &threads->first;
+    return errand;
+}
+
+static void *work(void *context)
+{
+    struct threads *threads = context;
+    pthread_mutex_lock(&threads->mutex);
+    for (struct errand *errand = await_errand(threads); errand; errand = await_errand(threads)) {
+        pthread_mutex_unlock(&threads->mutex);
+        errand->run(errand->context);
+        pthread_mutex_lock(&threads->mutex);
+        threads->unfinished--;
+    }
+    if (threads->has_leaver)
+        pthread_join(threads->leaver, NULL);
+    threads->has_leaver = true;
+    threads->leaver = pthread_self();
+    threads->count--;
+    pthread_cond_signal(&threads->has_left);
+    pthread_mutex_unlock(&threads->mutex);
+    return NULL;
+}
+
+static void spawn(struct threads *threads)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 512 * KIB);
+    pthread_t thread = 0;
+    if (pthread_create(&thread, &attributes, work, threads) == 0)
+        threads->count++;
+    pthread_attr_destroy(&attributes);
+    if (threads->count == 0) {
+        LOG(LOG_ERROR, "cannot start a thread");
+        abort();
+    }
+}
+
+void threads_submit(struct threads *threads, struct errand *errand)
+{
+    pthread_mutex_lock(&threads->mutex);
+    errand->next = NULL;
+    *threads->last_link = errand;
+    threads->last_link = &errand->next;
+    if (++threads->unfinished > threads->count && threads->count < threads->count_max)
+        spawn(threads);
+    pthread_cond_signal(&threads->has_work);
+    pthread_mutex_unlock(&threads->mutex);
+}
