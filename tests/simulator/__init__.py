@@ -1,0 +1,5 @@
+"""Entra and Fabric, played on loopback. README.md describes the API."""
+
+from .simulator import Simulator
+
+__all__ = ["Simulator"]

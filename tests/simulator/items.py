@@ -1,0 +1,109 @@
+"""A Fabric item, its tables, and the behaviour of its SQL analytics endpoint."""
+
+import time
+from dataclasses import dataclass, field
+
+from .formats import new_id
+from .refresh import Refresh
+from .tables import Table
+
+# Each kind's collection under /v1/workspaces/{id}/.
+COLLECTIONS = {
+    "Lakehouse": "lakehouses",
+    "MirroredDatabase": "mirroredDatabases",
+    "MirroredAzureDatabricksCatalog": "mirroredAzureDatabricksCatalogs",
+    "MirroredCatalog": "mirroredCatalogs",
+    "SnowflakeDatabase": "snowflakeDatabases",
+    "SQLDatabase": "sqlDatabases",
+    "CosmosDBDatabase": "cosmosDbDatabases",
+    "Warehouse": "warehouses",
+}
+KINDS_WITH_ENDPOINT = set(COLLECTIONS) - {"Warehouse"}
+KINDS_NAMING_ENDPOINT = KINDS_WITH_ENDPOINT - {"SQLDatabase", "CosmosDBDatabase"}
+
+
+@dataclass(eq=False, slots=True)
+class Item:
+    workspace: object = field(repr=False)
+    name: str
+    kind: str = "Lakehouse"
+    id: str = field(default_factory=new_id)
+    endpoint_id: str = field(default_factory=new_id)
+    schemas: bool = False
+    provisioning: str = "Success"  # Or InProgress, or Failed.
+    engine: str = "V1"
+
+    refresh_seconds: float = 0
+    post_hold_seconds: float = 30  # A longer refresh is answered with 202; with 0, every one is.
+    conflict: int | str = 409  # The HTTP status of LockConflict, or "operation".
+    selective_discovers: bool = True  # Whether naming a table that was never synced finds it.
+    legacy_failure_state: str = "sqlSyncState"  # Or tableSyncState.
+    refresh_errors: list = field(default_factory=list)  # The next refreshes fail with these codes.
+
+    held: bool = False
+    tables: dict = field(default_factory=dict, repr=False)
+    refreshes: list = field(default_factory=list, repr=False)
+    conflicts: int = 0  # How many requests met the lock.
+
+    @property
+    def has_endpoint(self):
+        return self.kind in KINDS_WITH_ENDPOINT and self.provisioning == "Success"
+
+    def reported_name(self, schema, name):
+        return f"{schema}.{name}" if self.schemas or schema != "dbo" else name
+
+    def add_table(self, name, schema="dbo", synced=False):
+        """Creates the table in OneLake. If `synced`, the endpoint caught up an hour ago."""
+        table = Table(schema, name, self.reported_name(schema, name))
+        if synced:
+            table.sync(table.write(at=time.time() - 7200), at=time.time() - 3600)
+        else:
+            table.write()
+        with self._lock:
+            self.tables[table.reported_name] = table
+        return table
+
+    def drop_table(self, reported_name):
+        with self._lock:
+            del self.tables[reported_name]
+
+    def versions(self):
+        """Each table's head in OneLake."""
+        with self._lock:
+            return {name: table.version for name, table in self.tables.items()}
+
+    def caught_up(self, versions=None):
+        """The truth: is the endpoint at or past `versions` (by default, the present heads)?"""
+        with self._lock:
+            wanted = self.versions() if versions is None else versions
+            return all(self.tables[name].has_reached(wanted[name]) for name in wanted)
+
+    @property
+    def running(self):
+        """The refresh that holds the endpoint's lock, or None."""
+        return next((refresh for refresh in self.refreshes[-1:] if not refresh.done), None)
+
+    def hold(self):
+        """Keeps refreshes open until release(), or until their own finish()."""
+        self.held = True
+
+    def release(self):
+        with self._lock:
+            self.held = False
+            self._lock.notify_all()
+
+    def begin_refresh(self, call, scope=None, recreate=False):
+        with self._lock:
+            assert not self.running, "the endpoint is locked"
+            error_code = self.refresh_errors.pop(0) if call and self.refresh_errors else None
+            refresh = Refresh(self, call, scope, recreate, error_code)
+            self.refreshes.append(refresh)
+            return refresh
+
+    def lock_from_outside(self):
+        """Begins somebody else's refresh, which holds the lock until its finish()."""
+        return self.begin_refresh(call=None)
+
+    @property
+    def _lock(self):
+        return self.workspace.world.lock
