@@ -34,8 +34,8 @@ MUST_USE void *must_calloc(size_t size);
      (list)->items[(list)->count] = (__VA_ARGS__), (void)(list)->count++)
 
 /* Runs the next statement with `item` pointing at each item in turn. */
-#define EACH(item, list)                                  \
-    for (__typeof__((list)->items)(item) = (list)->items; \
+#define EACH(item, list)                                     \
+    for (__typeof__(*(list)->items) *(item) = (list)->items; \
          (item) && (item) < (list)->items + (list)->count; (item)++)
 
 /* For LIST_ADD: the items, moved if need be so that one more fits. */
