@@ -1,0 +1,91 @@
+# What the scripts share. Sourcing it moves to the top of the source tree.
+# shellcheck shell=bash
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# Debian's python3-* modules belong to this interpreter, which need not be the first on PATH.
+export PYTHON=/usr/bin/python3
+
+say() {
+    printf '\n==> %s\n' "$*"
+}
+
+die() {
+    printf '%s\n' "$@" >&2
+    exit 1
+}
+
+# install_packages NAME...: installs those of the Debian packages that are missing.
+install_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian or Ubuntu. Going on as if you had the likes of: $*" >&2
+        return
+    fi
+
+    local name missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    for name; do
+        [[ $(dpkg-query -W -f '${db:Status-Status} ' "$name" 2>/dev/null) == installed* ]] ||
+            missing+=("$name")
+    done
+    ((${#missing[@]})) || return 0
+
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "As root, run: apt-get install ${missing[*]}"
+        apt=(sudo "${apt[@]}")
+    fi
+    say "Installing ${missing[*]}"
+    [[ ${LAKESYNC_APT_UPDATED-} ]] || "${apt[@]}" update
+    export LAKESYNC_APT_UPDATED=1
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
+}
+
+# install_build_packages [NAME...]: what the service is built from, and these as well.
+install_build_packages() {
+    install_packages gcc libc6-dev make cmake pkg-config ca-certificates libcjson-dev \
+        libcurl4-openssl-dev libmicrohttpd-dev libsqlite3-dev libssl-dev "$@"
+}
+
+# use_conda_tools NAME=VERSION...: puts tools that Debian lacks on PATH, from a cached environment.
+use_conda_tools() {
+    local tools=${XDG_CACHE_HOME:-$HOME/.cache}/lakesync/tools-
+    tools+=$(sha256sum <<<"$*" | cut -c 1-12)
+
+    if [[ ! -e $tools/complete ]]; then
+        command -v micromamba >/dev/null || die \
+            "This check needs $*, which Debian lacks, and micromamba to install it." \
+            "Put micromamba on PATH (one file: see Installation in the Mamba manual) and try again."
+        say "Installing $* in $tools"
+        rm -rf "$tools"
+        micromamba create -q -y -p "$tools" --override-channels -c conda-forge "$@"
+        touch "$tools/complete"
+    fi
+    PATH=$tools/bin:$PATH
+}
+
+# configure FOLDER [CMAKE_OPTION...]
+configure() {
+    cmake -S . -B "$1" --log-level=WARNING "${@:2}" >/dev/null
+}
+
+# build FOLDER [CMAKE_OPTION...]
+build() {
+    configure "$@" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF
+    cmake --build "$1" --parallel "$(nproc)"
+}
+
+# run_stages NAME...: calls each function stage_NAME, having checked that they all exist.
+run_stages() {
+    local stage
+    for stage; do
+        declare -F "stage_$stage" >/dev/null || die "There is no stage '$stage'. Try $0 --help."
+    done
+    for stage; do
+        say "$stage"
+        "stage_$stage"
+    done
+}
+
+# Prints the comment at the head of the running script.
+usage() {
+    sed -n '2,/^[^#]/s/^# \?//p' "scripts/${0##*/}"
+}
