@@ -54,13 +54,25 @@ class Catalog:
 
     def _collection(self, kind, call, workspace_id):
         items = self._gateway.open_workspace(call, workspace_id).items.values()
-        return self._page(call, [_describe_fully(item) for item in items if item.kind == kind])
+        return self._page(call, [self._describe_fully(item) for item in items if item.kind == kind])
 
     def _details(self, kind, call, workspace_id, item_id):
         item = self._gateway.open_workspace(call, workspace_id).items.get(item_id.lower())
         if not item or item.kind != kind:
             return fabric_error(404, "ItemNotFound", "There is no such item.")
-        return Response(200, _describe_fully(item))
+        return Response(200, self._describe_fully(item))
+
+    def _describe_fully(self, item):
+        properties = {}
+        if item.kind in KINDS_NAMING_ENDPOINT:
+            root = f"{self._elsewhere}/{item.workspace.id}/{item.id}"
+            properties["oneLakeTablesPath"] = root + "/Tables"
+            properties["sqlEndpointProperties"] = _describe_endpoint(item)
+            if item.kind == "Lakehouse":
+                properties["oneLakeFilesPath"] = root + "/Files"
+            if item.schemas:
+                properties["defaultSchema"] = "dbo"
+        return {**_describe(item), "properties": properties}
 
     def _page(self, call, entries):
         start = _offset_of(call.query.get("continuationToken"))
@@ -122,19 +134,6 @@ def _entries(workspace):
         if item.has_endpoint
     ]
     return endpoints + [_describe(item) for item in items]
-
-
-def _describe_fully(item):
-    properties = {}
-    if item.kind in KINDS_NAMING_ENDPOINT:
-        root = f"https://onelake.example/{item.workspace.id}/{item.id}"
-        properties["oneLakeTablesPath"] = root + "/Tables"
-        properties["sqlEndpointProperties"] = _describe_endpoint(item)
-        if item.kind == "Lakehouse":
-            properties["oneLakeFilesPath"] = root + "/Files"
-        if item.schemas:
-            properties["defaultSchema"] = "dbo"
-    return {**_describe(item), "properties": properties}
 
 
 def _describe_endpoint(item):
