@@ -4,10 +4,11 @@ import pytest
 
 from simulator import Simulator
 
+from .flows import FLOWS
 from .process import SANITIZER_REPORT
 from .service import Service
 
-__all__ = ["lakehouse", "new_service", "service", "sim", "start_service", "workspace"]
+__all__ = ["flow", "lakehouse", "new_service", "service", "sim", "start_service", "workspace"]
 
 
 @pytest.fixture
@@ -61,6 +62,16 @@ def start_service(new_service):
     return lambda *arguments, **options: new_service(*arguments, **options).start()
 
 
+@pytest.fixture(params=FLOWS)
+def flow(request, lakehouse):
+    """Repeats the test for each of FLOWS, with `lakehouse` and `service` set up for it."""
+    chosen = FLOWS[request.param]
+    lakehouse.post_hold_seconds = chosen.post_hold_seconds
+    return chosen
+
+
 @pytest.fixture
-def service(start_service):
+def service(request, start_service):
+    if "flow" in request.fixturenames:
+        return start_service(LAKESYNC_REFRESH_API=request.getfixturevalue("flow").api)
     return start_service()
