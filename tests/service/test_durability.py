@@ -1,0 +1,157 @@
+"""An accepted job ends, whatever happens to the process or its disk."""
+
+import resource
+import sqlite3
+from contextlib import closing, contextmanager
+
+import pytest
+
+from harness import failure_of, request_for, target_of, wait_until
+
+
+@contextmanager
+def full_disk(service):
+    """No file of the service takes another byte."""
+    limits = resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        yield
+    finally:
+        resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, limits)
+
+
+def test_a_job_is_on_disk_before_its_202(service, lakehouse):
+    lakehouse.hold()
+    job_ids = [service.submit(lakehouse) for _ in range(10)]
+
+    service.kill()
+    lakehouse.release()
+    service.start()
+
+    assert {service.finished(job_id)["status"] for job_id in job_ids} == {"succeeded"}
+    assert lakehouse.caught_up()
+
+
+@pytest.mark.parametrize(
+    ("api", "route"),
+    [
+        ("official", "token"),
+        ("official", "details"),
+        ("official", "refresh"),
+        ("official", "operation"),
+        ("official", "result"),
+        ("legacy", "legacy_refresh"),
+        ("legacy", "batch"),
+    ],
+)
+def test_a_job_killed_at_any_stage_ends_with_one_refresh(start_service, sim, lakehouse, api, route):
+    lakehouse.post_hold_seconds = 0
+    hang = sim.hang(route)
+    service = start_service(LAKESYNC_REFRESH_API=api)
+    job_id = service.submit(lakehouse)
+    wait_until(lambda: hang.calls)
+
+    service.kill()
+    job = service.start().finished(job_id)
+
+    assert job["status"] == "succeeded"
+    assert lakehouse.caught_up()
+    [refresh] = lakehouse.refreshes
+    assert target_of(job)["refreshes"][-1]["operation_id"] == refresh.id
+
+
+@pytest.mark.parametrize("ending", ["kill", "stop"])
+def test_a_job_whose_post_was_cut_short_waits_for_the_lock(service, sim, lakehouse, ending):
+    lakehouse.hold()
+    job_id = service.submit(lakehouse)
+    wait_until(lambda: lakehouse.running)
+
+    if ending == "kill":
+        service.kill()
+    else:
+        assert service.stop() == 0
+    assert sim.calls("refresh")[0].response is None, "the service did not wait for the answer"
+    service.start()
+    wait_until(lambda: lakehouse.conflicts)
+    lakehouse.release()
+
+    assert service.finished(job_id)["status"] == "succeeded"
+    assert len(lakehouse.refreshes) == 2
+
+
+def test_a_deadline_counts_across_a_restart(service, lakehouse):
+    lakehouse.hold()
+    job_id = service.submit(lakehouse, timeout_seconds=1)
+    service.kill()
+    assert failure_of(service.start().finished(job_id))["code"] == "timeout"
+
+
+def test_a_finished_job_reads_the_same_after_a_crash(start_service, lakehouse):
+    service = start_service(LAKESYNC_PUBLIC_URL="https://sync.example")
+    job = service.sync(lakehouse)
+    service.kill()
+    assert service.start().job(job["id"]) == job
+
+
+def test_sigterm_answers_waiters_and_the_operation_is_resumed(service, sim, lakehouse):
+    lakehouse.post_hold_seconds = 0
+    lakehouse.hold()
+    waiter = service.send("POST", "/sync?wait=200", request_for(lakehouse))
+    wait_until(lambda: sim.calls("operation"))
+
+    assert service.stop() == 0
+
+    reply = waiter.reply()
+    assert (reply.status, reply.json["status"]) == (202, "running")
+    lakehouse.release()
+    assert service.start().finished(reply.json["id"])["status"] == "succeeded"
+    assert len(lakehouse.refreshes) == 1
+
+
+def test_a_full_disk_refuses_new_jobs_and_loses_none(service, sim, workspace, lakehouse):
+    refused = workspace.add_lakehouse("silver", ["invoices"])
+    finished = service.sync(lakehouse)
+    lakehouse.tables["orders"].write()
+    lakehouse.hold()
+    running = service.submit(lakehouse)
+    wait_until(lambda: lakehouse.running)
+
+    with full_disk(service):
+        lakehouse.release()
+        wait_until(lambda: sim.calls("refresh")[1].response)
+        reply = service.post("/sync", request_for(refused))
+        assert (reply.status, reply.json["error"]["code"]) == (503, "store_unavailable")
+        assert service.job(finished["id"]) == finished
+        assert service.job(running, wait=1)["status"] == "running"
+
+    assert service.finished(running)["status"] == "succeeded"
+    assert lakehouse.caught_up()
+    assert refused.refreshes == []
+    assert service.sync(refused)["status"] == "succeeded"
+    assert service.restart().job(running)["status"] == "succeeded"
+
+
+def test_a_newer_schema_is_refused(service):
+    assert service.stop() == 0
+    with closing(sqlite3.connect(service.database)) as database, database:
+        database.execute("UPDATE schema_migrations SET version = version + 1000")
+
+    result = service.run("serve")
+
+    assert result.returncode in (1, 2)
+    assert "newer" in result.stderr
+
+
+def test_a_file_that_is_no_database_is_left_alone(new_service):
+    service = new_service()
+    notes = "somebody's notes\n" * 100
+    service.database.write_text(notes)
+    assert service.run("serve").returncode in (1, 2)
+    assert service.database.read_text() == notes
+
+
+def test_a_second_process_on_one_file_is_refused(service, lakehouse):
+    result = service.run("serve")
+    assert result.returncode in (1, 2)
+    assert service.database.name in result.stderr
+    assert service.sync(lakehouse)["status"] == "succeeded"
