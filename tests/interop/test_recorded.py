@@ -1,0 +1,82 @@
+"""Answers that Fabric really gave, replayed to the service."""
+
+import json
+import re
+
+import pytest
+
+from fabric_spec import load, needs_spec
+from harness import failure_of, outcomes_of, target_of
+from simulator.faults import ALWAYS, Response
+
+pytestmark = needs_spec
+
+
+@pytest.fixture
+def recorded(sim):
+    """Finds an answer by the start of its description. Its URLs are turned to the decoy."""
+
+    def find(about):
+        [answer] = [e["response"] for e in load("recorded.json") if e["about"].startswith(about)]
+        answer = json.loads(re.sub(r"https://[\w.-]+", sim.decoy_url, json.dumps(answer)))
+        return Response(answer["status"], answer["body"], answer["headers"])
+
+    return find
+
+
+def test_an_operation_is_followed_to_microsofts_example_report(service, sim, lakehouse, recorded):
+    example = load("sqlEndpoint/examples/RefreshAllTablesInSqlEndpoint.json")
+    report = example["responses"]["200"]["body"]
+    accepted = recorded("202")
+    operation_id = accepted.headers["x-ms-operation-id"]
+    sim.inject("refresh", accepted)
+    sim.inject("operation", recorded("Poll, Running"))
+    sim.inject("operation", recorded("Poll, Succeeded: no Retry-After"))
+    sim.inject("result", Response(200, report))
+
+    job = service.sync(lakehouse)
+
+    meaning = {"Success": "refreshed", "NotRun": "unchanged", "Failure": "failed"}
+    assert outcomes_of(job) == {row["tableName"]: meaning[row["status"]] for row in report["value"]}
+    assert failure_of(job)["code"] == "tables_failed"
+    assert target_of(job)["refreshes"][0]["operation_id"] == operation_id
+    polled = [call.path.partition("/operations/")[2] for call in sim.calls("operation", "result")]
+    assert polled == [operation_id, operation_id, operation_id + "/result"]
+
+
+def test_an_operation_without_a_result_is_not_a_success(service, sim, lakehouse, recorded):
+    sim.inject("refresh", recorded("202"), ALWAYS)
+    sim.inject("operation", recorded("Poll, Succeeded, for an operation with no result"), ALWAYS)
+    sim.inject("result", recorded("400 OperationHasNoResult"), ALWAYS)
+    error = failure_of(service.sync(lakehouse))
+    assert error["code"] in ("bad_upstream_response", "refresh_failed")
+    assert "OperationHasNoResult" in error["message"]
+
+
+@pytest.mark.parametrize("about", ["New lakehouse", "New mirrored database"])
+def test_an_item_without_an_endpoint_is_looked_up_again(service, sim, lakehouse, recorded, about):
+    sim.inject("details", recorded(about))
+    assert service.sync(lakehouse)["status"] == "succeeded"
+    assert len(sim.calls("details")) == 2
+
+
+def test_the_endpoint_is_refreshed_under_its_own_id(service, sim, recorded):
+    answer = recorded("Provisioned lakehouse")
+    endpoint_id = answer.body["properties"]["sqlEndpointProperties"]["id"]
+    workspace = sim.add_workspace("recorded", id=answer.body["workspaceId"])
+    lakehouse = workspace.add_lakehouse(
+        "gold", ["t"], id=answer.body["id"], endpoint_id=endpoint_id
+    )
+    sim.inject("details", answer, ALWAYS)
+
+    assert target_of(service.sync(lakehouse))["sql_endpoint_id"] == endpoint_id
+    assert lakehouse.caught_up()
+
+
+@pytest.mark.parametrize("about", ["429 RequestBlocked without", "429 RequestBlocked with is"])
+def test_a_block_is_respected(service, sim, lakehouse, recorded, about):
+    sim.inject("refresh", recorded(about))
+    error = failure_of(service.sync(lakehouse, timeout_seconds=3))
+    assert error["code"] == "timeout"
+    assert "RequestBlocked" in error["message"]
+    assert len(sim.calls("refresh")) == 1
