@@ -33,3 +33,7 @@ struct callers;
  * was allowed. NULL, with a message that names the setting, if the settings are unsafe or wrong. */
 MUST_USE struct callers *callers_new(const struct caller_settings *settings, struct error *err);
 void callers_free(struct callers *callers);
+
+/* The caller that a request's credential proves, or NULL. It lives as long as `callers`. */
+const struct caller *callers_identify(const struct callers *callers,
+                                      const struct http_request *request);

@@ -33,7 +33,8 @@ typedef void http_handler(const struct http_request *request, struct http_respon
 
 /* Parks a request without holding a thread. The server subscribes to `key` and then calls `resume`:
  * at once, after each http_server_notify of that key, and when the wait is over. The request stays
- * parked for as long as `resume` leaves the status 0. */
+ * parked for as long as `resume` leaves the status 0. Like any handler, `resume` may ask for a
+ * thread. It must answer once `wait_is_over`. */
 struct http_wait {
     const char *key;
     const char *note; /* Whatever `resume` needs to know. Copied. May be NULL. */
@@ -53,6 +54,7 @@ struct http_response {
     struct http_wait wait;
 };
 
+/* Copies the value. One that is empty or holds a control character is left out. */
 void respond_header(const struct http_request *request, struct http_response *response,
                     const char *name, const char *value);
 void respond_text(struct http_response *response, int status, const char *content_type,

@@ -1,0 +1,119 @@
+/* What the files of the libmicrohttpd adapter share. All of it belongs to the HTTP thread, except
+ * that a handler's thread has the request and the response while the stage is STAGE_ON_THREAD.
+ *
+ *   IDLE ─▶ RECEIVING ─▶ (ON_THREAD ◀─▶ PARKED) ─▶ ANSWERING ─▶ IDLE
+ *     └─────────┴──────────▶ CLOSING ◀─────────────────┘
+ *                               └─▶ LINGERING
+ */
+#pragma once
+#include <microhttpd.h>
+#include <stdatomic.h>
+
+#include "lakesync/base/threads.h"
+#include "lakesync/http/server.h"
+#include "lakesync/http/timers.h"
+#include "lakesync/http/waiters.h"
+
+enum stage {
+    STAGE_IDLE,      /* Before a request line. */
+    STAGE_RECEIVING, /* Before the end of the body. */
+    STAGE_ON_THREAD, /* Suspended while the handler runs elsewhere. */
+    STAGE_PARKED,    /* Suspended until a notification, or the end of the wait. */
+    STAGE_ANSWERING,
+    STAGE_CLOSING,   /* Given up, but libmicrohttpd has yet to notice. */
+    STAGE_LINGERING, /* Closed by libmicrohttpd, but the client may still be sending. */
+};
+
+struct wait {
+    struct arena *arena; /* What outlasts parking. NULL unless the request waits. */
+    struct waiter waiter;
+    bool is_over;
+    bool has_news; /* Something happened since the handler was last called. */
+};
+
+/* One request and its answer. */
+struct exchange {
+    const char *target; /* From the request line. NULL between requests. */
+    const char *method; /* As sent. NULL until the headers are in. */
+    const struct route *route;
+    http_handler *handler;
+    struct buffer body;
+    struct http_request request;
+    struct http_response response;
+    struct errand errand;
+    struct wait wait;
+};
+
+struct connection {
+    struct http_server *server;
+    struct MHD_Connection *handle;
+    int fd;
+    enum stage stage;
+    bool is_suspended;
+    bool has_unread_input; /* The last request was not read to its end. */
+    struct timer timer;    /* For the stage, or for the wait. */
+    struct exchange exchange;
+};
+
+struct http_server {
+    struct http_settings settings;
+    struct arena *arena;
+    const char *address;
+    struct MHD_Daemon *daemon;
+    int epoll_fd;
+    struct inbox *inbox;
+    struct threads *threads;
+    struct timers timers;
+    struct waiters waiters;
+
+    size_t connections_max;
+    size_t connections;
+    size_t connections_peak; /* Since memory was last given back. */
+    size_t suspended;
+    size_t lingering;
+    size_t exchanges;
+    size_t errands;     /* Not counting those of waiters, which have their own limit. */
+    size_t bodies_size; /* Of all buffered bodies. */
+
+    bool daemon_has_work; /* That its own descriptor would not report. */
+    bool is_stopping;
+    atomic_bool is_closing; /* Work that has not begun is dropped. */
+};
+
+/* listener.c: A listening socket and its HOST:PORT, or -1. */
+MUST_USE int listener_open(struct arena *arena, const struct listen_address *listen_on,
+                           const char **out_address, struct error *err);
+/* Raises the limit on open files, and says how many connections then fit. */
+size_t listener_make_room(void);
+
+/* connection.c: A socket's stages and deadlines. */
+void connection_on_change(void *context, struct MHD_Connection *handle, void **socket_context,
+                          enum MHD_ConnectionNotificationCode code);
+/* Also sets the stage's deadline, and suspends or resumes. STAGE_CLOSING is never left by this. */
+void connection_enter(struct connection *connection, enum stage stage);
+void connection_on_deadline(struct connection *connection);
+/* For a socket in our own epoll set: one that waits or lingers. */
+void connection_on_event(struct connection *connection);
+
+/* exchange.c: From the request line to the last byte of the body, and the clean-up. */
+void *exchange_on_target(void *context, const char *target, struct MHD_Connection *handle);
+enum MHD_Result exchange_on_progress(void *context, struct MHD_Connection *handle, const char *path,
+                                     const char *method, const char *version, const char *upload,
+                                     size_t *upload_size, void **request_context);
+void exchange_on_end(void *context, struct MHD_Connection *handle, void **request_context,
+                     enum MHD_RequestTerminationCode code);
+/* Frees the request's arena, and with it the query, headers, body and response. */
+void exchange_shed(struct connection *connection);
+void exchange_clear(struct connection *connection);
+
+/* dispatch.c: Calls handlers until there is an answer, or something to wait for. */
+void dispatch_start(struct connection *connection);
+void dispatch_on_return(struct connection *connection);
+/* These two take a waiting connection, in the shape that waiters_visit wants. */
+void dispatch_wake(void *owner);
+void dispatch_end_wait(void *owner);
+
+/* answer.c: Sends the exchange's response. */
+MUST_USE enum MHD_Result answer_queue(struct connection *connection);
+/* The same for a refusal in mid-request, when libmicrohttpd takes none. Close afterwards. */
+void answer_interrupt(struct connection *connection);

@@ -1,0 +1,164 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "adapter.h"
+#include "lakesync/base/time.h"
+
+enum {
+    /* How many request time-outs a client gets to read an answer, or to send its next request.
+     * Generous, so that a proxy rarely reuses a connection just as we close it. */
+    PATIENCE_FACTOR = 12,
+    LINGERING_MAX = 64,
+};
+
+static void set_deadline(struct connection *connection, int64_t factor)
+{
+    struct http_server *server = connection->server;
+    timers_set(&server->timers, &connection->timer,
+               monotonic_ms() + factor * server->settings.request_timeout_ms);
+}
+
+static void set_suspended(struct connection *connection, bool is_suspended)
+{
+    if (connection->is_suspended == is_suspended)
+        return;
+    connection->is_suspended = is_suspended;
+    if (is_suspended) {
+        MHD_suspend_connection(connection->handle);
+        connection->server->suspended++;
+    } else {
+        MHD_resume_connection(connection->handle);
+        connection->server->suspended--;
+        connection->server->daemon_has_work = true;
+    }
+}
+
+void connection_enter(struct connection *connection, enum stage stage)
+{
+    if (connection->stage == STAGE_CLOSING)
+        return;
+    connection->stage = stage;
+    set_suspended(connection, stage == STAGE_ON_THREAD || stage == STAGE_PARKED);
+    if (stage == STAGE_RECEIVING)
+        set_deadline(connection, 1);
+    else if (stage == STAGE_IDLE || stage == STAGE_ANSWERING)
+        set_deadline(connection, PATIENCE_FACTOR);
+    else if (!connection->exchange.wait.arena)
+        timers_cancel(&connection->server->timers, &connection->timer);
+}
+
+static struct connection *connection_new(struct http_server *server, struct MHD_Connection *handle)
+{
+    struct connection *connection = must_calloc(sizeof *connection);
+    connection->server = server;
+    connection->handle = handle;
+    connection->fd = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    connection->timer.owner = connection;
+    set_deadline(connection, 1);
+    if (++server->connections > server->connections_peak)
+        server->connections_peak = server->connections;
+    return connection;
+}
+
+static void connection_free(struct connection *connection)
+{
+    struct http_server *server = connection->server;
+    if (connection->stage == STAGE_LINGERING) {
+        epoll_ctl(server->epoll_fd, EPOLL_CTL_DEL, connection->fd, NULL);
+        close(connection->fd);
+        server->lingering--;
+    }
+    timers_cancel(&server->timers, &connection->timer);
+    free(connection);
+}
+
+/* Closing a socket with unread input resets it, and the client may never see why it was refused.
+ * So a copy of the socket stays open for a while, and what arrives on it is thrown away. */
+static bool linger(struct connection *connection)
+{
+    struct http_server *server = connection->server;
+    if (!connection->has_unread_input || server->lingering >= LINGERING_MAX)
+        return false;
+    connection->fd = fcntl(connection->fd, F_DUPFD_CLOEXEC, 0);
+    if (connection->fd < 0)
+        return false;
+    connection->stage = STAGE_LINGERING;
+    server->lingering++;
+    set_deadline(connection, 1);
+    struct epoll_event event = {.events = EPOLLIN, .data.ptr = connection};
+    return epoll_ctl(server->epoll_fd, EPOLL_CTL_ADD, connection->fd, &event) == 0;
+}
+
+void connection_on_change(void *context, struct MHD_Connection *handle, void **socket_context,
+                          enum MHD_ConnectionNotificationCode code)
+{
+    struct http_server *server = context;
+    if (code == MHD_CONNECTION_NOTIFY_STARTED) {
+        *socket_context = connection_new(server, handle);
+        return;
+    }
+    struct connection *connection = *socket_context;
+    exchange_clear(connection);
+    server->connections--;
+    server->daemon_has_work = true; /* A daemon that was full listens again on its next run. */
+    if (!linger(connection))
+        connection_free(connection);
+}
+
+static void refuse_as_slow(struct connection *connection)
+{
+    struct exchange *exchange = &connection->exchange;
+    struct error err;
+    error_format(&err, ERROR_INVALID_REQUEST, "The request did not arrive whole within %g s.",
+                 (double)connection->server->settings.request_timeout_ms / SECOND_MS);
+    exchange->response = (struct http_response){0};
+    respond_error(&exchange->request, &exchange->response, &err);
+    exchange->response.status = MHD_HTTP_REQUEST_TIMEOUT;
+    answer_interrupt(connection);
+}
+
+/* libmicrohttpd takes this for a hang-up, and cleans up. */
+static void cut_off(struct connection *connection)
+{
+    connection_enter(connection, STAGE_CLOSING);
+    shutdown(connection->fd, SHUT_RDWR);
+}
+
+void connection_on_deadline(struct connection *connection)
+{
+    switch (connection->stage) {
+    case STAGE_RECEIVING:
+        refuse_as_slow(connection);
+        cut_off(connection);
+        break;
+    case STAGE_IDLE:
+    case STAGE_ANSWERING:
+    case STAGE_CLOSING:
+        cut_off(connection);
+        break;
+    case STAGE_ON_THREAD:
+    case STAGE_PARKED:
+        dispatch_end_wait(connection);
+        break;
+    case STAGE_LINGERING:
+        connection_free(connection);
+        break;
+    }
+}
+
+void connection_on_event(struct connection *connection)
+{
+    if (connection->stage != STAGE_LINGERING) {
+        /* A hang-up. It is answered all the same, as the client may have closed only its half. */
+        dispatch_end_wait(connection);
+        return;
+    }
+    char discarded[16 * KIB];
+    ssize_t size = recv(connection->fd, discarded, sizeof discarded, MSG_DONTWAIT);
+    if (size == 0 || (size < 0 && errno != EAGAIN))
+        connection_free(connection);
+}

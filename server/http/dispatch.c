@@ -1,0 +1,162 @@
+#include <assert.h>
+#include <sys/epoll.h>
+
+#include "adapter.h"
+#include "inbox.h"
+#include "lakesync/base/time.h"
+
+#define WAIT_MAX_MS (10 * MINUTE_MS)
+enum { ERRANDS_MAX = 1024 };
+
+static void call_handler(struct exchange *exchange, bool may_block)
+{
+    exchange->request.may_block = may_block;
+    exchange->response = (struct http_response){0};
+    exchange->handler(&exchange->request, &exchange->response);
+    assert(!(may_block && exchange->response.needs_thread));
+}
+
+static void refuse_as_overloaded(struct exchange *exchange, const char *reason)
+{
+    struct error err;
+    error_format(&err, ERROR_OVERLOADED, "%s", reason);
+    exchange->response = (struct http_response){0};
+    respond_error(&exchange->request, &exchange->response, &err);
+}
+
+static void run_on_thread(void *context)
+{
+    struct connection *connection = context;
+    struct http_server *server = connection->server;
+    if (server->is_closing)
+        refuse_as_overloaded(&connection->exchange, "The service is stopping.");
+    else
+        call_handler(&connection->exchange, true);
+    inbox_post_returned(server->inbox, connection);
+}
+
+static void hand_to_thread(struct connection *connection)
+{
+    struct exchange *exchange = &connection->exchange;
+    if (!exchange->wait.arena)
+        connection->server->errands++;
+    connection_enter(connection, STAGE_ON_THREAD);
+    exchange->errand = (struct errand){.run = run_on_thread, .context = connection};
+    threads_submit(connection->server->threads, &exchange->errand);
+}
+
+/* Moves the little that a parked request needs out of the request's arena. */
+static void keep_for_wait(struct exchange *exchange, const struct http_wait *wish)
+{
+    struct arena *arena = arena_new();
+    struct http_request *request = &exchange->request;
+    exchange->wait.arena = arena;
+    exchange->handler = wish->resume;
+    exchange->target = "";
+    request->path = text_copy(arena, request->path);
+    request->id = text_copy(arena, request->id);
+    request->base_url = text_copy(arena, request->base_url);
+    request->wait_key = text_copy(arena, wish->key);
+    request->wait_note = text_copy(arena, wish->note);
+}
+
+/* libmicrohttpd does not notice when a suspended connection's client leaves. */
+static bool watch_for_hang_up(struct connection *connection)
+{
+    struct epoll_event event = {.events = EPOLLRDHUP | EPOLLONESHOT, .data.ptr = connection};
+    return epoll_ctl(connection->server->epoll_fd, EPOLL_CTL_ADD, connection->fd, &event) == 0;
+}
+
+static void subscribe(struct connection *connection)
+{
+    struct http_server *server = connection->server;
+    struct exchange *exchange = &connection->exchange;
+    struct wait *wait = &exchange->wait;
+    assert(exchange->response.wait.key && exchange->response.wait.resume);
+    int64_t duration_ms = clamp_i64(exchange->response.wait.duration_ms, 0, WAIT_MAX_MS);
+    keep_for_wait(exchange, &exchange->response.wait);
+
+    /* A quarter of the connections is kept for requests that do not wait. */
+    bool is_full = server->waiters.count >= server->connections_max / 4 * 3;
+    wait->is_over =
+        duration_ms == 0 || is_full || server->is_stopping || !watch_for_hang_up(connection);
+    wait->has_news = true; /* What it waits for may have happened before it subscribed. */
+    wait->waiter = (struct waiter){.owner = connection, .key = exchange->request.wait_key};
+    waiters_add(&server->waiters, &wait->waiter);
+    timers_set(&server->timers, &connection->timer, monotonic_ms() + duration_ms);
+}
+
+static void unsubscribe(struct connection *connection)
+{
+    waiters_remove(&connection->server->waiters, &connection->exchange.wait.waiter);
+    epoll_ctl(connection->server->epoll_fd, EPOLL_CTL_DEL, connection->fd, NULL);
+}
+
+static void call_resume(struct connection *connection)
+{
+    struct exchange *exchange = &connection->exchange;
+    exchange_shed(connection);
+    exchange->request.arena = arena_new();
+    exchange->request.wait_is_over = exchange->wait.is_over;
+    exchange->wait.has_news = false;
+    call_handler(exchange, false);
+}
+
+static bool is_undecided(const struct http_response *response)
+{
+    return response->status == 0 && !response->needs_thread;
+}
+
+/* Acts on what the handler said last. */
+static void proceed(struct connection *connection)
+{
+    struct exchange *exchange = &connection->exchange;
+    if (is_undecided(&exchange->response) && !exchange->wait.arena)
+        subscribe(connection);
+    if (is_undecided(&exchange->response) && exchange->wait.has_news)
+        call_resume(connection);
+
+    if (exchange->response.needs_thread) {
+        hand_to_thread(connection);
+    } else if (exchange->response.status == 0) {
+        assert(!exchange->request.wait_is_over);
+        exchange_shed(connection);
+        connection_enter(connection, STAGE_PARKED);
+    } else {
+        if (exchange->wait.arena)
+            unsubscribe(connection);
+        connection_enter(connection, STAGE_ANSWERING);
+    }
+}
+
+void dispatch_start(struct connection *connection)
+{
+    struct exchange *exchange = &connection->exchange;
+    exchange->handler = exchange->route->handle;
+    call_handler(exchange, false);
+    if (exchange->response.needs_thread && connection->server->errands >= ERRANDS_MAX)
+        refuse_as_overloaded(exchange, "Too many requests are waiting for their turn.");
+    proceed(connection);
+}
+
+void dispatch_on_return(struct connection *connection)
+{
+    if (!connection->exchange.wait.arena)
+        connection->server->errands--;
+    proceed(connection);
+}
+
+void dispatch_wake(void *owner)
+{
+    struct connection *connection = owner;
+    connection->exchange.wait.has_news = true;
+    if (connection->stage == STAGE_PARKED) /* Else it is acted on when the thread returns. */
+        proceed(connection);
+}
+
+void dispatch_end_wait(void *owner)
+{
+    struct connection *connection = owner;
+    connection->exchange.wait.is_over = true;
+    dispatch_wake(connection);
+}
