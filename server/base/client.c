@@ -92,10 +92,14 @@ static void release_lines(void *lines)
 static bool set_headers(CURL *easy, struct arena *arena, const struct call *call, struct error *err)
 {
     EACH(header, &call->headers)
-        if (text_has_control(header->value))
-            return FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE,
-                        "the value for the %s header holds a control character", header->name);
+        if (text_has_control(header->name) || text_has_control(header->value))
+            return FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE, "the %s header holds a control character",
+                        text_has_control(header->name) ? "name of a" : header->name);
     struct curl_slist *lines = curl_slist_append(NULL, "Expect:");
+    /* Without a length, a server may answer these methods with 411. */
+    if (!call->body && !headers_get(&call->headers, "Content-Length") &&
+        text_index((const char *const[]){"POST", "PUT", "PATCH", NULL}, call->method) >= 0)
+        lines = curl_slist_append(lines, "Content-Length: 0");
     EACH(header, &call->headers)
         lines = curl_slist_append(lines, text_format(arena, "%s: %s", header->name, header->value));
     arena_defer(arena, release_lines, lines);
@@ -119,6 +123,7 @@ static void set_options(CURL *easy, const struct call *call, const struct url *u
 {
     curl_easy_setopt(easy, CURLOPT_URL, call->url);
     curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, call->method);
+    curl_easy_setopt(easy, CURLOPT_NOBODY, (long)text_equal(call->method, "HEAD"));
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "lakesync/" LAKESYNC_VERSION);

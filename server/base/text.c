@@ -163,7 +163,7 @@ bool text_equal_nocase(const char *a, const char *b)
 
 bool text_starts_with(const char *text, const char *prefix)
 {
-    return text && strncmp(text, prefix, strlen(prefix)) == 0;
+    return text && prefix && strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 bool text_is_plain(const char *text, const char *extra)
@@ -184,6 +184,8 @@ bool text_has_control(const char *text)
 
 bool text_matches(const char *pattern, const char *text)
 {
+    if (!pattern || !text)
+        return false;
     const char *after_star = NULL;
     const char *resume = NULL;
     while (*text) {
@@ -239,7 +241,7 @@ struct texts texts_nearest(struct arena *arena, const struct texts *candidates, 
         const char *best = NULL;
         int64_t best_distance = INT64_MAX;
         EACH(candidate, candidates) {
-            int64_t distance = edit_distance(*candidate, text);
+            int64_t distance = edit_distance(*candidate, text_or(text, ""));
             if (distance < best_distance && !texts_contain(&nearest, *candidate)) {
                 best = *candidate;
                 best_distance = distance;
@@ -295,7 +297,7 @@ size_t utf8_valid_size(const char *bytes, size_t size)
 size_t utf8_length(const char *text)
 {
     size_t length = 0;
-    for (; *text; text++)
+    for (; text && *text; text++)
         length += ((unsigned char)*text & 0xC0) != 0x80;
     return length;
 }

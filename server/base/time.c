@@ -89,6 +89,8 @@ bool duration_parse(const char *text, int64_t *out_ms)
 {
     static const char units[] = "smhd";
     static const int64_t unit_ms[] = {SECOND_MS, MINUTE_MS, HOUR_MS, DAY_MS};
+    if (!text)
+        return false;
     size_t digits = strspn(text, "0123456789");
     const char *unit = text[digits] ? strchr(units, text[digits]) : NULL;
     if (digits == 0 || digits > 9 || !unit || text[digits + 1])

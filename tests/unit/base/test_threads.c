@@ -1,0 +1,92 @@
+#include <stdatomic.h>
+
+#include "lakesync/base/threads.h"
+#include "unit/unit.h"
+#include "waiting.h"
+
+enum { ERRAND_COUNT = 100 };
+
+struct tally {
+    atomic_int started;
+    atomic_int running;
+    atomic_bool is_holding;
+    atomic_bool saw_too_many;
+    int running_max;
+};
+
+struct task {
+    struct errand errand;
+    struct tally *tally;
+    int place; /* Among those started. */
+};
+
+static void run_task(void *context)
+{
+    struct task *task = context;
+    struct tally *tally = task->tally;
+    task->place = tally->started++;
+    if (++tally->running > tally->running_max)
+        tally->saw_too_many = true;
+    WAIT_UNTIL(!tally->is_holding);
+    tally->running--;
+}
+
+static struct threads *submit_all(struct task *tasks, struct tally *tally)
+{
+    struct threads *threads = threads_new((size_t)tally->running_max);
+    for (size_t i = 0; i < ERRAND_COUNT; i++) {
+        tasks[i] = (struct task){{.run = run_task, .context = &tasks[i]}, tally, -1};
+        threads_submit(threads, &tasks[i].errand);
+    }
+    return threads;
+}
+
+static void errands_start_in_order_and_all_run_before_the_end(void **state)
+{
+    struct task tasks[ERRAND_COUNT];
+    struct tally tally = {.running_max = 1};
+
+    threads_free(submit_all(tasks, &tally));
+
+    for (int i = 0; i < ERRAND_COUNT; i++)
+        assert_int_equal(tasks[i].place, i);
+}
+
+static void blocked_errands_get_threads_up_to_the_limit(void **state)
+{
+    struct task tasks[ERRAND_COUNT];
+    struct tally tally = {.running_max = 4, .is_holding = true};
+
+    struct threads *threads = submit_all(tasks, &tally);
+    WAIT_UNTIL(tally.running >= 4);
+    tally.is_holding = false;
+    threads_free(threads);
+
+    assert_false(tally.saw_too_many);
+    assert_int_equal(tally.started, ERRAND_COUNT);
+}
+
+static void an_idle_thread_wakes_for_the_next_errand(void **state)
+{
+    struct task tasks[ERRAND_COUNT];
+    struct tally tally = {.running_max = 2};
+    struct threads *threads = submit_all(tasks, &tally);
+    WAIT_UNTIL(tally.started == ERRAND_COUNT && tally.running == 0);
+
+    struct task late = {{.run = run_task, .context = &late}, &tally, -1};
+    threads_submit(threads, &late.errand);
+    WAIT_UNTIL(tally.started > ERRAND_COUNT);
+    threads_free(threads);
+
+    assert_int_equal(late.place, ERRAND_COUNT);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(errands_start_in_order_and_all_run_before_the_end),
+        TEST(blocked_errands_get_threads_up_to_the_limit),
+        TEST(an_idle_thread_wakes_for_the_next_errand),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
