@@ -49,9 +49,9 @@ void tokens_free(struct tokens *tokens);
 enum credential_kind tokens_kind(const struct tokens *tokens);
 
 /* A token for `scope`, which ends in /.default, copied into the arena. An empty tenant is the
- * service's own. Tokens are renewed early and one renewal at a time; callers wait for it only when
- * there is no valid token. NULL on failure: ERROR_CREDENTIAL_REJECTED with a hint if the fault is
- * lasting, else a passing or throttled fault. */
+ * service's own. Tokens are renewed early and one renewal at a time; one caller makes it, and the
+ * others wait only when there is no valid token. NULL on failure: ERROR_CREDENTIAL_REJECTED with a
+ * hint if the fault is lasting, else a passing or throttled fault. */
 MUST_USE const char *tokens_get(struct tokens *tokens, struct arena *arena, const char *tenant,
                                 const char *scope, struct error *err);
 
