@@ -1,0 +1,12 @@
+/* Looking up workspaces and items. Paths are relative to Fabric's URL, and made of checked ids. */
+#pragma once
+#include "lakesync/fabric/fabric.h"
+#include "lakesync/sync/catalog.h"
+
+/* The route that gives the SQL endpoint of an item of this type, or NULL if there is none. */
+const char *fabric_collection_of(const char *item_type);
+
+/* Adds what one GET gives to `items`: a single item, or a page of a list. `*continuation` starts
+ * as NULL and is NULL again after the last page. */
+MUST_USE bool fabric_get_items(const struct fabric *fabric, struct arena *arena, const char *path,
+                               const char **continuation, struct items *items, struct error *err);

@@ -1,0 +1,35 @@
+/* Fabric's two routes for refreshing an endpoint, behind one face. */
+#pragma once
+#include "lakesync/fabric/fabric.h"
+#include "lakesync/sync/refresh.h"
+
+/* What a call told us. Starts zeroed. */
+struct progress {
+    bool is_done;   /* `report` is whole and indexed. */
+    bool has_ended; /* The refresh no longer runs, even if the call failed. */
+    struct report report;
+    const char *request_id;
+    const char *odd_state; /* A state that we do not know, taken as still running. */
+};
+
+struct refresh_route {
+    /* Sends the refresh. Unless it is done at once, this sets `refresh->operation`. */
+    bool (*start)(const struct fabric *fabric, struct arena *arena, struct refresh *refresh,
+                  struct progress *out, struct error *err);
+    /* Asks once. Afterwards `operation.has_succeeded` may say that the next call gets the report.
+     */
+    bool (*poll)(const struct fabric *fabric, struct arena *arena, struct refresh *refresh,
+                 struct progress *out, struct error *err);
+};
+
+extern const struct refresh_route official_route;
+extern const struct refresh_route legacy_route;
+
+/* For the routes. Fabric holds the POST for up to 30 s, and must never get it twice unawares. */
+struct call refresh_post(struct arena *arena, const char *url, const cJSON *body);
+/* For the routes. A status that we do not know is a failure, and so is any with an error. False
+ * if the row lacks its name or status. */
+MUST_USE bool refresh_add_row(struct arena *arena, struct report *report, const char *name,
+                              const char *status, const char *last_synced_at, const cJSON *error);
+/* For the routes: from `started` to `ended`, or 0 if either is not a time. */
+int64_t refresh_span_ms(const char *started, const char *ended);

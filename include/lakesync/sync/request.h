@@ -1,0 +1,52 @@
+/* The body of POST /sync, in whatever form it was sent. */
+#pragma once
+#include "lakesync/sync/table_name.h"
+
+#define REQUEST_SIZE_MAX (256 * KIB)
+enum { REQUEST_TARGETS_MAX = 100, JOB_TARGETS_MAX = 1000, REQUEST_TABLES_MAX = 1000 };
+
+/* The member by which the caller named the thing to refresh. */
+enum item_kind { KIND_LAKEHOUSE, KIND_ITEM, KIND_SQL_ENDPOINT };
+extern const char *const item_kind_names[];
+
+/* What the caller wants of one target. An id is a GUID in its plain form; all else is a name. */
+struct wishes {
+    const char *workspace;
+    enum item_kind kind;
+    const char *item; /* Or "*". */
+    struct table_names tables;
+    struct table_names ignore_tables;
+    bool recreate_tables;
+};
+
+struct wishes_list {
+    LIST_OF(struct wishes);
+};
+
+struct label {
+    const char *name;
+    const char *value;
+};
+
+struct labels {
+    LIST_OF(struct label);
+};
+
+struct sync_request {
+    struct wishes_list targets;
+    const char *tenant_id; /* In lower case, or NULL. */
+    int64_t timeout_ms;    /* 0 if none was given. */
+    struct labels labels;
+};
+
+extern const struct shape wishes_shape;
+extern const struct shape label_shape;
+
+/* `body[size]` must be NUL. Fails with ERROR_INVALID_JSON or ERROR_INVALID_REQUEST. */
+MUST_USE bool request_parse(struct arena *arena, const char *body, size_t size,
+                            struct sync_request *out, struct error *err);
+
+/* The same for two requests that mean the same, however they were spelled. */
+const char *request_digest(struct arena *arena, const struct sync_request *request);
+
+bool wishes_cover_workspace(const struct wishes *wishes);

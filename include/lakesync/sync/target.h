@@ -1,0 +1,134 @@
+/* One SQL endpoint within a job: what was wished, how far it has come, and the verdict. */
+#pragma once
+#include "lakesync/sync/problem.h"
+#include "lakesync/sync/request.h"
+
+enum status { STATUS_QUEUED, STATUS_RUNNING, STATUS_SUCCEEDED, STATUS_FAILED, STATUS_CANCELED };
+enum stage {
+    STAGE_RESOLVING,
+    STAGE_PREPARING,
+    STAGE_WAITING,
+    STAGE_REFRESHING,
+    STAGE_VERIFYING,
+    STAGE_DONE
+};
+enum outcome {
+    OUTCOME_PENDING,
+    OUTCOME_REFRESHED,
+    OUTCOME_UNCHANGED,
+    OUTCOME_FAILED,
+    OUTCOME_MISSING,
+    OUTCOME_STALE,
+    OUTCOME_COUNT
+};
+enum evidence { EVIDENCE_REPORTED, EVIDENCE_CONSISTENT, EVIDENCE_VISIBLE, EVIDENCE_VERIFIED };
+
+/* What a table needs before its outcome stands. */
+enum need { NEED_FIRST_REFRESH, NEED_FULL_REFRESH, NEED_RETRY, NEED_NOTHING };
+
+extern const char *const status_names[];
+extern const char *const stage_names[];
+extern const char *const outcome_names[];
+
+/* Where a target lies in Fabric. Texts are NULL until they are known. */
+struct place {
+    const char *workspace_id;
+    const char *item_id;
+    const char *item_type;
+    const char *name;
+    const char *sql_endpoint_id;
+    const char *default_schema; /* NULL for an item without schemas. */
+};
+
+struct table_result {
+    const char *name;
+    enum outcome outcome;
+    enum evidence evidence;
+    bool ignored;
+    const char *fabric_status;
+    int64_t last_synced_at_ms;
+    struct maybe_integer delta_version;
+    struct problem error;
+
+    struct table_name asked_as; /* How to ask Fabric for it alone; no name if that is in doubt. */
+    bool required;              /* Named by the caller: it must exist, and is never ignored. */
+    bool failed_earlier; /* Fabric passed over it this time, but it is remembered as failing. */
+    enum need need;
+};
+
+struct table_results {
+    LIST_OF(struct table_result);
+};
+
+/* One refresh that was sent for the target. */
+struct attempt {
+    int64_t sent_at_ms;
+    int64_t finished_at_ms;
+    int64_t shared_with; /* How many other targets it served. */
+    const char *operation_id;
+    const char *request_id;
+    struct problem fault;
+};
+
+struct attempts {
+    LIST_OF(struct attempt);
+};
+
+/* An ignored table counts as ignored alone, so the others add up to `tables`. */
+struct tally {
+    int64_t tables;
+    int64_t of[OUTCOME_COUNT];
+    int64_t ignored;
+};
+
+struct target {
+    const char *job_id;
+    int64_t position;   /* Orders a job's targets, with gaps for what "*" turns into. */
+    int64_t siblings;   /* How many targets share the job's size limit. */
+    const char *tenant; /* NULL for the service's own. */
+    int64_t created_at_ms;
+    int64_t deadline_at_ms;
+    struct wishes wishes;
+
+    struct place place;
+    enum status status;
+    enum stage stage;
+    struct problem error;
+    struct problems warnings;
+    struct attempts attempts;
+    struct table_results tables;
+    struct tally tally; /* Set at the end, when `tables` may be cut short. */
+
+    bool has_full_report;
+    int64_t table_retries;
+    int64_t doubts;
+    int64_t setbacks;         /* Faults in a row, for the back-off. */
+    int64_t look_up_after_ms; /* What was looked up before this time is not to be trusted. */
+    struct problem last_fault;
+};
+
+struct targets {
+    LIST_OF(struct target);
+};
+
+extern const struct shape target_shape;
+extern const struct shape place_shape;
+extern const struct shape attempt_shape;
+extern const struct shape tally_shape;
+
+bool status_is_final(enum status status);
+/* Whether this table fails its job. */
+bool table_is_problem(const struct table_result *table);
+/* The best name that the target has so far, for messages. */
+const char *target_label(const struct target *target);
+
+/* Keeps the first few. */
+void target_warn(struct arena *arena, struct target *target, const char *code, const char *message);
+/* Keeps the last ten. */
+void target_add_attempt(struct arena *arena, struct target *target, struct attempt attempt);
+
+/* Counts the tables, puts problems first, and keeps the rows that the job has room for. */
+void target_end(struct target *target, enum status status, struct problem error);
+void target_fail(struct arena *arena, struct target *target, const struct error *err);
+/* Says what it was waiting for, and the last fault. */
+void target_time_out(struct arena *arena, struct target *target);

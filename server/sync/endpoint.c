@@ -1,0 +1,114 @@
+#include "lakesync/sync/endpoint.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { RUNS_MAX = 20 };
+
+static const struct field failing_fields[] = {
+    FIELD("name", struct failing_table, name),
+    {"since", FIELD_TIME, offsetof(struct failing_table, since_ms)},
+    {"last_synced_at", FIELD_TIME, offsetof(struct failing_table, last_synced_at_ms)},
+    FIELD("_failed_at", struct failing_table, failed_at_ms),
+    {"error", FIELD_OBJECT, offsetof(struct failing_table, error), &remark_shape},
+};
+static const struct shape failing_shape = SHAPE(struct failing_table, failing_fields);
+
+static const struct field run_fields[] = {
+    FIELD("duration_ms", struct past_run, duration_ms),
+    FIELD("full", struct past_run, was_full),
+};
+static const struct shape run_shape = SHAPE(struct past_run, run_fields);
+
+static const struct field endpoint_fields[] = {
+    {"place", FIELD_INLINE, offsetof(struct endpoint, place), &place_shape},
+    FIELD("tenant_id", struct endpoint, tenant),
+    {"last_success_at", FIELD_TIME, offsetof(struct endpoint, last_success_at_ms)},
+    {"recent_refreshes", FIELD_LIST, offsetof(struct endpoint, runs), &run_shape},
+    {"failing_tables", FIELD_LIST, offsetof(struct endpoint, failing), &failing_shape},
+};
+const struct shape endpoint_shape = SHAPE(struct endpoint, endpoint_fields);
+
+static int compare_failing(const void *a, const void *b)
+{
+    return strcmp(((const struct failing_table *)a)->name, ((const struct failing_table *)b)->name);
+}
+
+const struct failing_table *endpoint_find_failing(const struct endpoint *endpoint, const char *name)
+{
+    const struct failing_tables *failing = &endpoint->failing;
+    if (failing->count == 0)
+        return NULL;
+    return bsearch(&(struct failing_table){.name = name}, failing->items, failing->count,
+                   sizeof *failing->items, compare_failing);
+}
+
+static bool is_new_failure(const struct report_row *row, const struct scope *scope)
+{
+    return row && row->state == ROW_FAILURE && !report_row_is_unfound(row, scope);
+}
+
+static bool has_recovered(const struct failing_table *table, const struct report_row *row,
+                          const struct scope *scope)
+{
+    if (!row)
+        return scope->all;
+    /* If the failure came without a sync time, only a sync after it counts as a move. */
+    int64_t known_ms = table->last_synced_at_ms ? table->last_synced_at_ms : table->failed_at_ms;
+    return row->state == ROW_SUCCESS ||
+           (row->state == ROW_NOT_RUN && row->last_synced_at_ms > known_ms);
+}
+
+static void learn_failures(struct arena *arena, struct endpoint *endpoint,
+                           const struct scope *scope, const struct report *report, int64_t now_ms)
+{
+    struct failing_tables failing = {0};
+    EACH(table, &endpoint->failing) {
+        const struct report_row *row = report_find(report, table->name);
+        if (!is_new_failure(row, scope) && !has_recovered(table, row, scope))
+            LIST_ADD(arena, &failing, *table);
+    }
+    EACH(row, report) {
+        if (!is_new_failure(row, scope))
+            continue;
+        const struct failing_table *before = endpoint_find_failing(endpoint, row->name);
+        LIST_ADD(arena, &failing,
+                 (struct failing_table){
+                     .name = row->name,
+                     .since_ms = before ? before->since_ms : now_ms,
+                     .last_synced_at_ms = row->last_synced_at_ms,
+                     .failed_at_ms = now_ms,
+                     .error = row->error,
+                 });
+    }
+    if (failing.count > 1)
+        qsort(failing.items, failing.count, sizeof *failing.items, compare_failing);
+    endpoint->failing = failing;
+}
+
+void endpoint_learn(struct arena *arena, struct endpoint *endpoint, const struct scope *scope,
+                    const struct report *report, int64_t duration_ms, int64_t now_ms)
+{
+    learn_failures(arena, endpoint, scope, report, now_ms);
+    struct past_runs *runs = &endpoint->runs;
+    if (runs->count == RUNS_MAX)
+        memmove(runs->items, runs->items + 1, --runs->count * sizeof *runs->items);
+    LIST_ADD(arena, runs, (struct past_run){duration_ms, scope->all});
+}
+
+static int compare_durations(const void *left, const void *right)
+{
+    int64_t a = *(const int64_t *)left;
+    int64_t b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+int64_t endpoint_usual_duration_ms(const struct endpoint *endpoint)
+{
+    int64_t durations_ms[RUNS_MAX] = {0};
+    size_t count = 0;
+    for (; count < endpoint->runs.count && count < RUNS_MAX; count++)
+        durations_ms[count] = endpoint->runs.items[count].duration_ms;
+    qsort(durations_ms, count, sizeof *durations_ms, compare_durations);
+    return durations_ms[count / 2];
+}

@@ -1,0 +1,214 @@
+#include "lakesync/sync/request.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lakesync/base/encoding.h"
+#include "lakesync/base/time.h"
+#include "lakesync/sync/request_body.h"
+#include "lakesync/sync/request_members.h"
+
+enum { LABELS_MAX = 16, LABEL_NAME_MAX = 128, LABEL_VALUE_MAX = 1024 };
+
+const char *const item_kind_names[] = {"lakehouse", "item", "sql_endpoint", NULL};
+
+static const struct field wishes_fields[] = {
+    FIELD("workspace", struct wishes, workspace),
+    {"kind", FIELD_ENUM, offsetof(struct wishes, kind), .names = item_kind_names},
+    FIELD("item", struct wishes, item),
+    {"tables", FIELD_LIST, offsetof(struct wishes, tables), &table_name_shape},
+    {"ignore_tables", FIELD_LIST, offsetof(struct wishes, ignore_tables), &table_name_shape},
+    FIELD("recreate_tables", struct wishes, recreate_tables),
+};
+const struct shape wishes_shape = SHAPE(struct wishes, wishes_fields);
+
+static const struct field label_fields[] = {
+    FIELD("name", struct label, name),
+    FIELD("value", struct label, value),
+};
+const struct shape label_shape = SHAPE(struct label, label_fields);
+
+static const struct field request_fields[] = {
+    {"targets", FIELD_LIST, offsetof(struct sync_request, targets), &wishes_shape},
+    FIELD("tenant_id", struct sync_request, tenant_id),
+    FIELD("timeout_ms", struct sync_request, timeout_ms),
+    {"labels", FIELD_LIST, offsetof(struct sync_request, labels), &label_shape},
+};
+static const struct shape request_shape = SHAPE(struct sync_request, request_fields);
+
+bool wishes_cover_workspace(const struct wishes *wishes)
+{
+    return text_equal(wishes->item, "*");
+}
+
+static bool is_mentioned(const struct member_value *value)
+{
+    return value->text || value->was_blank;
+}
+
+/* A target's members over their defaults. A blank in place of a required one inherits nothing. */
+static struct members inherit(const struct members *own, const struct members *defaults)
+{
+    struct members merged = *own;
+    bool names_item = is_mentioned(&own->of[MEMBER_LAKEHOUSE]) ||
+                      is_mentioned(&own->of[MEMBER_ITEM]) ||
+                      is_mentioned(&own->of[MEMBER_SQL_ENDPOINT]);
+    for (enum member member = 0; member < MEMBER_TARGETS; member++) {
+        const struct member_value *value = &own->of[member];
+        bool stands = member == MEMBER_WORKSPACE ? is_mentioned(value) : value->text != NULL;
+        if (member < MEMBER_WORKSPACE ? !names_item : !stands)
+            merged.of[member] = defaults->of[member];
+        merged.of[member].was_blank = value->was_blank || defaults->of[member].was_blank;
+    }
+    return merged;
+}
+
+static bool choose_item(const struct members *members, struct wishes *wishes, struct error *err)
+{
+    const char *blank = NULL;
+    for (enum item_kind kind = KIND_LAKEHOUSE; kind <= KIND_SQL_ENDPOINT; kind++) {
+        const struct member_value *value = &members->of[MEMBER_LAKEHOUSE + kind];
+        if (value->text && wishes->item)
+            return FAIL(err, ERROR_INVALID_REQUEST, "both %s and %s are given; give one of them",
+                        item_kind_names[wishes->kind], item_kind_names[kind]);
+        if (value->text) {
+            wishes->kind = kind;
+            wishes->item = value->text;
+        } else if (value->was_blank) {
+            blank = item_kind_names[kind];
+        }
+    }
+    if (!wishes->item && blank)
+        return FAIL(err, ERROR_INVALID_REQUEST, "%s is empty; give an id, a name, or \"*\" for all",
+                    blank);
+    return wishes->item ||
+           FAIL(err, ERROR_INVALID_REQUEST,
+                "lakehouse_id is missing; give lakehouse, item or sql_endpoint, by id or name");
+}
+
+static bool check_wishes(const struct wishes *wishes, const struct members *members,
+                         struct error *err)
+{
+    if (text_equal(wishes->workspace, "*"))
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "workspace cannot be \"*\"; list the workspaces in targets");
+    EACH(table, &wishes->tables)
+        if (strchr(table->name, '*') || strchr(text_or(table->schema, ""), '*'))
+            return FAIL(err, ERROR_INVALID_REQUEST,
+                        "tables takes no wildcard; leave it out to judge every table");
+    if (wishes->recreate_tables && members->of[MEMBER_TABLES].was_blank) {
+        error_format(err, ERROR_INVALID_REQUEST,
+                     "recreate_tables beside an empty tables would rebuild every table");
+        err->hint = "Name the tables, or leave tables out if you do mean all of them.";
+        return false;
+    }
+    if (wishes->recreate_tables && wishes_cover_workspace(wishes))
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "recreate_tables cannot go with \"*\"; name each item to rebuild");
+    return true;
+}
+
+static bool add_target(struct arena *arena, const struct members *members,
+                       struct sync_request *request, struct error *err)
+{
+    const struct member_value *of = members->of;
+    struct wishes wishes = {
+        .workspace = of[MEMBER_WORKSPACE].text,
+        .tables = of[MEMBER_TABLES].tables,
+        .ignore_tables = of[MEMBER_IGNORE_TABLES].tables,
+        .recreate_tables = of[MEMBER_RECREATE_TABLES].number,
+    };
+    if (!wishes.workspace)
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "workspace_id is %s; give the workspace's id or name",
+                    of[MEMBER_WORKSPACE].was_blank ? "empty" : "missing");
+    if (!choose_item(members, &wishes, err) || !check_wishes(&wishes, members, err))
+        return false;
+    LIST_ADD(arena, &request->targets, wishes);
+    return true;
+}
+
+static bool add_listed_target(struct arena *arena, const cJSON *object,
+                              const struct members *defaults, struct sync_request *request,
+                              struct error *err)
+{
+    struct members own;
+    if (!cJSON_IsObject(object))
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "must be an object, such as {\"lakehouse\": \"gold\"}");
+    if (!members_read(arena, object, true, &own, err))
+        return false;
+    struct members merged = inherit(&own, defaults);
+    return add_target(arena, &merged, request, err);
+}
+
+static bool add_targets(struct arena *arena, const struct members *members,
+                        struct sync_request *request, struct error *err)
+{
+    const cJSON *targets = members->of[MEMBER_TARGETS].json;
+    if (!targets)
+        return add_target(arena, members, request, err);
+    if (!cJSON_IsArray(targets))
+        return FAIL(err, ERROR_INVALID_REQUEST, "targets must be a list of objects");
+    int count = cJSON_GetArraySize(targets);
+    if (count == 0)
+        return FAIL(err, ERROR_INVALID_REQUEST, "targets is empty, so there is nothing to do");
+    if (count > REQUEST_TARGETS_MAX)
+        return FAIL(err, ERROR_INVALID_REQUEST, "targets lists %d, and the limit is %d", count,
+                    REQUEST_TARGETS_MAX);
+    JSON_EACH(target, targets) {
+        if (!add_listed_target(arena, target, members, request, err)) {
+            error_prefix(err, "targets[%zu]", request->targets.count);
+            return false;
+        }
+    }
+    return true;
+}
+
+static int compare_labels(const void *a, const void *b)
+{
+    return strcmp(((const struct label *)a)->name, ((const struct label *)b)->name);
+}
+
+static bool add_labels(struct arena *arena, const cJSON *object, struct labels *labels,
+                       struct error *err)
+{
+    if (object && (!cJSON_IsObject(object) || cJSON_GetArraySize(object) > LABELS_MAX))
+        return FAIL(err, ERROR_INVALID_REQUEST, "labels must be an object of up to %d strings",
+                    LABELS_MAX);
+    JSON_EACH(label, object) {
+        if (cJSON_IsNull(label))
+            continue;
+        if (!cJSON_IsString(label) || strlen(label->valuestring) > LABEL_VALUE_MAX ||
+            strlen(label->string) > LABEL_NAME_MAX)
+            return FAIL(err, ERROR_INVALID_REQUEST,
+                        "labels: \"%.64s\" must be a string of at most %d bytes, under a name of "
+                        "at most %d",
+                        label->string, LABEL_VALUE_MAX, LABEL_NAME_MAX);
+        LIST_ADD(arena, labels, (struct label){label->string, label->valuestring});
+    }
+    if (labels->count > 1)
+        qsort(labels->items, labels->count, sizeof *labels->items, compare_labels);
+    return true;
+}
+
+bool request_parse(struct arena *arena, const char *body, size_t size, struct sync_request *out,
+                   struct error *err)
+{
+    struct members members;
+    const cJSON *object = request_body_parse(arena, body, size, err);
+    if (!object || !members_read(arena, object, false, &members, err))
+        return false;
+    *out = (struct sync_request){
+        .tenant_id = members.of[MEMBER_TENANT_ID].text,
+        .timeout_ms = members.of[MEMBER_TIMEOUT_SECONDS].number * SECOND_MS,
+    };
+    return add_targets(arena, &members, out, err) &&
+           add_labels(arena, members.of[MEMBER_LABELS].json, &out->labels, err);
+}
+
+const char *request_digest(struct arena *arena, const struct sync_request *request)
+{
+    return base64url_encode(arena,
+                            sha256(arena, bytes_of(record_pack(arena, &request_shape, request))));
+}

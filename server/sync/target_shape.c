@@ -1,0 +1,82 @@
+/* A target's JSON. These names are in the API and in every database: add, but never rename. */
+#include "lakesync/sync/target.h"
+
+const char *const status_names[] = {"queued", "running", "succeeded", "failed", "canceled", NULL};
+const char *const stage_names[] = {"resolving", "preparing", "waiting", "refreshing",
+                                   "verifying", "done",      NULL};
+const char *const outcome_names[] = {"pending", "refreshed", "unchanged", "failed",
+                                     "missing", "stale",     NULL};
+static const char *const evidence_names[] = {"reported", "consistent", "visible", "verified", NULL};
+static const char *const need_names[] = {"first_refresh", "full_refresh", "retry", "nothing", NULL};
+
+static const struct field place_fields[] = {
+    FIELD("workspace_id", struct place, workspace_id),
+    FIELD("item_id", struct place, item_id),
+    FIELD("item_type", struct place, item_type),
+    FIELD("name", struct place, name),
+    FIELD("sql_endpoint_id", struct place, sql_endpoint_id),
+    FIELD("_default_schema", struct place, default_schema),
+};
+const struct shape place_shape = SHAPE(struct place, place_fields);
+
+static const struct field table_fields[] = {
+    FIELD("name", struct table_result, name),
+    {"outcome", FIELD_ENUM, offsetof(struct table_result, outcome), .names = outcome_names},
+    {"evidence", FIELD_ENUM, offsetof(struct table_result, evidence), .names = evidence_names},
+    FIELD("ignored", struct table_result, ignored),
+    FIELD("fabric_status", struct table_result, fabric_status),
+    {"last_synced_at", FIELD_TIME, offsetof(struct table_result, last_synced_at_ms)},
+    FIELD("delta_version", struct table_result, delta_version),
+    {"error", FIELD_OBJECT, offsetof(struct table_result, error), &remark_shape},
+    {"_asked_as", FIELD_OBJECT, offsetof(struct table_result, asked_as), &table_name_shape},
+    FIELD("_required", struct table_result, required),
+    FIELD("_failed_earlier", struct table_result, failed_earlier),
+    {"_need", FIELD_ENUM, offsetof(struct table_result, need), .names = need_names},
+};
+static const struct shape table_shape = SHAPE(struct table_result, table_fields);
+
+static const struct field attempt_fields[] = {
+    {"sent_at", FIELD_TIME, offsetof(struct attempt, sent_at_ms)},
+    {"finished_at", FIELD_TIME, offsetof(struct attempt, finished_at_ms)},
+    FIELD("shared_with", struct attempt, shared_with),
+    FIELD("operation_id", struct attempt, operation_id),
+    FIELD("request_id", struct attempt, request_id),
+    {"fault", FIELD_OBJECT, offsetof(struct attempt, fault), &remark_shape},
+};
+const struct shape attempt_shape = SHAPE(struct attempt, attempt_fields);
+
+static const struct field tally_fields[] = {
+    FIELD("tables", struct tally, tables),
+    FIELD("refreshed", struct tally, of[OUTCOME_REFRESHED]),
+    FIELD("unchanged", struct tally, of[OUTCOME_UNCHANGED]),
+    FIELD("failed", struct tally, of[OUTCOME_FAILED]),
+    FIELD("missing", struct tally, of[OUTCOME_MISSING]),
+    FIELD("stale", struct tally, of[OUTCOME_STALE]),
+    FIELD("ignored", struct tally, ignored),
+};
+const struct shape tally_shape = SHAPE(struct tally, tally_fields);
+
+static const struct field target_fields[] = {
+    {"place", FIELD_INLINE, offsetof(struct target, place), &place_shape},
+    {"status", FIELD_ENUM, offsetof(struct target, status), .names = status_names},
+    {"stage", FIELD_ENUM, offsetof(struct target, stage), .names = stage_names},
+    {"error", FIELD_OBJECT, offsetof(struct target, error), &problem_shape},
+    {"warnings", FIELD_LIST, offsetof(struct target, warnings), &remark_shape},
+    {"refreshes", FIELD_LIST, offsetof(struct target, attempts), &attempt_shape},
+    {"tables", FIELD_LIST, offsetof(struct target, tables), &table_shape},
+    FIELD("_job_id", struct target, job_id),
+    FIELD("_position", struct target, position),
+    FIELD("_siblings", struct target, siblings),
+    FIELD("_tenant", struct target, tenant),
+    FIELD("_created_at", struct target, created_at_ms),
+    FIELD("_deadline_at", struct target, deadline_at_ms),
+    {"_wishes", FIELD_OBJECT, offsetof(struct target, wishes), &wishes_shape},
+    {"_tally", FIELD_OBJECT, offsetof(struct target, tally), &tally_shape},
+    FIELD("_has_full_report", struct target, has_full_report),
+    FIELD("_table_retries", struct target, table_retries),
+    FIELD("_doubts", struct target, doubts),
+    FIELD("_setbacks", struct target, setbacks),
+    FIELD("_look_up_after", struct target, look_up_after_ms),
+    {"_last_fault", FIELD_OBJECT, offsetof(struct target, last_fault), &remark_shape},
+};
+const struct shape target_shape = SHAPE(struct target, target_fields);

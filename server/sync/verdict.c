@@ -1,0 +1,217 @@
+#include "lakesync/sync/verdict.h"
+
+#include <string.h>
+
+enum { TABLE_RETRIES_MAX = 2, TABLES_NAMED_IN_MESSAGE = 5 };
+
+/* Trying again cannot help with this one: the item's owner has to act. */
+#define OWNER_SIGN_IN_EXPIRED "AdalRetryException"
+
+struct hearing {
+    struct arena *arena;
+    struct target *target;
+    const struct scope *scope;
+    const struct report *report;
+    const struct endpoint *endpoint;
+};
+
+void verdict_begin(struct arena *arena, struct target *target)
+{
+    target->tables = (struct table_results){0};
+    target->has_full_report = false;
+    EACH(table, &target->wishes.tables)
+        LIST_ADD(arena, &target->tables,
+                 (struct table_result){
+                     .name = table_name_format(arena, *table, target->place.default_schema),
+                     .asked_as = *table,
+                     .required = true,
+                 });
+}
+
+/* The names under which Fabric may report a table. It is not always known if the item has schemas.
+ */
+static struct texts spellings(const struct hearing *hearing, struct table_name table)
+{
+    const char *default_schema = hearing->target->place.default_schema;
+    struct texts names = {0};
+    LIST_ADD(hearing->arena, &names,
+             table_name_format(hearing->arena, table, text_or(default_schema, "dbo")));
+    if (table_name_is_in_default_schema(table, default_schema))
+        LIST_ADD(hearing->arena, &names, table.name);
+    return names;
+}
+
+static const struct report_row *find_row(const struct hearing *hearing,
+                                         const struct table_result *table)
+{
+    const struct report_row *row = report_find(hearing->report, table->name);
+    if (row || !table->required || table->fabric_status)
+        return row;
+    struct texts names = spellings(hearing, table->asked_as);
+    EACH(name, &names)
+        if ((row = report_find(hearing->report, *name)))
+            return row;
+    /* Only a full report shows that no other table differs from it in case alone. */
+    EACH(name, &names)
+        if (hearing->scope->all && report_find_nocase(hearing->report, *name, &row) == 1)
+            return row;
+    return NULL;
+}
+
+/* The spellings of ignore_tables, with the wildcards left in. */
+static struct texts ignore_patterns(const struct hearing *hearing)
+{
+    struct texts patterns = {0};
+    EACH(table, &hearing->target->wishes.ignore_tables) {
+        struct texts names = spellings(hearing, *table);
+        EACH(name, &names)
+            LIST_ADD(hearing->arena, &patterns, *name);
+    }
+    return patterns;
+}
+
+static bool is_ignored(const struct hearing *hearing, const struct texts *patterns,
+                       const char *name)
+{
+    const struct report_row *first = NULL;
+    EACH(pattern, patterns)
+        if (text_matches(*pattern, name) &&
+            (strchr(*pattern, '*') || text_equal(*pattern, name) ||
+             report_find_nocase(hearing->report, name, &first) <= 1))
+            return true;
+    return false;
+}
+
+static void judge_absent(const struct hearing *hearing, struct table_result *table)
+{
+    table->outcome = OUTCOME_MISSING;
+    table->error = (struct problem){"not_reported", "Fabric's report does not list this table"};
+    table->need = hearing->scope->all ? NEED_NOTHING : NEED_FULL_REFRESH;
+    if (hearing->scope->recreate && !hearing->scope->all)
+        target_warn(hearing->arena, hearing->target, "not_recreated",
+                    text_format(hearing->arena,
+                                "%s was not recreated: Fabric found no table of exactly that name",
+                                table->name));
+}
+
+static void judge_row(const struct hearing *hearing, struct table_result *table,
+                      const struct report_row *row)
+{
+    const struct failing_table *failing = endpoint_find_failing(hearing->endpoint, row->name);
+    table->name = row->name;
+    table->asked_as =
+        table_name_from_report(hearing->arena, row->name, hearing->target->place.default_schema);
+    table->fabric_status = row->status;
+    table->last_synced_at_ms = row->last_synced_at_ms;
+    table->failed_earlier = row->state == ROW_NOT_RUN && failing;
+    table->error = table->failed_earlier ? failing->error : row->error;
+    if (row->state == ROW_FAILURE || table->failed_earlier) {
+        table->outcome = OUTCOME_FAILED;
+        table->need =
+            text_equal(table->error.code, OWNER_SIGN_IN_EXPIRED) ? NEED_NOTHING : NEED_RETRY;
+    } else {
+        table->outcome = row->state == ROW_SUCCESS ? OUTCOME_REFRESHED : OUTCOME_UNCHANGED;
+        table->need = NEED_NOTHING;
+    }
+}
+
+static bool is_covered(const struct hearing *hearing, const struct table_result *table)
+{
+    const struct scope *scope = hearing->scope;
+    return scope->all ||
+           table_names_contain(
+               &scope->tables,
+               table_name_qualify(table->asked_as, hearing->target->place.default_schema));
+}
+
+void verdict_judge(struct arena *arena, struct target *target, const struct scope *scope,
+                   const struct report *report, const struct endpoint *endpoint)
+{
+    const struct hearing hearing = {arena, target, scope, report, endpoint};
+    bool *is_judged = arena_alloc(arena, report->count * sizeof(bool));
+    EACH(table, &target->tables) {
+        if (table->need == NEED_NOTHING || !is_covered(&hearing, table))
+            continue;
+        const struct report_row *row = find_row(&hearing, table);
+        if (row && !report_row_is_unfound(row, scope)) {
+            judge_row(&hearing, table, row);
+            is_judged[row - report->items] = true;
+        } else {
+            judge_absent(&hearing, table);
+        }
+    }
+    if (target->wishes.tables.count > 0 || target->has_full_report || !scope->all)
+        return;
+    target->has_full_report = true;
+    EACH(row, report) {
+        if (is_judged[row - report->items])
+            continue;
+        struct table_result table = {0};
+        judge_row(&hearing, &table, row);
+        LIST_ADD(arena, &target->tables, table);
+    }
+    struct texts patterns = ignore_patterns(&hearing);
+    EACH(table, &target->tables) {
+        table->ignored = !table->required && is_ignored(&hearing, &patterns, table->name);
+        table->need = table->ignored ? NEED_NOTHING : table->need;
+    }
+}
+
+static const char *hint_for(const struct table_result *table)
+{
+    if (text_equal(table->error.code, OWNER_SIGN_IN_EXPIRED))
+        return "The lakehouse owner's sign-in has expired. Have them sign in, or take the item "
+               "over.";
+    if (table->failed_earlier)
+        return "The table failed to sync and Fabric has not tried it since. Write to it again, "
+               "sync it with recreate_tables, or list it in ignore_tables.";
+    if (table->outcome == OUTCOME_MISSING)
+        return "Check the name, its schema and its case, and that it is a Delta table under "
+               "Tables.";
+    return "Mend the table as its error says: unsupported column types, column mapping, foreign "
+           "keys and row security are common causes. To go on without it, list it in "
+           "ignore_tables.";
+}
+
+/* For a target that has ended, so its problems come first. */
+static struct problem describe_failure(struct arena *arena, const struct target *target)
+{
+    const struct tally *tally = &target->tally;
+    int64_t count =
+        tally->of[OUTCOME_FAILED] + tally->of[OUTCOME_MISSING] + tally->of[OUTCOME_STALE];
+    int64_t named = min_i64(min_i64(count, TABLES_NAMED_IN_MESSAGE), (int64_t)target->tables.count);
+    struct buffer message = {.arena = arena};
+    buffer_format(&message, "%d of %d tables in %s failed to sync", (int)count, (int)tally->tables,
+                  target_label(target));
+    for (int64_t i = 0; i < named; i++) {
+        const struct table_result *table = &target->tables.items[i];
+        buffer_format(&message, "%s %s (%s)", i == 0 ? ":" : ",", table->name,
+                      table->outcome == OUTCOME_FAILED ? table->error.code
+                                                       : outcome_names[table->outcome]);
+    }
+    if (count > named)
+        buffer_format(&message, " and %d more", (int)(count - named));
+    return (struct problem){error_code_name(ERROR_TABLES_FAILED), message.data,
+                            hint_for(target->tables.items)};
+}
+
+int64_t verdict_decide(struct arena *arena, struct target *target, struct moment moment)
+{
+    enum need need = target->wishes.tables.count > 0 || target->has_full_report
+                         ? NEED_NOTHING
+                         : NEED_FIRST_REFRESH;
+    bool has_problem = false;
+    EACH(table, &target->tables) {
+        need = table->need < need ? table->need : need;
+        has_problem = has_problem || table_is_problem(table);
+    }
+    target->stage = STAGE_WAITING;
+    if (need < NEED_RETRY)
+        return moment.now_ms;
+    if (need == NEED_RETRY && target->table_retries < TABLE_RETRIES_MAX)
+        return moment.now_ms + backoff_ms(target->table_retries++, moment.random);
+    target_end(target, has_problem ? STATUS_FAILED : STATUS_SUCCEEDED, (struct problem){0});
+    if (has_problem)
+        target->error = describe_failure(arena, target);
+    return moment.now_ms;
+}
