@@ -1,8 +1,8 @@
 /* Signing in as an app registration: OAuth's client credentials grant, with one of three proofs. */
+#include "lakesync/base/secret_file.h"
 #include "lakesync/base/text.h"
 #include "lakesync/entra/certificate.h"
 #include "lakesync/entra/credential.h"
-#include "lakesync/entra/secret_file.h"
 
 /* Each is the part of the form that goes before the proof itself. */
 #define SECRET_FIELD "client_secret="

@@ -8,9 +8,9 @@
 
 #include "lakesync/base/id.h"
 #include "lakesync/base/json.h"
+#include "lakesync/base/secret_file.h"
 #include "lakesync/base/text.h"
 #include "lakesync/base/time.h"
-#include "lakesync/entra/secret_file.h"
 
 #define ASSERTION_LIFE_MS (10 * MINUTE_MS)
 

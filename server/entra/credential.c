@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 
+#include "lakesync/base/secret_file.h"
 #include "lakesync/base/text.h"
 #include "lakesync/entra/certificate.h"
-#include "lakesync/entra/secret_file.h"
 
 const char *const credential_kind_names[] = {
     "auto", "secret", "certificate", "workload", "managed", "azure-cli", "token", "vm", NULL};

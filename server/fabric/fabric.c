@@ -114,12 +114,10 @@ bool fabric_unreadable(const struct answer *answer, const char *lack, struct err
     return false;
 }
 
-bool fabric_refuses_token(struct arena *arena, const struct reply *reply)
+enum fault fabric_fault_of(struct arena *arena, const struct reply *reply)
 {
-    if (reply_is_success(reply))
-        return false;
     struct error err;
     struct answer answer = read_answer(arena, reply);
     classify(arena, &answer, answer.body, OCCASION_LOOK_UP, &err);
-    return err.fault == FAULT_TOKEN;
+    return err.fault;
 }

@@ -1,6 +1,7 @@
 #include "lakesync/sync/job.h"
 
-#include "lakesync/base/id.h"
+#include <assert.h>
+
 #include "lakesync/base/time.h"
 
 static const struct field job_fields[] = {
@@ -11,6 +12,20 @@ static const struct field job_fields[] = {
     FIELD("request_digest", struct job, request_digest),
 };
 const struct shape job_shape = SHAPE(struct job, job_fields);
+
+struct job job_new(struct arena *arena, const struct sync_request *request, const char *caller,
+                   int64_t now_ms, const struct entropy *entropy)
+{
+    return (struct job){
+        .id = id_new(arena, now_ms, entropy),
+        .caller = caller,
+        .tenant = request->tenant_id,
+        .read_token = id_new_secret(arena, entropy),
+        .created_at_ms = now_ms,
+        .deadline_at_ms = now_ms + (request->timeout_ms > 0 ? request->timeout_ms : 15 * MINUTE_MS),
+        .labels = request->labels,
+    };
+}
 
 struct targets job_make_targets(struct arena *arena, const struct job *job,
                                 const struct wishes_list *wishes)
@@ -44,14 +59,13 @@ bool job_holds_its_key(const struct job *job, int64_t now_ms)
     return !status_is_final(job->status);
 }
 
-enum status job_verdict(const struct targets *targets)
+const struct target *job_decisive_target(const struct targets *targets)
 {
-    enum status verdict = targets->count > 0 ? STATUS_SUCCEEDED : STATUS_FAILED;
+    const struct target *decisive = targets->items;
     EACH(target, targets) {
-        if (target->status == STATUS_CANCELED)
-            return STATUS_CANCELED;
-        if (target->status != STATUS_SUCCEEDED)
-            verdict = STATUS_FAILED;
+        assert(status_is_final(target->status));
+        if (target->status > decisive->status)
+            decisive = target;
     }
-    return verdict;
+    return decisive;
 }

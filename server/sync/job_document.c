@@ -5,13 +5,11 @@
 
 static void add_error(cJSON *document, const struct job *job, const struct targets *targets)
 {
-    EACH(target, targets) {
-        if (target->status == job->status && target->error.code) {
-            record_show(cJSON_AddObjectToObject(document, "error"), &problem_shape, &target->error);
-            return;
-        }
-    }
-    cJSON_AddNullToObject(document, "error");
+    if (job->status > STATUS_SUCCEEDED)
+        record_show(cJSON_AddObjectToObject(document, "error"), &problem_shape,
+                    &job_decisive_target(targets)->error);
+    else
+        cJSON_AddNullToObject(document, "error");
 }
 
 static void add_summary(cJSON *document, const struct targets *targets)

@@ -13,6 +13,7 @@ static const struct field refresh_fields[] = {
     FIELD("setbacks", struct refresh, setbacks),
     {"last_fault", FIELD_OBJECT, offsetof(struct refresh, last_fault), &remark_shape},
     FIELD("job_id", struct refresh, job_id),
+    FIELD("target_count", struct refresh, target_count),
     {"scope", FIELD_OBJECT, offsetof(struct refresh, scope), &scope_shape},
     FIELD("sent_at", struct refresh, sent_at_ms),
     FIELD("timeout_ms", struct refresh, timeout_ms),
@@ -25,6 +26,7 @@ static const struct field refresh_fields[] = {
     FIELD("forecast_from_ms", struct refresh, forecast.from_ms),
     FIELD("forecast_to_ms", struct refresh, forecast.to_ms),
     FIELD("polled_at", struct refresh, polled_at_ms),
+    FIELD("poll_setbacks", struct refresh, poll_setbacks),
 };
 const struct shape refresh_shape = SHAPE(struct refresh, refresh_fields);
 
@@ -40,5 +42,16 @@ bool refresh_is_overdue(const struct refresh *refresh, int64_t now_ms)
 
 int64_t refresh_suggested_poll_at_ms(const struct refresh *refresh)
 {
-    return refresh->polled_at_ms + refresh->operation.retry_after_ms;
+    const struct operation *operation = &refresh->operation;
+    return refresh->polled_at_ms + (operation->has_succeeded ? 0 : operation->retry_after_ms);
+}
+
+struct attempt refresh_attempt(const struct refresh *refresh)
+{
+    return (struct attempt){
+        .sent_at_ms = refresh->sent_at_ms,
+        .shared_with = refresh->target_count - 1,
+        .operation_id = refresh->operation.id,
+        .request_id = refresh->request_id,
+    };
 }

@@ -116,3 +116,11 @@ void target_time_out(struct arena *arena, struct target *target)
             text_format(arena, "%s. Last fault: %s", err.message, target->last_fault.message);
     target_end(target, STATUS_FAILED, problem);
 }
+
+void target_cancel(struct arena *arena, struct target *target)
+{
+    struct error err;
+    error_format(&err, ERROR_CANCELED, "the job was canceled before %s had synced",
+                 target_label(target));
+    target_end(target, STATUS_CANCELED, problem_from_error(arena, &err));
+}

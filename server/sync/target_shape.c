@@ -71,6 +71,7 @@ static const struct field target_fields[] = {
     FIELD("_created_at", struct target, created_at_ms),
     FIELD("_deadline_at", struct target, deadline_at_ms),
     {"_wishes", FIELD_OBJECT, offsetof(struct target, wishes), &wishes_shape},
+    FIELD("_allowed_workspaces", struct target, allowed_workspaces),
     {"_tally", FIELD_OBJECT, offsetof(struct target, tally), &tally_shape},
     FIELD("_has_full_report", struct target, has_full_report),
     FIELD("_table_retries", struct target, table_retries),

@@ -31,5 +31,5 @@ bool fabric_unreadable(const struct answer *answer, const char *lack, struct err
 /* An error object in any of Fabric's forms: its outermost code, and all its messages. */
 struct problem fabric_read_problem(struct arena *arena, const cJSON *error);
 
-/* Whether the reply says that the token, rather than its holder, was refused. */
-bool fabric_refuses_token(struct arena *arena, const struct reply *reply);
+/* The class of a reply that is not 2xx. */
+enum fault fabric_fault_of(struct arena *arena, const struct reply *reply);

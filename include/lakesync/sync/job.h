@@ -1,5 +1,6 @@
 /* One accepted request, and the document that tells of it. */
 #pragma once
+#include "lakesync/base/id.h"
 #include "lakesync/sync/target.h"
 
 /* Limits of a job's document. They leave room for the members that are added when it is served. */
@@ -23,14 +24,17 @@ struct job {
 
 extern const struct shape job_shape;
 
+struct job job_new(struct arena *arena, const struct sync_request *request, const char *caller,
+                   int64_t now_ms, const struct entropy *entropy);
 struct targets job_make_targets(struct arena *arena, const struct job *job,
                                 const struct wishes_list *wishes);
 
 /* Whether a repeat under this job's Idempotency-Key still gets this job. */
 bool job_holds_its_key(const struct job *job, int64_t now_ms);
 
-/* For targets that are all done: the job succeeds only if each of them did. */
-enum status job_verdict(const struct targets *targets);
+/* Of one or more targets that are all done, the one whose status and error are the job's: the first
+ * that was canceled, else the first that failed, else the first. */
+const struct target *job_decisive_target(const struct targets *targets);
 
 cJSON *job_document(struct arena *arena, const struct job *job, const struct targets *targets);
 

@@ -32,6 +32,7 @@ struct refresh {
 
     /* From REFRESH_STARTING on. */
     const char *job_id; /* Of the oldest target, for logs. */
+    int64_t target_count;
     struct scope scope;
     int64_t sent_at_ms;
     int64_t timeout_ms;
@@ -39,6 +40,7 @@ struct refresh {
     struct operation operation;
     struct forecast forecast;
     int64_t polled_at_ms;
+    int64_t poll_setbacks;
 };
 
 extern const struct shape refresh_shape;
@@ -48,5 +50,9 @@ struct refresh refresh_queued(const char *tenant, const struct place *place, int
 
 /* Whether Fabric has been silent about the end for so long that we stop asking. */
 bool refresh_is_overdue(const struct refresh *refresh, int64_t now_ms);
-/* The time of the poll that Fabric suggested. Earlier ones are optional. */
+/* When the next call stops being optional: at the poll that Fabric suggested, or at once for a
+ * result. */
 int64_t refresh_suggested_poll_at_ms(const struct refresh *refresh);
+
+/* The refresh as its targets list it. */
+struct attempt refresh_attempt(const struct refresh *refresh);

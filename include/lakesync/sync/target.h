@@ -89,6 +89,7 @@ struct target {
     int64_t created_at_ms;
     int64_t deadline_at_ms;
     struct wishes wishes;
+    struct texts allowed_workspaces; /* What a workspace's name may resolve to. Empty for any. */
 
     struct place place;
     enum status status;
@@ -132,3 +133,4 @@ void target_end(struct target *target, enum status status, struct problem error)
 void target_fail(struct arena *arena, struct target *target, const struct error *err);
 /* Says what it was waiting for, and the last fault. */
 void target_time_out(struct arena *arena, struct target *target);
+void target_cancel(struct arena *arena, struct target *target);

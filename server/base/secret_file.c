@@ -1,4 +1,4 @@
-#include "lakesync/entra/secret_file.h"
+#include "lakesync/base/secret_file.h"
 
 #include <errno.h>
 #include <stdio.h>

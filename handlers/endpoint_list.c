@@ -1,0 +1,69 @@
+/* GET /endpoints */
+#include "lakesync/base/encoding.h"
+#include "lakesync/handlers/access.h"
+#include "lakesync/handlers/support.h"
+#include "lakesync/store/endpoints.h"
+
+enum { PASSED_OVER_MAX = 1000, FAILING_SHOWN_MAX = 100 };
+
+struct page {
+    const struct http_request *request;
+    const char *after_key;
+    int64_t limit;
+    cJSON *body;
+};
+
+static void add_endpoint(cJSON *array, struct endpoint endpoint)
+{
+    int64_t omitted = max_i64(0, (int64_t)endpoint.failing.count - FAILING_SHOWN_MAX);
+    endpoint.failing.count -= (size_t)omitted;
+    cJSON *object = json_append_object(array);
+    record_show(object, &endpoint_shape, &endpoint);
+    json_add_integer(object, "failing_tables_omitted", omitted);
+    json_add_integer(object, "usual_duration_ms", endpoint_usual_duration_ms(&endpoint));
+}
+
+static void read_page(struct tx *tx, void *context)
+{
+    struct page *page = context;
+    int64_t batch = page->limit + PASSED_OVER_MAX;
+    struct texts keys = endpoints_list(tx, page->after_key, batch + 1);
+    cJSON *array = cJSON_AddArrayToObject(page->body, "endpoints");
+    size_t read = 0;
+    for (int64_t shown = 0; read < keys.count && (int64_t)read < batch && shown < page->limit;
+         read++) {
+        struct arena *outer = tx_begin_scratch(tx);
+        struct endpoint endpoint = endpoint_load(tx, keys.items[read]);
+        if (access_covers(page->request->caller, endpoint.tenant, endpoint.place.workspace_id)) {
+            add_endpoint(array, endpoint);
+            shown++;
+        }
+        tx_end_scratch(tx, outer);
+    }
+    json_add_text(page->body, "next",
+                  read < keys.count ? base64url_encode(tx->arena, bytes_of(keys.items[read - 1]))
+                                    : NULL);
+}
+
+static bool read_cursor(const struct http_request *request, struct http_response *response,
+                        const char **out_key)
+{
+    const char *cursor = query_text(request, "cursor");
+    struct bytes key = {0};
+    if (cursor && !(base64_decode(request->arena, cursor, &key) &&
+                    text_is_plain((const char *)key.data, "-.@")))
+        return refuse(request, response, ERROR_INVALID_REQUEST,
+                      "cursor must be the \"next\" of an earlier page");
+    *out_key = (const char *)key.data;
+    return true;
+}
+
+void handle_endpoint_list(const struct http_request *request, struct http_response *response)
+{
+    static const char *const parameters[] = {"limit", "cursor", NULL};
+    struct page page = {request, .body = json_object(request->arena)};
+    if (may_block(request, response) && check_query(request, response, parameters) &&
+        read_cursor(request, response, &page.after_key) &&
+        read_limit(request, response, &page.limit) && app_read(request, response, read_page, &page))
+        respond_json(request, response, 200, page.body);
+}

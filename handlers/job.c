@@ -1,0 +1,88 @@
+/* One job: reading it, waiting for it and canceling it. */
+#include "lakesync/base/encoding.h"
+#include "lakesync/handlers/access.h"
+#include "lakesync/handlers/job_reply.h"
+#include "lakesync/handlers/support.h"
+#include "lakesync/store/lifecycle.h"
+
+struct visit {
+    const struct http_request *request;
+    enum document_form form;
+    struct job_view view;
+    bool may_read;
+    bool may_cancel;
+};
+
+static void read_job(struct tx *tx, void *context)
+{
+    struct visit *visit = context;
+    const struct http_request *request = visit->request;
+    const char *id =
+        guid_is_valid(request->id) ? request->id : guid_normalize(tx->arena, request->id);
+    if (!id || !job_load(tx, id, visit->form, &visit->view))
+        return;
+    visit->may_read = (request->caller && access_may_read(tx, request->caller, &visit->view.job)) ||
+                      secret_equal(query_text(request, "token"), visit->view.job.read_token);
+}
+
+/* A job that the caller may not see is answered like one that does not exist. */
+static void refuse_unseen(const struct http_request *request, struct http_response *response)
+{
+    struct error err;
+    error_format(&err, ERROR_UNAUTHORIZED,
+                 "this needs a valid credential, or the token from the job's Location");
+    if (request->caller) {
+        error_format(&err, ERROR_NOT_FOUND, "there is no job %.64s for this caller", request->id);
+        err.hint = "Check the id. Finished jobs are deleted after LAKESYNC_RETENTION.";
+    }
+    respond_error(request, response, &err);
+}
+
+static void show(const struct http_request *request, struct http_response *response,
+                 enum reply_style style)
+{
+    int64_t wait_ms = 0;
+    struct visit visit = {request, reply_form(style)};
+    bool has_credential = request->caller || query_text(request, "token");
+    if (has_credential && !(read_wait_ms(request, response, &wait_ms) &&
+                            app_read(request, response, read_job, &visit)))
+        return;
+    if (visit.may_read)
+        job_reply(request, response, &visit.view, style, wait_ms);
+    else
+        refuse_unseen(request, response);
+}
+
+void handle_job(const struct http_request *request, struct http_response *response)
+{
+    show(request, response, REPLY_MONITOR);
+}
+
+void handle_job_result(const struct http_request *request, struct http_response *response)
+{
+    show(request, response, REPLY_RESULT);
+}
+
+static void cancel(struct tx *tx, void *context)
+{
+    struct visit *visit = context;
+    read_job(tx, visit);
+    if (!visit->may_read || !access_may_cancel(visit->request->caller, &visit->view.job))
+        return;
+    job_cancel(tx, visit->view.job.id);
+    visit->may_cancel = job_load(tx, visit->view.job.id, DOCUMENT_WHOLE, &visit->view);
+}
+
+void handle_job_cancel(const struct http_request *request, struct http_response *response)
+{
+    struct visit visit = {request, DOCUMENT_NONE};
+    if (!app_write(request, response, cancel, &visit))
+        return;
+    if (visit.may_cancel)
+        job_reply(request, response, &visit.view, REPLY_MONITOR, 0);
+    else if (visit.may_read)
+        refuse(request, response, ERROR_FORBIDDEN,
+               "only the caller that started a job, or LAKESYNC_API_KEY, may cancel it");
+    else
+        refuse_unseen(request, response);
+}

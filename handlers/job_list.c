@@ -1,0 +1,77 @@
+/* GET /jobs */
+#include "lakesync/handlers/access.h"
+#include "lakesync/handlers/job_reply.h"
+#include "lakesync/handlers/support.h"
+
+/* A page ends early after so many jobs that the caller may not see, or at this size. */
+enum { PASSED_OVER_MAX = 1000 };
+#define PAGE_BYTES_MAX (2 * MIB)
+
+struct page {
+    const struct http_request *request;
+    struct job_filter filter;
+    int64_t limit;
+    struct buffer body;
+};
+
+static bool read_filter(const struct http_request *request, struct http_response *response,
+                        struct job_filter *out)
+{
+    const char *status = query_text(request, "status");
+    const char *workspace = query_text(request, "workspace_id");
+    int status_index = text_index(status_names, status);
+    *out = (struct job_filter){
+        .caller = request->caller->permissions & ALLOW_READ_ALL ? NULL : request->caller->name,
+        .status = status_index >= 0 ? status_names[status_index] : NULL,
+        .workspace_id = guid_normalize(request->arena, workspace),
+        .before_id = query_text(request, "cursor"),
+    };
+    if (status && !out->status)
+        return refuse(request, response, ERROR_INVALID_REQUEST,
+                      "status must be queued, running, succeeded, failed or canceled");
+    if (workspace && !out->workspace_id)
+        return refuse(request, response, ERROR_INVALID_REQUEST,
+                      "workspace_id must be a workspace's id");
+    if (out->before_id && !guid_is_valid(out->before_id))
+        return refuse(request, response, ERROR_INVALID_REQUEST,
+                      "cursor must be the \"next\" of an earlier page");
+    return true;
+}
+
+static void read_page(struct tx *tx, void *context)
+{
+    struct page *page = context;
+    const struct caller *caller = page->request->caller;
+    bool sees_all_listed = page->filter.caller || (caller->any_workspace && caller->any_tenant);
+    page->filter.count_max = page->limit + 1 + (sees_all_listed ? 0 : PASSED_OVER_MAX);
+    struct texts ids = jobs_list(tx, &page->filter);
+    buffer_add_text(&page->body, "{\"jobs\":[");
+    size_t read = 0;
+    /* The last of a full batch is only there to show that there is more. */
+    size_t readable = (size_t)min_i64((int64_t)ids.count, page->filter.count_max - 1);
+    for (int64_t shown = 0;
+         read < readable && shown < page->limit && page->body.size < PAGE_BYTES_MAX; read++) {
+        struct job_view view;
+        if (!sees_all_listed && !(job_load(tx, ids.items[read], DOCUMENT_NONE, &view) &&
+                                  access_may_read(tx, caller, &view.job)))
+            continue;
+        if (job_load(tx, ids.items[read], DOCUMENT_BRIEF, &view)) {
+            buffer_add_text(&page->body, shown++ > 0 ? "," : "");
+            job_reply_add_document(page->request, &view, &page->body);
+        }
+    }
+    if (read < ids.count)
+        buffer_format(&page->body, "],\"next\":\"%s\"}", ids.items[read - 1]);
+    else
+        buffer_add_text(&page->body, "],\"next\":null}");
+}
+
+void handle_job_list(const struct http_request *request, struct http_response *response)
+{
+    static const char *const parameters[] = {"status", "workspace_id", "limit", "cursor", NULL};
+    struct page page = {request, .body.arena = request->arena};
+    if (may_block(request, response) && check_query(request, response, parameters) &&
+        read_filter(request, response, &page.filter) &&
+        read_limit(request, response, &page.limit) && app_read(request, response, read_page, &page))
+        respond_text(response, 200, "application/json", page.body.data);
+}

@@ -1,0 +1,95 @@
+#include "lakesync/handlers/job_reply.h"
+
+#include <string.h>
+
+#include "lakesync/handlers/support.h"
+
+struct lookup {
+    const struct http_request *request;
+    enum reply_style style;
+    bool found;
+    struct job_view view;
+};
+
+enum document_form reply_form(enum reply_style style)
+{
+    return style == REPLY_MONITOR ? DOCUMENT_WHOLE : DOCUMENT_RESULT;
+}
+
+static const char *job_url(const struct http_request *request, const struct job *job)
+{
+    return text_format(request->arena, "%s/jobs/%s", request->base_url, job->id);
+}
+
+void job_reply_add_document(const struct http_request *request, const struct job_view *view,
+                            struct buffer *body)
+{
+    const char *url = job_url(request, &view->job);
+    cJSON *more = json_object(request->arena);
+    cJSON_AddNullToObject(more, "callback");
+    cJSON *links = cJSON_AddObjectToObject(more, "links");
+    json_add_text(links, "self", url);
+    json_add_text(links, "result", text_format(request->arena, "%s/result", url));
+    /* Two objects become one, so that a stored document is served without being parsed. */
+    buffer_add(body, view->document, strlen(view->document) - 1);
+    buffer_add_text(body, ",");
+    buffer_add_text(body, json_print(request->arena, more) + 1);
+}
+
+static int status_of(const struct job *job, enum reply_style style)
+{
+    if (style == REPLY_MONITOR)
+        return 200;
+    if (style == REPLY_ACCEPTED || !status_is_final(job->status))
+        return 202;
+    return job->status == STATUS_SUCCEEDED ? 200 : 424;
+}
+
+static void answer(const struct http_request *request, struct http_response *response,
+                   const struct job_view *view, enum reply_style style)
+{
+    const struct job *job = &view->job;
+    struct buffer body = {.arena = request->arena};
+    job_reply_add_document(request, view, &body);
+    respond_text(response, status_of(job, style), "application/json", body.data);
+    if (response->status == 202) {
+        const char *url = job_url(request, job);
+        respond_header(
+            request, response, "Location",
+            text_format(request->arena, "%s/result?wait=25&token=%s", url, job->read_token));
+        respond_header(request, response, "Operation-Location", url);
+    }
+    if (response->status == 202 || !status_is_final(job->status))
+        respond_header(request, response, "Retry-After", "1");
+}
+
+static void load_if_due(struct tx *tx, void *context)
+{
+    struct lookup *lookup = context;
+    const char *id = lookup->request->wait_key;
+    lookup->found = job_load(tx, id, DOCUMENT_NONE, &lookup->view);
+    if (lookup->found &&
+        (status_is_final(lookup->view.job.status) || lookup->request->wait_is_over))
+        lookup->found = job_load(tx, id, reply_form(lookup->style), &lookup->view);
+}
+
+static void resume(const struct http_request *request, struct http_response *response)
+{
+    struct lookup lookup = {request, request->wait_note ? REPLY_MONITOR : REPLY_RESULT};
+    if (!app_read(request, response, load_if_due, &lookup))
+        return;
+    if (!lookup.found)
+        refuse(request, response, ERROR_NOT_FOUND, "job %s is no longer kept", request->wait_key);
+    else if (lookup.view.document)
+        answer(request, response, &lookup.view, lookup.style);
+}
+
+void job_reply(const struct http_request *request, struct http_response *response,
+               const struct job_view *view, enum reply_style style, int64_t wait_ms)
+{
+    if (wait_ms == 0 || status_is_final(view->job.status))
+        answer(request, response, view, style);
+    else
+        response->wait = (struct http_wait){view->job.id, style == REPLY_MONITOR ? "monitor" : NULL,
+                                            wait_ms, resume};
+}

@@ -1,0 +1,16 @@
+#include "lakesync/handlers/handlers.h"
+
+static const struct route routes[] = {
+    {"POST", "/sync", ACCESS_CALLER, handle_sync, REQUEST_SIZE_MAX},
+    {"GET", "/jobs/{id}", ACCESS_OPTIONAL, handle_job},
+    {"GET", "/jobs/{id}/result", ACCESS_OPTIONAL, handle_job_result},
+    /* Data Factory sends no POST without a body. */
+    {"POST", "/jobs/{id}/cancel", ACCESS_CALLER, handle_job_cancel, REQUEST_SIZE_MAX},
+    {"GET", "/jobs", ACCESS_CALLER, handle_job_list},
+    {"GET", "/endpoints", ACCESS_CALLER, handle_endpoint_list},
+    {"GET", "/", ACCESS_OPEN, handle_index},
+    {"GET", "/healthz", ACCESS_OPEN, handle_health},
+    {"GET", "/readyz", ACCESS_OPEN, handle_ready},
+};
+
+const struct routes app_routes = {routes, COUNT_OF(routes)};

@@ -1,0 +1,109 @@
+#include "lakesync/handlers/support.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "lakesync/base/log.h"
+
+/* Azure's ingresses cut a request off at 230 to 240 s. */
+enum { WAIT_SECONDS_MAX = 220, PAGE_SIZE_USUAL = 50, PAGE_SIZE_MAX = 200 };
+
+bool refuse(const struct http_request *request, struct http_response *response,
+            enum error_code code, const char *format, ...)
+{
+    struct error err;
+    char message[sizeof err.message];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    error_format(&err, code, "%s", message);
+    respond_error(request, response, &err);
+    return false;
+}
+
+bool may_block(const struct http_request *request, struct http_response *response)
+{
+    response->needs_thread = !request->may_block;
+    return request->may_block;
+}
+
+static bool store_failed(const struct http_request *request, struct http_response *response,
+                         const struct error *err)
+{
+    LOG(LOG_ERROR, "a request could not use the store", "error", err->message);
+    return refuse(request, response, ERROR_STORE_UNAVAILABLE,
+                  "the service cannot use its database at the moment");
+}
+
+bool app_read(const struct http_request *request, struct http_response *response,
+              tx_function *function, void *context)
+{
+    const struct app *app = request->app;
+    struct error err;
+    return store_read(app->store, request->arena, function, context, &err) ||
+           store_failed(request, response, &err);
+}
+
+bool app_write(const struct http_request *request, struct http_response *response,
+               tx_function *function, void *context)
+{
+    const struct app *app = request->app;
+    struct error err;
+    return may_block(request, response) &&
+           (store_write(app->store, request->arena, DURABLE, function, context, &err) ||
+            store_failed(request, response, &err));
+}
+
+bool check_query(const struct http_request *request, struct http_response *response,
+                 const char *const *known)
+{
+    EACH(parameter, &request->query)
+        if (text_index(known, parameter->name) < 0)
+            return refuse(request, response, ERROR_INVALID_REQUEST,
+                          "unknown query parameter \"%.64s\"", parameter->name);
+    return true;
+}
+
+const char *query_text(const struct http_request *request, const char *name)
+{
+    return text_or(headers_get(&request->query, name), NULL);
+}
+
+/* A preference that cannot be read is ignored, as its standard asks. */
+static int64_t preferred_wait_seconds(const struct http_request *request)
+{
+    struct texts preferences =
+        text_split(request->arena, headers_get(&request->headers, "Prefer"), ',');
+    int64_t seconds = 0;
+    EACH(preference, &preferences) {
+        struct texts parts = text_split(request->arena, *preference, '=');
+        if (parts.count == 2 && text_equal_nocase(parts.items[0], "wait") &&
+            text_to_integer(parts.items[1], 0, INT64_MAX, &seconds))
+            break;
+    }
+    return seconds;
+}
+
+bool read_wait_ms(const struct http_request *request, struct http_response *response, int64_t *out)
+{
+    const char *wait = headers_get(&request->query, "wait");
+    int64_t seconds = wait ? 0 : preferred_wait_seconds(request);
+    if (wait && !text_to_integer(wait, 0, INT64_MAX, &seconds))
+        return refuse(request, response, ERROR_INVALID_REQUEST,
+                      "wait must be a whole number of seconds, such as wait=60");
+    *out = min_i64(seconds, WAIT_SECONDS_MAX) * SECOND_MS;
+    return true;
+}
+
+bool read_limit(const struct http_request *request, struct http_response *response, int64_t *out)
+{
+    const char *limit = query_text(request, "limit");
+    *out = PAGE_SIZE_USUAL;
+    if (limit && !text_to_integer(limit, 1, INT64_MAX, out))
+        return refuse(request, response, ERROR_INVALID_REQUEST,
+                      "limit must be a whole number from 1");
+    *out = min_i64(*out, PAGE_SIZE_MAX);
+    return true;
+}

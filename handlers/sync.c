@@ -1,0 +1,101 @@
+/* POST /sync */
+#include <string.h>
+
+#include "lakesync/base/log.h"
+#include "lakesync/handlers/access.h"
+#include "lakesync/handlers/job_reply.h"
+#include "lakesync/handlers/support.h"
+#include "lakesync/store/lifecycle.h"
+
+enum { IDEMPOTENCY_KEY_MAX = 255 };
+
+struct intake {
+    struct job_view view;
+    struct targets targets;
+    bool is_accepted;
+    bool is_repeat;
+    struct error refusal;
+};
+
+static bool read_idempotency_key(const struct http_request *request, const char **out,
+                                 struct error *err)
+{
+    char *key = text_trim(request->arena, headers_get(&request->headers, "Idempotency-Key"));
+    size_t size = key ? strlen(key) : 0;
+    if (size > IDEMPOTENCY_KEY_MAX || utf8_valid_size(key, size) < size)
+        return FAIL(err, ERROR_INVALID_REQUEST, "Idempotency-Key must be text of at most %d bytes",
+                    IDEMPOTENCY_KEY_MAX);
+    if (size >= 2 && key[0] == '"' && key[size - 1] == '"') { /* Its standard has it in quotes. */
+        key[size - 1] = '\0';
+        key++;
+    }
+    *out = text_or(key, NULL);
+    return true;
+}
+
+static bool check_route(const struct app *app, const struct sync_request *wanted, struct error *err)
+{
+    EACH(wishes, &wanted->targets)
+        if (wishes->recreate_tables && !app->can_recreate)
+            return FAIL(err, ERROR_INVALID_REQUEST,
+                        "recreate_tables needs Fabric's official route, and this service uses the "
+                        "legacy one");
+    return true;
+}
+
+static bool prepare(const struct http_request *request, struct intake *intake, struct error *err)
+{
+    const struct app *app = request->app;
+    const struct caller *caller = request->caller;
+    struct sync_request wanted;
+    const char *key = NULL;
+    if (!request_parse(request->arena, request->body, request->body_size, &wanted, err) ||
+        !check_route(app, &wanted, err) || !access_check_request(app, caller, &wanted, err) ||
+        !read_idempotency_key(request, &key, err))
+        return false;
+    struct job *job = &intake->view.job;
+    *job = job_new(request->arena, &wanted, caller->name, clock_now_ms(store_clock(app->store)),
+                   app->entropy);
+    job->idempotency_key = key;
+    job->request_digest = key ? request_digest(request->arena, &wanted) : NULL;
+    intake->targets = job_make_targets(request->arena, job, &wanted.targets);
+    EACH(target, &intake->targets)
+        if (!caller->any_workspace && !target->place.workspace_id)
+            target->allowed_workspaces = caller->workspaces;
+    return true;
+}
+
+static void accept(struct tx *tx, void *context)
+{
+    struct intake *intake = context;
+    const char *new_id = intake->view.job.id;
+    intake->is_accepted = job_accept(tx, &intake->view.job, &intake->targets, &intake->refusal);
+    intake->is_repeat = !text_equal(intake->view.job.id, new_id);
+    if (intake->is_repeat)
+        intake->is_accepted = job_load(tx, intake->view.job.id, DOCUMENT_RESULT, &intake->view);
+}
+
+void handle_sync(const struct http_request *request, struct http_response *response)
+{
+    static const char *const parameters[] = {"wait", NULL};
+    int64_t wait_ms = 0;
+    if (!may_block(request, response) || !check_query(request, response, parameters) ||
+        !read_wait_ms(request, response, &wait_ms))
+        return;
+    struct intake intake = {0};
+    if (prepare(request, &intake, &intake.refusal) &&
+        !app_write(request, response, accept, &intake))
+        return;
+    if (!intake.is_accepted) {
+        respond_error(request, response, &intake.refusal);
+        return;
+    }
+    struct job_view *view = &intake.view;
+    if (!intake.is_repeat) {
+        LOG(LOG_INFO, "job accepted", "job_id", view->job.id, "caller", view->job.caller);
+        view->document = job_document_print(
+            request->arena, job_document(request->arena, &view->job, &intake.targets),
+            RESULT_SIZE_MAX);
+    }
+    job_reply(request, response, view, wait_ms > 0 ? REPLY_RESULT : REPLY_ACCEPTED, wait_ms);
+}

@@ -1,0 +1,23 @@
+/* The commands of the lakesync program. */
+#pragma once
+#include "lakesync/cli/settings.h"
+
+enum exit_code { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_WRONG_USE = 2 };
+
+struct command {
+    const char *name;
+    const char *operands;
+    const char *help;
+    /* `arguments` is what the settings' flags have left. */
+    enum exit_code (*run)(struct arena *arena, const struct settings *settings,
+                          struct texts *arguments);
+};
+
+/* `arguments` leaves out the program's name. */
+enum exit_code commands_run(struct arena *arena, struct texts arguments);
+
+/* Prints why the command cannot go on, and gives back `code`. */
+enum exit_code command_fail(enum exit_code code, const struct error *err);
+
+enum exit_code command_serve(struct arena *arena, const struct settings *settings,
+                             struct texts *arguments);

@@ -1,0 +1,24 @@
+/* The wiring: the engine with its real store, transport, clock and threads. */
+#pragma once
+#include "lakesync/cli/commands.h"
+#include "lakesync/handlers/handlers.h"
+
+/* Starts zeroed, and must not move once it is open. */
+struct runtime {
+    struct client *client;
+    struct engine engine;
+    struct pool *pool;
+    struct app app;
+    struct http_server *server; /* Hears of each job that ends. Set it before runtime_start. */
+};
+
+/* Prints the reason if it fails. Close it either way. */
+MUST_USE enum exit_code runtime_open(struct runtime *runtime, const struct settings *settings,
+                                     const char *database);
+void runtime_start(struct runtime *runtime);
+/* Cuts calls short, and lets the running steps store where they stand. */
+void runtime_stop(struct runtime *runtime);
+void runtime_close(struct runtime *runtime);
+
+/* Readable once SIGTERM or SIGINT has come. Call it before any thread starts. */
+int signals_open(void);

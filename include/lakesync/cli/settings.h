@@ -1,0 +1,64 @@
+/* One table gives each setting its variable, its flag and its line of help. */
+#pragma once
+#include <stdio.h>
+
+#include "lakesync/base/log.h"
+#include "lakesync/http/server.h"
+#include "lakesync/worker/engine.h"
+
+struct settings {
+    struct listen_address listen;
+    const char *public_url;
+    int64_t request_timeout_ms;
+    const char *database;
+    struct caller_settings callers;
+    struct texts tenants;
+    struct credential_settings credential;
+    struct engine_settings engine;
+    int64_t workers;
+    const char *ca_file;
+    enum log_level log_level;
+    enum log_format log_format;
+};
+
+enum setting_type {
+    SETTING_TEXT,
+    SETTING_SECRET,   /* Has no flag. */
+    SETTING_DATABASE, /* May hold a password, so like a secret it has a _FILE twin. */
+    SETTING_FILE,     /* Must be readable. */
+    SETTING_URL,
+    SETTING_UPSTREAM,  /* Gets our tokens: https, or http on loopback. */
+    SETTING_AUTHORITY, /* The same, but https:// may be left out, as in Azure's SDKs. */
+    SETTING_ADDRESS,
+    SETTING_NAMES, /* Tenants or hosts, separated by commas. */
+    SETTING_CHOICE,
+    SETTING_BOOL,
+    SETTING_COUNT,
+    SETTING_DURATION,
+};
+
+struct setting {
+    const char *variable;
+    enum setting_type type;
+    size_t offset;
+    const char *preset; /* The default, as a user would write it. */
+    const char *help;
+    const char *const *choices;
+    int64_t count_max;
+};
+
+struct setting_table {
+    const struct setting *items;
+    size_t count;
+};
+
+extern const struct setting_table all_settings;
+
+/* A flag, if there is one, wins over its variable. Takes the flags that it knows out of
+ * `arguments`, as --name VALUE or --name=VALUE. A failure names the setting. */
+MUST_USE bool settings_load(struct arena *arena, struct texts *arguments, struct settings *out,
+                            struct error *err);
+
+/* NULL for a secret. */
+const char *setting_flag(struct arena *arena, const struct setting *setting);
+bool setting_has_file_twin(const struct setting *setting);

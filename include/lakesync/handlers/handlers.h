@@ -1,0 +1,26 @@
+/* The HTTP API: one handler for each route. */
+#pragma once
+#include "lakesync/base/id.h"
+#include "lakesync/http/router.h"
+#include "lakesync/store/store.h"
+
+/* What a request's `app` points to. */
+struct app {
+    struct store *store;
+    const struct entropy *entropy;
+    const char *own_tenant;     /* NULL if it is not known. */
+    struct texts other_tenants; /* In lower case. */
+    bool can_recreate;          /* The legacy route cannot. */
+};
+
+extern const struct routes app_routes;
+
+http_handler handle_index;
+http_handler handle_health;
+http_handler handle_ready;
+http_handler handle_sync;
+http_handler handle_job;
+http_handler handle_job_result;
+http_handler handle_job_cancel;
+http_handler handle_job_list;
+http_handler handle_endpoint_list;

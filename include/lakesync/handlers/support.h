@@ -1,0 +1,28 @@
+/* What several handlers need. Where one of these gives false, the response is already settled. */
+#pragma once
+#include "lakesync/handlers/handlers.h"
+
+/* Has the handler called again on a thread, unless it is on one. */
+MUST_USE bool may_block(const struct http_request *request, struct http_response *response);
+
+MUST_USE bool app_read(const struct http_request *request, struct http_response *response,
+                       tx_function *function, void *context);
+MUST_USE bool app_write(const struct http_request *request, struct http_response *response,
+                        tx_function *function, void *context);
+
+/* Refuses a query parameter that is not among the NULL-terminated `known`. */
+MUST_USE bool check_query(const struct http_request *request, struct http_response *response,
+                          const char *const *known);
+/* NULL if it is absent or empty. */
+const char *query_text(const struct http_request *request, const char *name);
+/* From ?wait or Prefer; 0 without either. */
+MUST_USE bool read_wait_ms(const struct http_request *request, struct http_response *response,
+                           int64_t *out);
+/* The size of a page. */
+MUST_USE bool read_limit(const struct http_request *request, struct http_response *response,
+                         int64_t *out);
+
+/* Responds with an error. Always false. */
+PRINTF_LIKE(4, 5)
+bool refuse(const struct http_request *request, struct http_response *response,
+            enum error_code code, const char *format, ...);

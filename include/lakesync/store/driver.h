@@ -1,0 +1,44 @@
+/* What the store needs of a database. Statements name their values $1, $2 and so on. */
+#pragma once
+#include "lakesync/store/store.h"
+
+struct value {
+    bool is_integer;
+    int64_t integer;
+    const char *text; /* NULL is SQL's NULL. */
+};
+
+/* Each row is an array of its cells as text, with NULL for SQL's NULL. */
+struct rows {
+    LIST_OF(const char **);
+};
+
+struct statement {
+    const char *sql;
+    const struct value *values;
+    size_t count;
+};
+
+enum tx_mode { TX_READ, TX_LAZY_WRITE, TX_DURABLE_WRITE };
+
+struct driver {
+    /* What {key} and {clustered} stand for in migrations. */
+    const char *key_type;
+    const char *clustered;
+
+    /* The first connection, and only that, is the writer. */
+    struct connection *(*connect)(const char *location, bool is_writer, struct error *err);
+    void (*disconnect)(struct connection *connection);
+    bool (*begin)(struct connection *connection, enum tx_mode mode, struct error *err);
+    bool (*commit)(struct connection *connection, struct error *err);
+    void (*roll_back)(struct connection *connection);
+    bool (*execute)(struct connection *connection, const struct statement *statement,
+                    struct arena *arena, struct rows *out, struct error *err);
+};
+
+/* Each driver's connection starts with this. */
+struct connection {
+    const struct driver *driver;
+};
+
+extern const struct driver sqlite_driver;

@@ -1,0 +1,15 @@
+/* What is remembered of each endpoint. */
+#pragma once
+#include "lakesync/store/store.h"
+#include "lakesync/sync/endpoint.h"
+
+/* The key of an endpoint, a workspace or a quota bucket. `tenant` is NULL for the service's own. */
+const char *tenant_key(struct arena *arena, const char *tenant, const char *id);
+
+/* Blank if nothing is remembered. */
+struct endpoint endpoint_load(struct tx *tx, const char *key);
+void endpoint_save(struct tx *tx, const struct endpoint *endpoint);
+void endpoint_mark_success(struct tx *tx, const char *key);
+
+/* Keys in order, after the given one. */
+struct texts endpoints_list(struct tx *tx, const char *after_key, int64_t count_max);

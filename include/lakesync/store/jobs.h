@@ -1,0 +1,42 @@
+/* Job rows. An ended job holds its final document, and no statement changes it again. */
+#pragma once
+#include "lakesync/store/store.h"
+
+enum document_form { DOCUMENT_NONE, DOCUMENT_BRIEF, DOCUMENT_RESULT, DOCUMENT_WHOLE };
+
+struct job_view {
+    struct job job;
+    const char *document;
+};
+
+/* NULL matches anything. */
+struct job_filter {
+    const char *caller;
+    const char *status;
+    const char *workspace_id;
+    const char *before_id;
+    int64_t count_max;
+};
+
+void job_insert(struct tx *tx, const struct job *job);
+MUST_USE bool job_load(struct tx *tx, const char *id, enum document_form form,
+                       struct job_view *out);
+void job_mark_running(struct tx *tx, const char *id);
+void job_mark_ended(struct tx *tx, const struct job *job, cJSON *document);
+
+/* Ids, the newest first. */
+struct texts jobs_list(struct tx *tx, const struct job_filter *filter);
+/* The id of the job that last used the key, or NULL. */
+const char *job_find_by_key(struct tx *tx, const char *caller, const char *key);
+void job_free_key(struct tx *tx, const char *id);
+
+int64_t jobs_count_unfinished(struct tx *tx);
+/* TIME_NEVER if no job is unfinished. */
+int64_t jobs_next_deadline_ms(struct tx *tx);
+struct texts jobs_overdue(struct tx *tx, int64_t count_max);
+
+/* A job's workspaces are ids, or names while they are not resolved. */
+struct texts job_workspaces(struct tx *tx, const char *id);
+void job_add_workspace(struct tx *tx, const char *id, const char *workspace);
+void job_resolve_workspace(struct tx *tx, const char *id, const char *name,
+                           const char *workspace_id);

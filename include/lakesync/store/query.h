@@ -1,0 +1,34 @@
+/* Running statements, for the files that hold the queries. */
+#pragma once
+#include "lakesync/store/driver.h"
+
+static inline struct value sql_text(const char *text)
+{
+    return (struct value){.text = text};
+}
+
+static inline struct value sql_integer(int64_t integer)
+{
+    return (struct value){.is_integer = true, .integer = integer};
+}
+
+/* QUERY(tx, "SELECT state FROM jobs WHERE id = $1", sql_text(id)) */
+#define QUERY(tx, sql, ...)                                                          \
+    tx_execute(tx, &(struct statement){sql, (const struct value[]){__VA_ARGS__},     \
+                                       sizeof((const struct value[]){__VA_ARGS__}) / \
+                                           sizeof(struct value)})
+
+struct rows tx_execute(struct tx *tx, const struct statement *statement);
+
+/* Reads a stored record. One that is damaged fails the transaction. */
+MUST_USE bool tx_unpack(struct tx *tx, const struct shape *shape, const char *text, void *out);
+
+/* 0 for NULL. */
+int64_t cell_integer(const char *cell);
+/* The first cell of the first row, or `otherwise` if there is none or it is NULL. */
+int64_t rows_integer(struct rows rows, int64_t otherwise);
+/* The first cell of each row. */
+struct texts rows_texts(struct arena *arena, struct rows rows);
+
+/* Brings the schema up to date, and refuses one that is newer than this build. */
+void store_migrate(struct tx *tx, void *unused);

@@ -1,0 +1,75 @@
+/* The database. Safe for any number of threads.
+ *
+ * All work is a function that runs inside a transaction. Writes run one at a time, so such a
+ * function sees no other's half-done work and needs no locks of its own. */
+#pragma once
+#include "lakesync/base/time.h"
+#include "lakesync/sync/job.h"
+
+struct store;
+struct connection;
+
+/* A job that a transaction ended. */
+struct ending {
+    const char *job_id;
+    const char *caller;
+    enum status status;
+    int64_t duration_ms;
+    struct problem error;
+    const char *request_id; /* Fabric's, of the last refresh, if there was one. */
+};
+
+struct endings {
+    LIST_OF(struct ending);
+};
+
+/* After a statement fails, later ones do nothing and find nothing, and all is rolled back. */
+struct tx {
+    struct arena *arena;
+    int64_t now_ms;
+
+    /* The store's own. */
+    struct connection *connection;
+    struct arena *caller_arena; /* `arena` may be a short-lived one for a while. */
+    struct error *err;
+    bool failed;
+    bool made_work;
+    struct endings endings;
+};
+
+typedef void tx_function(struct tx *tx, void *context);
+
+/* What is taken from `tx->arena` between these two is released by the second. */
+MUST_USE struct arena *tx_begin_scratch(struct tx *tx);
+void tx_end_scratch(struct tx *tx, struct arena *outer);
+
+/* Hears of changes once they are committed, on the thread that asked for them. */
+struct store_listener {
+    void (*on_work)(void *self);
+    void (*on_ending)(void *self, const struct ending *ending);
+    void *self;
+};
+
+#define STORE_IN_MEMORY ":memory:"
+
+/* Opens and migrates the database. NULL on failure. */
+MUST_USE struct store *store_open(const char *location, const struct clock *clock,
+                                  struct error *err);
+void store_close(struct store *store);
+
+/* Call it before other threads use the store. */
+void store_listen(struct store *store, struct store_listener listener);
+
+/* The clock that all times in the store are by. */
+const struct clock *store_clock(const struct store *store);
+
+/* Both survive the death of the process. Only a durable write is sure to survive a power cut, and
+ * with it every write before it. What a caller was told must be durable. */
+enum durability { LAZY, DURABLE };
+
+/* These wait for the outcome, and fail with ERROR_STORE_UNAVAILABLE. Writes that arrive together
+ * share one commit, and may run on each other's threads. */
+MUST_USE bool store_write(struct store *store, struct arena *arena, enum durability durability,
+                          tx_function *function, void *context, struct error *err);
+MUST_USE bool store_read(struct store *store, struct arena *arena, tx_function *function,
+                         void *context, struct error *err);

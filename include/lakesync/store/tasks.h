@@ -1,0 +1,33 @@
+/* What is due when. A task bears the id of the row that it moves on, and is run under a lease. */
+#pragma once
+#include "lakesync/store/store.h"
+
+#define LEASE_MS (10 * SECOND_MS)
+
+enum task_kind { TASK_POLL, TASK_START, TASK_TARGET, TASK_KIND_COUNT };
+
+struct task {
+    const char *id;
+    enum task_kind kind;
+    int64_t lease; /* New with every claim. */
+};
+
+struct tasks {
+    LIST_OF(struct task);
+};
+
+/* Adds the task or replaces it, ending any lease. */
+void task_schedule(struct tx *tx, const char *id, enum task_kind kind, int64_t due_at_ms);
+void task_delete(struct tx *tx, const char *id);
+
+/* Leases up to `count_max` due tasks, the longest due first. A task whose lease ran out is due. */
+void tasks_claim(struct tx *tx, enum task_kind kind, size_t count_max, uint64_t random,
+                 struct tasks *claimed);
+/* TIME_NEVER if there is none. */
+int64_t tasks_next_due_ms(struct tx *tx, enum task_kind kind);
+
+/* A step must write nothing unless this is true. */
+MUST_USE bool task_is_held(struct tx *tx, const struct task *task);
+void task_renew(struct tx *tx, const struct task *task);
+/* For a process that knows it is the only one: makes every leased task due. */
+void tasks_reclaim(struct tx *tx, void *unused);

@@ -1,0 +1,48 @@
+/* The steps that move jobs on. The engine has no thread of its own: the pool drives it, or a test
+ * does, in virtual time. */
+#pragma once
+#include "lakesync/base/id.h"
+#include "lakesync/entra/tokens.h"
+#include "lakesync/store/tasks.h"
+#include "lakesync/sync/refresh.h"
+
+struct engine_settings {
+    enum refresh_api refresh_api;
+    const char *fabric_url;
+    const char *fabric_scope;
+    const char *legacy_url;
+    enum poll_mode poll;
+    int64_t quota_per_minute;
+    int64_t workspace_concurrency;
+    int64_t retention_ms;
+};
+
+struct directory;
+
+/* All of it is borrowed. */
+struct engine {
+    const struct engine_settings *settings;
+    struct store *store;
+    struct tokens *tokens;
+    struct transport transport;
+    const struct entropy *entropy;
+    struct directory *directory;
+};
+
+/* One look at the store. The caller keeps it from one tick to the next. */
+struct tick {
+    size_t room[TASK_KIND_COUNT]; /* How many tasks of each kind may be claimed. */
+    struct tasks to_renew;
+    int64_t sweep_at_ms; /* Starts at 0. */
+
+    struct tasks claimed;
+    int64_t next_at_ms; /* When to tick again, unless new work or new room comes sooner. */
+};
+
+/* Ends overdue jobs, applies retention, renews leases and claims due tasks. */
+MUST_USE bool engine_tick(const struct engine *engine, struct arena *arena, struct tick *tick,
+                          struct error *err);
+
+/* Runs one step as plain blocking code. If it cannot store its outcome, its lease runs out and the
+ * step is run again. */
+void engine_run(const struct engine *engine, const struct task *task);

@@ -1,0 +1,23 @@
+/* A step's line to Microsoft: a transport that passes the quota gate and adds the token. */
+#pragma once
+#include "lakesync/fabric/fabric.h"
+#include "lakesync/worker/engine.h"
+
+/* Fabric counts these apart. */
+enum bucket { BUCKET_GENERAL, BUCKET_OPERATIONS };
+
+struct session {
+    const struct engine *engine;
+    const char *tenant;
+    const char *job_id; /* For logs. */
+    enum bucket bucket;
+    bool is_optional; /* Its calls yield when the quota is tight. */
+    bool is_prepaid;  /* The next call has drawn on the quota already. */
+};
+
+/* A call that the quota has no room for fails with FAULT_PACED. The session must outlive the
+ * result. */
+struct fabric session_fabric(struct session *session);
+
+/* Draws for the next call within a transaction of the caller's. */
+MUST_USE bool session_prepay(struct tx *tx, struct session *session, struct error *err);

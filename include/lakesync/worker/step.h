@@ -1,0 +1,23 @@
+/* What every kind of step has to work with. */
+#pragma once
+#include "lakesync/sync/fault.h"
+#include "lakesync/worker/engine.h"
+
+struct step {
+    const struct engine *engine;
+    const struct task *task;
+    struct arena *arena;
+};
+
+void step_target(const struct step *step);
+void step_start(const struct step *step);
+void step_poll(const struct step *step);
+
+/* These log a failure of the store. */
+MUST_USE bool step_read(const struct step *step, tx_function *function, void *context);
+/* Runs `function` only if the step still holds its lease, and says whether that was committed. */
+bool step_write(const struct step *step, enum durability durability, tx_function *function,
+                void *context);
+
+struct moment step_moment(const struct step *step);
+void step_log_fault(const char *what, const char *job_id, const struct error *fault);

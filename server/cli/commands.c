@@ -1,0 +1,89 @@
+#include "lakesync/cli/commands.h"
+
+#include <string.h>
+
+static const struct command commands[] = {
+    {"serve", "", "Run the service.", command_serve},
+};
+
+static void print_setting(struct arena *arena, FILE *out, const struct setting *setting)
+{
+    struct buffer entry = {.arena = arena};
+    const char *flag = setting_flag(arena, setting);
+    buffer_format(&entry, "  %s", setting->variable);
+    if (setting_has_file_twin(setting))
+        buffer_format(&entry, ", %s_FILE", setting->variable);
+    if (flag)
+        buffer_format(&entry, ", %s", flag);
+    buffer_format(&entry, "\n      %s\n", setting->help);
+    for (const char *const *choice = setting->choices; choice && *choice; choice++)
+        buffer_format(&entry, "%s%s%s", choice == setting->choices ? "      One of: " : ", ",
+                      *choice, choice[1] ? "" : "\n");
+    if (setting->preset)
+        buffer_format(&entry, "      Default: %s\n", setting->preset);
+    (void)fputs(entry.data, out);
+}
+
+static void print_usage(FILE *out)
+{
+    (void)fputs(
+        "Waits until a Fabric SQL analytics endpoint has caught up with its tables.\n\nUsage:\n",
+        out);
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
+         command++)
+        (void)fprintf(out, "  lakesync %s%s [flags]\n      %s\n", command->name, command->operands,
+                      command->help);
+    (void)fputs("  lakesync --help | --version\n", out);
+}
+
+static void print_help(struct arena *arena)
+{
+    print_usage(stdout);
+    (void)fputs("\nSettings, each a variable or a flag. A secret has no flag:\n", stdout);
+    EACH(setting, &all_settings)
+        print_setting(arena, stdout, setting);
+}
+
+enum exit_code command_fail(enum exit_code code, const struct error *err)
+{
+    /* The usual hints speak to an HTTP caller. */
+    struct error usual;
+    error_format(&usual, err->code, "%s", "");
+    (void)fprintf(stderr, "lakesync: %s\n", err->message);
+    if (err->hint != usual.hint)
+        (void)fprintf(stderr, "%s\n", err->hint);
+    else if (code == EXIT_WRONG_USE)
+        (void)fputs("See lakesync --help.\n", stderr);
+    return code;
+}
+
+enum exit_code commands_run(struct arena *arena, struct texts arguments)
+{
+    if (arguments.count == 0) {
+        print_usage(stderr);
+        return EXIT_WRONG_USE;
+    }
+    const char *name = arguments.items[0];
+    if (text_equal(name, "help") || texts_contain(&arguments, "--help") ||
+        texts_contain(&arguments, "-h")) {
+        print_help(arena);
+        return EXIT_DONE;
+    }
+    if (text_equal(name, "--version")) {
+        (void)puts("lakesync " LAKESYNC_VERSION);
+        return EXIT_DONE;
+    }
+    struct error err;
+    error_format(&err, ERROR_INVALID_REQUEST, "unknown command \"%.*s\"", (int)strcspn(name, "="),
+                 name);
+    struct texts rest = {arguments.items + 1, arguments.count - 1};
+    struct settings settings;
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
+         command++) {
+        if (text_equal(command->name, name) && settings_load(arena, &rest, &settings, &err)) {
+            log_configure(settings.log_level, settings.log_format);
+            return command->run(arena, &settings, &rest);
+        }
+    }
+    return command_fail(EXIT_WRONG_USE, &err);
+}

@@ -1,0 +1,104 @@
+#include "lakesync/cli/runtime.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+
+#include "lakesync/base/client.h"
+#include "lakesync/worker/directory.h"
+#include "lakesync/worker/pool.h"
+
+static void on_work(void *self)
+{
+    const struct runtime *runtime = self;
+    pool_wake(runtime->pool);
+}
+
+static void on_ending(void *self, const struct ending *ending)
+{
+    const struct runtime *runtime = self;
+    char duration_ms[24];
+    (void)snprintf(duration_ms, sizeof duration_ms, "%" PRId64, ending->duration_ms);
+    LOG(ending->status == STATUS_FAILED ? LOG_WARN : LOG_INFO, "job ended", "job_id",
+        ending->job_id, "status", status_names[ending->status], "caller", ending->caller,
+        "duration_ms", duration_ms, "request_id", ending->request_id, "code", ending->error.code,
+        "error", ending->error.message);
+    if (runtime->server)
+        http_server_notify(runtime->server, ending->job_id);
+}
+
+static bool open_store(struct engine *engine, const char *database, struct error *err)
+{
+    engine->store = store_open(database, &system_clock, err);
+    struct arena *arena = arena_new();
+    bool opened =
+        engine->store && store_write(engine->store, arena, LAZY, tasks_reclaim, NULL, err);
+    arena_free(arena);
+    if (!opened)
+        error_prefix(err, "LAKESYNC_DATABASE");
+    return opened;
+}
+
+enum exit_code runtime_open(struct runtime *runtime, const struct settings *settings,
+                            const char *database)
+{
+    struct engine *engine = &runtime->engine;
+    struct error err;
+    runtime->client = client_new(settings->ca_file);
+    *engine = (struct engine){
+        .settings = &settings->engine,
+        .transport = client_transport(runtime->client),
+        .entropy = &system_entropy,
+        .directory = directory_new(),
+    };
+    engine->tokens = tokens_new(&settings->credential, &engine->transport, &system_clock, &err);
+    if (!engine->tokens)
+        return command_fail(EXIT_WRONG_USE, &err);
+    if (!open_store(engine, database, &err))
+        return command_fail(EXIT_FAILED, &err);
+    runtime->pool = pool_new(engine, (size_t)settings->workers);
+    store_listen(engine->store, (struct store_listener){on_work, on_ending, runtime});
+    runtime->app = (struct app){
+        .store = engine->store,
+        .entropy = engine->entropy,
+        .own_tenant = settings->credential.tenant_id,
+        .other_tenants = settings->tenants,
+        .can_recreate = settings->engine.refresh_api == API_OFFICIAL,
+    };
+    return EXIT_DONE;
+}
+
+void runtime_start(struct runtime *runtime)
+{
+    pool_start(runtime->pool);
+}
+
+void runtime_stop(struct runtime *runtime)
+{
+    if (!runtime->pool)
+        return;
+    client_interrupt(runtime->client);
+    pool_stop(runtime->pool);
+}
+
+void runtime_close(struct runtime *runtime)
+{
+    pool_free(runtime->pool);
+    store_close(runtime->engine.store);
+    tokens_free(runtime->engine.tokens);
+    directory_free(runtime->engine.directory);
+    client_free(runtime->client);
+}
+
+int signals_open(void)
+{
+    /* A closed socket and a file at its size limit are errors to handle, not reasons to die. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigaddset(&signals, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    return signalfd(-1, &signals, SFD_CLOEXEC);
+}

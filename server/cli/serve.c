@@ -1,0 +1,45 @@
+/* lakesync serve */
+#include <unistd.h>
+
+#include "lakesync/cli/flags.h"
+#include "lakesync/cli/runtime.h"
+
+static enum exit_code serve(struct runtime *runtime, const struct settings *settings,
+                            struct callers *callers, int stop_fd)
+{
+    struct error err;
+    struct http_settings http = {
+        settings->listen, settings->public_url, settings->request_timeout_ms, app_routes,
+        callers,          &runtime->app};
+    runtime->server = http_server_open(&http, &err);
+    if (!runtime->server)
+        return command_fail(EXIT_FAILED, &err);
+    runtime_start(runtime);
+    LOG(LOG_INFO, "listening", "address", http_server_address(runtime->server), "version",
+        LAKESYNC_VERSION, "credential", credential_kind_names[tokens_kind(runtime->engine.tokens)]);
+    http_server_run(runtime->server, stop_fd);
+    runtime_stop(runtime);
+    http_server_close(runtime->server);
+    LOG(LOG_INFO, "stopped");
+    return EXIT_DONE;
+}
+
+enum exit_code command_serve(struct arena *arena, const struct settings *settings,
+                             struct texts *arguments)
+{
+    (void)arena;
+    struct error err;
+    struct callers *callers =
+        flags_check_rest(arguments, 0, 0, &err) ? callers_new(&settings->callers, &err) : NULL;
+    if (!callers)
+        return command_fail(EXIT_WRONG_USE, &err);
+    int stop_fd = signals_open();
+    struct runtime runtime = {0};
+    enum exit_code code = runtime_open(&runtime, settings, settings->database);
+    if (code == EXIT_DONE)
+        code = serve(&runtime, settings, callers, stop_fd);
+    runtime_close(&runtime);
+    callers_free(callers);
+    close(stop_fd);
+    return code;
+}

@@ -1,0 +1,173 @@
+#include "lakesync/store/jobs.h"
+
+#include <string.h>
+
+#include "lakesync/store/query.h"
+#include "lakesync/store/targets.h"
+
+/* A shorter document is its own brief: cutting it down when it is listed costs little. */
+#define BRIEF_STORED_FROM (16 * KIB)
+
+static void count_unfinished(struct tx *tx, int64_t change)
+{
+    QUERY(tx, "UPDATE counters SET value = value + $1 WHERE name = 'unfinished_jobs'",
+          sql_integer(change));
+}
+
+int64_t jobs_count_unfinished(struct tx *tx)
+{
+    return rows_integer(
+        QUERY(tx, "SELECT value FROM counters WHERE name = $1", sql_text("unfinished_jobs")), 0);
+}
+
+void job_insert(struct tx *tx, const struct job *job)
+{
+    QUERY(tx,
+          "INSERT INTO jobs (id, caller, status, deadline_at, idempotency_key, state)"
+          " VALUES ($1, $2, $3, $4, $5, $6)",
+          sql_text(job->id), sql_text(job->caller), sql_text(status_names[job->status]),
+          sql_integer(job->deadline_at_ms), sql_text(job->idempotency_key),
+          sql_text(record_pack(tx->arena, &job_shape, job)));
+    count_unfinished(tx, 1);
+}
+
+static const char *render(struct tx *tx, const struct job *job, enum document_form form,
+                          const char *stored)
+{
+    size_t size_max = form == DOCUMENT_RESULT ? RESULT_SIZE_MAX : JOB_SIZE_MAX;
+    if (stored && form != DOCUMENT_BRIEF && strlen(stored) <= size_max)
+        return stored;
+    struct targets targets = stored ? (struct targets){0} : targets_of_job(tx, job->id);
+    cJSON *document = stored ? json_parse(tx->arena, stored, strlen(stored), tx->err)
+                             : job_document(tx->arena, job, &targets);
+    if (!document) {
+        tx->failed = true;
+        error_format(tx->err, ERROR_STORE_UNAVAILABLE, "the stored job is damaged");
+        return NULL;
+    }
+    return form == DOCUMENT_BRIEF ? job_document_print_brief(tx->arena, document)
+                                  : job_document_print(tx->arena, document, size_max);
+}
+
+bool job_load(struct tx *tx, const char *id, enum document_form form, struct job_view *out)
+{
+#define SELECT_JOB(document) \
+    "SELECT caller, status, deadline_at, finished_at, state, " document " FROM jobs WHERE id = $1"
+    static const char *const selects[] = {
+        [DOCUMENT_NONE] = SELECT_JOB("NULL"),
+        [DOCUMENT_BRIEF] = SELECT_JOB("coalesce(brief, document)"),
+        [DOCUMENT_RESULT] = SELECT_JOB("document"),
+        [DOCUMENT_WHOLE] = SELECT_JOB("document"),
+    };
+    struct rows rows = QUERY(tx, selects[form], sql_text(id));
+    if (rows.count == 0)
+        return false;
+    const char **cells = rows.items[0];
+    *out = (struct job_view){{
+        .id = id,
+        .caller = cells[0],
+        .status = (enum status)max_i64(0, text_index(status_names, cells[1])),
+        .deadline_at_ms = cell_integer(cells[2]),
+        .finished_at_ms = cell_integer(cells[3]),
+    }};
+    if (tx_unpack(tx, &job_shape, cells[4], &out->job) && form != DOCUMENT_NONE)
+        out->document = render(tx, &out->job, form, cells[5]);
+    return !tx->failed;
+}
+
+void job_mark_running(struct tx *tx, const char *id)
+{
+    QUERY(tx, "UPDATE jobs SET status = 'running' WHERE id = $1 AND status = 'queued'",
+          sql_text(id));
+}
+
+void job_mark_ended(struct tx *tx, const struct job *job, cJSON *document)
+{
+    const char *whole = job_document_print(tx->arena, document, JOB_SIZE_MAX);
+    const char *brief =
+        strlen(whole) < BRIEF_STORED_FROM ? NULL : job_document_print_brief(tx->arena, document);
+    QUERY(tx,
+          "UPDATE jobs SET status = $2, finished_at = $3, brief = $4, document = $5"
+          " WHERE id = $1 AND finished_at IS NULL",
+          sql_text(job->id), sql_text(status_names[job->status]), sql_integer(job->finished_at_ms),
+          sql_text(brief), sql_text(whole));
+    count_unfinished(tx, -1);
+}
+
+struct texts jobs_list(struct tx *tx, const struct job_filter *filter)
+{
+    /* One statement for each set of filters, so that each gets the index that suits it. */
+    const char *id = filter->workspace_id ? "job_id" : "id";
+    const struct {
+        const char *test;
+        const char *value;
+    } conditions[] = {
+        {"workspace =", filter->workspace_id},
+        {"caller =", filter->caller},
+        {"status =", filter->status},
+        {text_format(tx->arena, "%s <", id), filter->before_id},
+    };
+    struct value values[1 + COUNT_OF(conditions)] = {sql_integer(filter->count_max)};
+    size_t count = 1;
+    struct buffer sql = {.arena = tx->arena};
+    buffer_format(&sql, "SELECT id FROM %s",
+                  filter->workspace_id ? "job_workspaces JOIN jobs ON id = job_id" : "jobs");
+    for (size_t i = 0; i < COUNT_OF(conditions); i++) {
+        if (!conditions[i].value)
+            continue;
+        values[count++] = sql_text(conditions[i].value);
+        buffer_format(&sql, " %s %s $%zu", count == 2 ? "WHERE" : "AND", conditions[i].test, count);
+    }
+    buffer_format(&sql, " ORDER BY %s DESC LIMIT $1", id);
+    return rows_texts(tx->arena, tx_execute(tx, &(struct statement){sql.data, values, count}));
+}
+
+const char *job_find_by_key(struct tx *tx, const char *caller, const char *key)
+{
+    struct rows rows = QUERY(tx, "SELECT id FROM jobs WHERE caller = $1 AND idempotency_key = $2",
+                             sql_text(caller), sql_text(key));
+    return rows.count > 0 ? rows.items[0][0] : NULL;
+}
+
+void job_free_key(struct tx *tx, const char *id)
+{
+    QUERY(tx, "UPDATE jobs SET idempotency_key = NULL WHERE id = $1", sql_text(id));
+}
+
+int64_t jobs_next_deadline_ms(struct tx *tx)
+{
+    return rows_integer(
+        tx_execute(tx,
+                   &(struct statement){
+                       .sql = "SELECT min(deadline_at) FROM jobs WHERE finished_at IS NULL"}),
+        TIME_NEVER);
+}
+
+struct texts jobs_overdue(struct tx *tx, int64_t count_max)
+{
+    return rows_texts(tx->arena,
+                      QUERY(tx,
+                            "SELECT id FROM jobs WHERE finished_at IS NULL AND deadline_at <= $1"
+                            " ORDER BY deadline_at LIMIT $2",
+                            sql_integer(tx->now_ms), sql_integer(count_max)));
+}
+
+struct texts job_workspaces(struct tx *tx, const char *id)
+{
+    return rows_texts(tx->arena, QUERY(tx, "SELECT workspace FROM job_workspaces WHERE job_id = $1",
+                                       sql_text(id)));
+}
+
+void job_add_workspace(struct tx *tx, const char *id, const char *workspace)
+{
+    QUERY(tx, "INSERT INTO job_workspaces VALUES ($1, $2) ON CONFLICT DO NOTHING", sql_text(id),
+          sql_text(workspace));
+}
+
+void job_resolve_workspace(struct tx *tx, const char *id, const char *name,
+                           const char *workspace_id)
+{
+    QUERY(tx, "DELETE FROM job_workspaces WHERE job_id = $1 AND workspace = $2", sql_text(id),
+          sql_text(name));
+    job_add_workspace(tx, id, workspace_id);
+}

@@ -1,0 +1,88 @@
+/* The schema. A released migration never changes: add one.
+ *
+ * Columns are what queries need. The rest of a row is a record in `state`. */
+#include <string.h>
+
+#include "lakesync/store/query.h"
+
+static const char *const migrations[] = {
+    /* 1 */
+    "CREATE TABLE jobs (id {key} PRIMARY KEY, caller {key} NOT NULL, status TEXT NOT NULL,"
+    "  deadline_at BIGINT NOT NULL, finished_at BIGINT, idempotency_key {key},"
+    "  state TEXT NOT NULL, brief TEXT, document TEXT);"
+    "CREATE INDEX jobs_by_deadline ON jobs (deadline_at) WHERE finished_at IS NULL;"
+    "CREATE INDEX jobs_by_end ON jobs (finished_at) WHERE finished_at IS NOT NULL;"
+    "CREATE INDEX jobs_by_status ON jobs (status, id);"
+    "CREATE INDEX jobs_by_caller ON jobs (caller, id);"
+    "CREATE INDEX jobs_by_key ON jobs (caller, idempotency_key) WHERE idempotency_key IS NOT NULL;"
+
+    "CREATE TABLE job_workspaces (job_id {key} NOT NULL, workspace {key} NOT NULL,"
+    "  PRIMARY KEY (job_id, workspace)) {clustered};"
+    "CREATE INDEX jobs_by_workspace ON job_workspaces (workspace, job_id);"
+
+    "CREATE TABLE targets (id {key} PRIMARY KEY, stage TEXT NOT NULL, queue {key},"
+    "  state TEXT NOT NULL);"
+    "CREATE INDEX targets_by_queue ON targets (queue, stage, id) WHERE queue IS NOT NULL;"
+
+    "CREATE TABLE refreshes (id {key} PRIMARY KEY, workspace {key} NOT NULL, stage TEXT NOT NULL,"
+    "  queued_at BIGINT NOT NULL, state TEXT NOT NULL);"
+    "CREATE INDEX refreshes_by_workspace ON refreshes (workspace, stage, queued_at, id);"
+
+    "CREATE TABLE endpoints (id {key} PRIMARY KEY, last_success_at BIGINT,"
+    "  kept_from BIGINT NOT NULL, state TEXT NOT NULL);"
+    "CREATE INDEX endpoints_by_age ON endpoints (kept_from);"
+
+    "CREATE TABLE tasks (id {key} PRIMARY KEY, kind TEXT NOT NULL, due_at BIGINT NOT NULL,"
+    "  lease BIGINT NOT NULL) {clustered};"
+    "CREATE INDEX tasks_by_time ON tasks (kind, due_at);"
+
+    "CREATE TABLE budgets (id {key} PRIMARY KEY, blocked_until BIGINT NOT NULL,"
+    "  newest_second BIGINT NOT NULL, calls TEXT NOT NULL);"
+
+    "CREATE TABLE counters (name {key} PRIMARY KEY, value BIGINT NOT NULL);"
+    "INSERT INTO counters VALUES ('unfinished_jobs', 0), ('probes', 0);",
+};
+
+static const char *replace(struct arena *arena, const char *text, const char *mark,
+                           const char *with)
+{
+    struct buffer replaced = {.arena = arena};
+    for (const char *at = strstr(text, mark); at; at = strstr(text, mark)) {
+        buffer_add(&replaced, text, (size_t)(at - text));
+        buffer_add_text(&replaced, with);
+        text = at + strlen(mark);
+    }
+    buffer_add_text(&replaced, text);
+    return replaced.data;
+}
+
+static void run_script(struct tx *tx, const char *script)
+{
+    const struct driver *driver = tx->connection->driver;
+    script = replace(tx->arena, script, "{key}", driver->key_type);
+    script = replace(tx->arena, script, "{clustered}", driver->clustered);
+    struct texts statements = text_split(tx->arena, script, ';');
+    EACH(sql, &statements)
+        tx_execute(tx, &(struct statement){.sql = *sql});
+}
+
+void store_migrate(struct tx *tx, void *unused)
+{
+    (void)unused;
+    const int64_t newest = COUNT_OF(migrations);
+    run_script(tx, "CREATE TABLE IF NOT EXISTS schema_migrations (version BIGINT PRIMARY KEY)");
+    int64_t version = rows_integer(
+        tx_execute(tx, &(struct statement){.sql = "SELECT max(version) FROM schema_migrations"}),
+        0);
+    if (version > newest) {
+        tx->failed = true;
+        error_format(tx->err, ERROR_STORE_UNAVAILABLE,
+                     "the database has schema %d, which is newer than this lakesync knows (%d)",
+                     (int)version, (int)newest);
+        tx->err->hint = "Run the newer release, or restore a back-up from before the upgrade.";
+    }
+    for (version = max_i64(version, 0); version < newest; version++) {
+        run_script(tx, migrations[version]);
+        QUERY(tx, "INSERT INTO schema_migrations VALUES ($1)", sql_integer(version + 1));
+    }
+}

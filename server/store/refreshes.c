@@ -1,0 +1,95 @@
+#include "lakesync/store/refreshes.h"
+
+#include "lakesync/store/endpoints.h"
+#include "lakesync/store/query.h"
+#include "lakesync/store/targets.h"
+
+/* A parked refresh is woken when there is room. This is for a limit that was raised meanwhile. */
+#define PARKED_MAX_MS (5 * MINUTE_MS)
+
+static const char *key_of(struct tx *tx, const struct refresh *refresh)
+{
+    return tenant_key(tx->arena, refresh->tenant, refresh->place.sql_endpoint_id);
+}
+
+static struct value workspace_of(struct tx *tx, const struct refresh *refresh)
+{
+    return sql_text(tenant_key(tx->arena, refresh->tenant, refresh->place.workspace_id));
+}
+
+bool refresh_load(struct tx *tx, const char *key, struct refresh *out)
+{
+    struct rows rows = QUERY(tx, "SELECT state FROM refreshes WHERE id = $1", sql_text(key));
+    *out = (struct refresh){0};
+    return rows.count > 0 && tx_unpack(tx, &refresh_shape, rows.items[0][0], out);
+}
+
+void refresh_save(struct tx *tx, const struct refresh *refresh)
+{
+    QUERY(tx,
+          "INSERT INTO refreshes VALUES ($1, $2, $3, $4, $5)"
+          " ON CONFLICT (id) DO UPDATE SET workspace = $2, stage = $3, queued_at = $4, state = $5",
+          sql_text(key_of(tx, refresh)), workspace_of(tx, refresh),
+          sql_text(refresh_stage_names[refresh->stage]), sql_integer(refresh->queued_at_ms),
+          sql_text(record_pack(tx->arena, &refresh_shape, refresh)));
+}
+
+void refresh_schedule(struct tx *tx, const struct refresh *refresh, int64_t due_at_ms)
+{
+    refresh_save(tx, refresh);
+    task_schedule(tx, key_of(tx, refresh),
+                  refresh->stage == REFRESH_POLLING ? TASK_POLL : TASK_START, due_at_ms);
+}
+
+void refresh_request(struct tx *tx, const char *tenant, const struct place *place)
+{
+    struct refresh refresh = refresh_queued(tenant, place, tx->now_ms);
+    if (QUERY(tx, "SELECT 1 FROM refreshes WHERE id = $1", sql_text(key_of(tx, &refresh))).count ==
+        0)
+        refresh_schedule(tx, &refresh, tx->now_ms);
+}
+
+int64_t refreshes_count_running(struct tx *tx, const struct refresh *refresh)
+{
+    return rows_integer(QUERY(tx,
+                              "SELECT count(*) FROM refreshes WHERE workspace = $1 AND stage IN "
+                              "('starting', 'polling')",
+                              workspace_of(tx, refresh)),
+                        0);
+}
+
+void refresh_park(struct tx *tx, struct refresh *refresh)
+{
+    refresh->stage = REFRESH_PARKED;
+    refresh_schedule(tx, refresh, tx->now_ms + PARKED_MAX_MS);
+}
+
+/* False if no other endpoint of the workspace is parked. */
+static bool wake_oldest_parked(struct tx *tx, const struct refresh *beside)
+{
+    struct rows rows =
+        QUERY(tx,
+              "SELECT id FROM refreshes WHERE workspace = $1 AND stage = 'parked' AND id <> $2"
+              " ORDER BY queued_at, id LIMIT 1",
+              workspace_of(tx, beside), sql_text(key_of(tx, beside)));
+    struct refresh parked;
+    if (rows.count == 0 || !refresh_load(tx, rows.items[0][0], &parked))
+        return false;
+    parked.stage = REFRESH_QUEUED;
+    refresh_schedule(tx, &parked, tx->now_ms);
+    return true;
+}
+
+void refresh_hand_over(struct tx *tx, struct refresh *next, int64_t due_at_ms)
+{
+    const char *key = key_of(tx, next);
+    bool gave_way = wake_oldest_parked(tx, next);
+    if (!targets_wait_at(tx, key)) {
+        QUERY(tx, "DELETE FROM refreshes WHERE id = $1", sql_text(key));
+        task_delete(tx, key);
+    } else if (gave_way && due_at_ms <= tx->now_ms) {
+        refresh_park(tx, next); /* Or a busy endpoint could keep its workspace's others out. */
+    } else {
+        refresh_schedule(tx, next, due_at_ms);
+    }
+}

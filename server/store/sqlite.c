@@ -1,0 +1,189 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "lakesync/store/driver.h"
+
+enum { PREPARED_MAX = 128 }; /* More than the store has statements. */
+
+struct prepared {
+    size_t sql_size;
+    sqlite3_stmt *statement;
+};
+
+struct sqlite_connection {
+    struct connection base;
+    sqlite3 *db;
+    int lock_fd;
+    enum tx_mode write_mode;
+    struct prepared prepared[PREPARED_MAX];
+    size_t prepared_count;
+};
+
+static bool fail(const struct sqlite_connection *self, struct error *err)
+{
+    return FAIL(err, ERROR_STORE_UNAVAILABLE, "the database failed: %s", sqlite3_errmsg(self->db));
+}
+
+static sqlite3_stmt *prepare(struct sqlite_connection *self, const char *sql)
+{
+    size_t size = strlen(sql);
+    for (const struct prepared *known = self->prepared;
+         known < self->prepared + self->prepared_count; known++)
+        if (known->sql_size == size && text_equal(sqlite3_sql(known->statement), sql))
+            return known->statement;
+    if (self->prepared_count == PREPARED_MAX)
+        sqlite3_finalize(self->prepared[--self->prepared_count].statement);
+    sqlite3_stmt *statement = NULL;
+    if (sqlite3_prepare_v3(self->db, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL) ==
+        SQLITE_OK)
+        self->prepared[self->prepared_count++] = (struct prepared){size, statement};
+    return statement;
+}
+
+static void bind(sqlite3_stmt *prepared, const struct statement *statement)
+{
+    /* SQLite numbers $3 by where it first appears, so go by its name. */
+    for (int i = 1; i <= sqlite3_bind_parameter_count(prepared); i++) {
+        const struct value *value =
+            &statement->values[strtol(sqlite3_bind_parameter_name(prepared, i) + 1, NULL, 10) - 1];
+        if (value->is_integer)
+            sqlite3_bind_int64(prepared, i, value->integer);
+        else
+            sqlite3_bind_text(prepared, i, value->text, -1, SQLITE_STATIC);
+    }
+}
+
+static const char **read_row(sqlite3_stmt *prepared, struct arena *arena)
+{
+    int count = sqlite3_column_count(prepared);
+    const char **cells = arena_alloc(arena, (size_t)count * sizeof *cells);
+    for (int i = 0; i < count; i++)
+        cells[i] = text_copy(arena, (const char *)sqlite3_column_text(prepared, i));
+    return cells;
+}
+
+static bool execute(struct connection *connection, const struct statement *statement,
+                    struct arena *arena, struct rows *out, struct error *err)
+{
+    struct sqlite_connection *self = (struct sqlite_connection *)connection;
+    sqlite3_stmt *prepared = prepare(self, statement->sql);
+    if (!prepared)
+        return fail(self, err);
+    if (statement->count > 0)
+        bind(prepared, statement);
+    int code = SQLITE_OK;
+    while ((code = sqlite3_step(prepared)) == SQLITE_ROW)
+        if (out)
+            LIST_ADD(arena, out, read_row(prepared, arena));
+    bool done = code == SQLITE_DONE || fail(self, err);
+    sqlite3_reset(prepared);
+    sqlite3_clear_bindings(prepared);
+    return done;
+}
+
+static bool command(struct connection *connection, const char *sql, struct error *err)
+{
+    return execute(connection, &(struct statement){.sql = sql}, NULL, NULL, err);
+}
+
+/* A pragma takes effect when it is prepared, so it cannot be kept for reuse. */
+static bool pragma(struct sqlite_connection *self, const char *sql, struct error *err)
+{
+    return sqlite3_exec(self->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail(self, err);
+}
+
+static bool begin(struct connection *connection, enum tx_mode mode, struct error *err)
+{
+    struct sqlite_connection *self = (struct sqlite_connection *)connection;
+    if (mode == TX_READ)
+        return command(connection, "BEGIN", err);
+    if (mode != self->write_mode &&
+        !pragma(self,
+                mode == TX_DURABLE_WRITE ? "PRAGMA synchronous = FULL"
+                                         : "PRAGMA synchronous = NORMAL",
+                err))
+        return false;
+    self->write_mode = mode;
+    return command(connection, "BEGIN IMMEDIATE", err);
+}
+
+static bool commit(struct connection *connection, struct error *err)
+{
+    return command(connection, "COMMIT", err);
+}
+
+static void roll_back(struct connection *connection)
+{
+    struct error ignored;
+    if (!sqlite3_get_autocommit(((struct sqlite_connection *)connection)->db))
+        command(connection, "ROLLBACK", &ignored);
+}
+
+static void disconnect(struct connection *connection)
+{
+    struct sqlite_connection *self = (struct sqlite_connection *)connection;
+    if (!self)
+        return;
+    while (self->prepared_count > 0)
+        sqlite3_finalize(self->prepared[--self->prepared_count].statement);
+    sqlite3_close(self->db);
+    if (self->lock_fd >= 0)
+        close(self->lock_fd);
+    free(self);
+}
+
+/* One process owns the file. It holds read tokens, so it is made for its owner alone. */
+static bool own_file(struct sqlite_connection *self, const char *path, struct error *err)
+{
+    self->lock_fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (self->lock_fd < 0)
+        return FAIL(err, ERROR_STORE_UNAVAILABLE, "cannot open %s: %s", path,
+                    strerrordesc_np(errno));
+    if (flock(self->lock_fd, LOCK_EX | LOCK_NB) != 0)
+        return FAIL(err, ERROR_STORE_UNAVAILABLE, "%s is in use by another process", path);
+    return true;
+}
+
+static bool open_file(struct sqlite_connection *self, const char *path, bool is_writer,
+                      struct error *err)
+{
+    if (is_writer && !text_equal(path, STORE_IN_MEMORY) && !own_file(self, path, err))
+        return false;
+    if (sqlite3_open_v2(path, &self->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL) !=
+        SQLITE_OK)
+        return fail(self, err);
+    sqlite3_busy_timeout(self->db, (int)(2 * SECOND_MS));
+    if (!is_writer)
+        return pragma(self, "PRAGMA query_only = ON; PRAGMA temp_store = MEMORY", err);
+    return pragma(self,
+                  "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216; PRAGMA "
+                  "temp_store = MEMORY",
+                  err);
+}
+
+static struct connection *connect_to(const char *path, bool is_writer, struct error *err)
+{
+    struct sqlite_connection *self = must_calloc(sizeof *self);
+    self->base.driver = &sqlite_driver;
+    self->lock_fd = -1;
+    if (open_file(self, path, is_writer, err))
+        return &self->base;
+    disconnect(&self->base);
+    return NULL;
+}
+
+const struct driver sqlite_driver = {
+    .key_type = "TEXT",
+    .clustered = "WITHOUT ROWID",
+    .connect = connect_to,
+    .disconnect = disconnect,
+    .begin = begin,
+    .commit = commit,
+    .roll_back = roll_back,
+    .execute = execute,
+};

@@ -1,0 +1,186 @@
+#include "lakesync/store/store.h"
+
+#include <stdlib.h>
+
+#include "lakesync/store/query.h"
+
+enum { BATCH_MAX = 128, IDLE_READERS_MAX = 4 };
+
+/* Lives on the stack of the thread that waits for it. */
+struct write {
+    tx_function *function;
+    void *context;
+    enum durability durability;
+    struct tx tx;
+    pthread_cond_t changed;
+    bool is_done;
+    struct write *next;
+};
+
+struct store {
+    const struct driver *driver;
+    const char *location;
+    const struct clock *clock;
+    struct store_listener listener;
+    struct connection *writer;
+
+    pthread_mutex_t mutex;
+    struct write *first; /* Its thread commits for all who are in line by then. */
+    struct write **last_link;
+    struct connection *idle_readers[IDLE_READERS_MAX];
+    size_t idle_count;
+};
+
+struct store *store_open(const char *location, const struct clock *clock, struct error *err)
+{
+    struct store *store = must_calloc(sizeof *store);
+    *store = (struct store){
+        .driver = &sqlite_driver, .location = location, .clock = clock, .last_link = &store->first};
+    pthread_mutex_init(&store->mutex, NULL);
+    struct arena *arena = arena_new();
+    store->writer = store->driver->connect(location, true, err);
+    bool opened = store->writer && store_write(store, arena, DURABLE, store_migrate, NULL, err);
+    arena_free(arena);
+    if (opened)
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+void store_close(struct store *store)
+{
+    if (!store)
+        return;
+    while (store->idle_count > 0)
+        store->driver->disconnect(store->idle_readers[--store->idle_count]);
+    store->driver->disconnect(store->writer);
+    pthread_mutex_destroy(&store->mutex);
+    free(store);
+}
+
+void store_listen(struct store *store, struct store_listener listener)
+{
+    store->listener = listener;
+}
+
+const struct clock *store_clock(const struct store *store)
+{
+    return store->clock;
+}
+
+static void run(struct store *store, struct connection *connection, struct tx *tx,
+                tx_function *function, void *context)
+{
+    tx->connection = connection;
+    tx->now_ms = clock_now_ms(store->clock);
+    function(tx, context);
+}
+
+/* They stand or fall together: what fails one write, such as a full disk, would fail the others. */
+static void commit_batch(struct store *store, struct write *const *batch, size_t count)
+{
+    enum tx_mode mode = TX_LAZY_WRITE;
+    for (size_t i = 0; i < count; i++)
+        mode = batch[i]->durability == DURABLE ? TX_DURABLE_WRITE : mode;
+    struct error err;
+    bool ok = store->driver->begin(store->writer, mode, &err);
+    for (size_t i = 0; ok && i < count; i++) {
+        run(store, store->writer, &batch[i]->tx, batch[i]->function, batch[i]->context);
+        ok = !batch[i]->tx.failed;
+        if (!ok)
+            err = *batch[i]->tx.err;
+    }
+    if (ok && store->driver->commit(store->writer, &err))
+        return;
+    store->driver->roll_back(store->writer);
+    for (size_t i = 0; i < count; i++) {
+        batch[i]->tx.failed = true;
+        *batch[i]->tx.err = err;
+    }
+}
+
+/* Called with the mutex held, by the thread that is first in line. */
+static void lead(struct store *store)
+{
+    struct write *batch[BATCH_MAX];
+    size_t count = 0;
+    for (struct write *write = store->first; write && count < BATCH_MAX; write = write->next)
+        batch[count++] = write;
+    pthread_mutex_unlock(&store->mutex);
+    commit_batch(store, batch, count);
+    pthread_mutex_lock(&store->mutex);
+    for (size_t i = 0; i < count; i++) {
+        store->first = batch[i]->next;
+        batch[i]->is_done = true;
+        pthread_cond_signal(&batch[i]->changed);
+    }
+    if (store->first)
+        pthread_cond_signal(&store->first->changed);
+    else
+        store->last_link = &store->first;
+}
+
+static void announce(const struct store_listener *listener, const struct tx *tx)
+{
+    if (tx->made_work && listener->on_work)
+        listener->on_work(listener->self);
+    EACH(ending, &tx->endings)
+        if (listener->on_ending)
+            listener->on_ending(listener->self, ending);
+}
+
+bool store_write(struct store *store, struct arena *arena, enum durability durability,
+                 tx_function *function, void *context, struct error *err)
+{
+    struct write write = {
+        function, context, durability, {.arena = arena, .caller_arena = arena, .err = err}};
+    pthread_cond_init(&write.changed, NULL);
+    pthread_mutex_lock(&store->mutex);
+    *store->last_link = &write;
+    store->last_link = &write.next;
+    while (!write.is_done && store->first != &write)
+        pthread_cond_wait(&write.changed, &store->mutex);
+    if (!write.is_done)
+        lead(store);
+    pthread_mutex_unlock(&store->mutex);
+    pthread_cond_destroy(&write.changed);
+    if (!write.tx.failed)
+        announce(&store->listener, &write.tx);
+    return !write.tx.failed;
+}
+
+static struct connection *take_reader(struct store *store, struct error *err)
+{
+    pthread_mutex_lock(&store->mutex);
+    struct connection *reader =
+        store->idle_count > 0 ? store->idle_readers[--store->idle_count] : NULL;
+    pthread_mutex_unlock(&store->mutex);
+    return reader ? reader : store->driver->connect(store->location, false, err);
+}
+
+static void return_reader(struct store *store, struct connection *reader)
+{
+    pthread_mutex_lock(&store->mutex);
+    bool kept = store->idle_count < IDLE_READERS_MAX;
+    if (kept)
+        store->idle_readers[store->idle_count++] = reader;
+    pthread_mutex_unlock(&store->mutex);
+    if (!kept)
+        store->driver->disconnect(reader);
+}
+
+bool store_read(struct store *store, struct arena *arena, tx_function *function, void *context,
+                struct error *err)
+{
+    if (text_equal(store->location, STORE_IN_MEMORY)) /* Only the writer can see it. */
+        return store_write(store, arena, LAZY, function, context, err);
+    struct connection *reader = take_reader(store, err);
+    if (!reader)
+        return false;
+    struct tx tx = {.arena = arena, .caller_arena = arena, .err = err};
+    tx.failed = !store->driver->begin(reader, TX_READ, err);
+    run(store, reader, &tx, function, context);
+    store->driver->roll_back(reader);
+    return_reader(store, reader);
+    return !tx.failed;
+}

@@ -1,0 +1,205 @@
+#include "lakesync/worker/resolve.h"
+
+#include "lakesync/worker/directory.h"
+
+#define NAME_TRUSTED_MS (30 * SECOND_MS)
+
+struct search {
+    struct session *session;
+    struct arena *arena;
+    const struct target *target;
+    const char *path;
+    const char *noun;
+    enum error_code not_found;
+    bool (*admits)(const struct target *target, const struct item *item); /* NULL for all. */
+};
+
+/* A miss, or a list for "*", counts only if Fabric was asked after the job arrived. */
+static int64_t fresh_since_ms(const struct target *target)
+{
+    return max_i64(target->created_at_ms + 1, target->look_up_after_ms);
+}
+
+static bool list(const struct search *search, int64_t since_ms, struct listing *out,
+                 struct error *err)
+{
+    struct fabric fabric = session_fabric(search->session);
+    if (!directory_get(search->session->engine->directory, &fabric, search->arena,
+                       search->target->tenant, search->path, since_ms, out, err))
+        return false;
+    size_t kept = 0;
+    EACH(item, &out->items)
+        if (!search->admits || search->admits(search->target, item))
+            out->items.items[kept++] = *item;
+    out->items.count = kept;
+    return true;
+}
+
+static bool is_clear_hit(const struct item *item, const char *wanted)
+{
+    return item && (text_equal(item->id, wanted) || text_equal(item->name, wanted)) &&
+           item->provisioning != PROVISIONING_UNDER_WAY &&
+           item->provisioning != PROVISIONING_FAILED;
+}
+
+static const struct item *find(const struct search *search, const char *wanted, struct error *err)
+{
+    const struct target *target = search->target;
+    int64_t since_ms = max_i64(guid_is_valid(wanted) ? 0 : target->created_at_ms - NAME_TRUSTED_MS,
+                               target->look_up_after_ms);
+    for (;; since_ms = fresh_since_ms(target)) {
+        struct listing listing;
+        if (!list(search, since_ms, &listing, err))
+            return NULL;
+        const struct item *item = catalog_pick(search->arena, &listing.items, wanted, search->noun,
+                                               search->not_found, err);
+        if (is_clear_hit(item, wanted) || listing.fetched_at_ms >= fresh_since_ms(target) ||
+            since_ms == fresh_since_ms(target))
+            return item;
+    }
+}
+
+static bool is_allowed(const struct target *target, const struct item *workspace)
+{
+    return target->allowed_workspaces.count == 0 ||
+           texts_contain(&target->allowed_workspaces, workspace->id);
+}
+
+bool resolve_workspace(struct session *session, struct arena *arena, struct target *target,
+                       struct error *err)
+{
+    const char *wanted = target->wishes.workspace;
+    if (guid_is_valid(wanted))
+        return true;
+    struct search search = {session,          arena,       target,
+                            "/v1/workspaces", "workspace", ERROR_WORKSPACE_NOT_FOUND};
+    const struct item *workspace = find(&search, wanted, err);
+    if (!workspace &&
+        (err->code == ERROR_WORKSPACE_NOT_FOUND || err->code == ERROR_AMBIGUOUS_NAME)) {
+        /* Again among the caller's own, so that the error names no workspace of anyone else's. */
+        search.admits = is_allowed;
+        workspace = find(&search, wanted, err);
+    }
+    if (!workspace)
+        return false;
+    if (!is_allowed(target, workspace))
+        return FAIL(err, ERROR_FORBIDDEN, "this caller may not use the workspace \"%s\"", wanted);
+    target->place.workspace_id = workspace->id;
+    return true;
+}
+
+static bool exposes_endpoint(const struct target *target, const struct item *item)
+{
+    (void)target;
+    return fabric_collection_of(item->type);
+}
+
+static struct search search_of_kind(struct session *session, struct arena *arena,
+                                    const struct target *target)
+{
+    static const char *const lists[] = {
+        [KIND_LAKEHOUSE] = "lakehouses",
+        [KIND_ITEM] = "items",
+        [KIND_SQL_ENDPOINT] =
+            "items?type=SQLEndpoint", /* sqlEndpoints refuses service principals. */
+    };
+    static const char *const nouns[] = {"lakehouse", "item with a SQL endpoint", "SQL endpoint"};
+    enum item_kind kind = target->wishes.kind;
+    const char *path =
+        text_format(arena, "/v1/workspaces/%s/%s", target->place.workspace_id, lists[kind]);
+    return (struct search){session,
+                           arena,
+                           target,
+                           path,
+                           nouns[kind],
+                           ERROR_ITEM_NOT_FOUND,
+                           kind == KIND_ITEM ? exposes_endpoint : NULL};
+}
+
+static struct item as_endpoint(struct item item)
+{
+    item.sql_endpoint_id = item.id;
+    item.provisioning = PROVISIONING_DONE;
+    return item;
+}
+
+static bool say_where(const struct target *target, struct error *err)
+{
+    error_prefix(err, "%s %s in workspace %s", item_kind_names[target->wishes.kind],
+                 target->wishes.item, target->wishes.workspace);
+    return false;
+}
+
+bool resolve_all(struct session *session, struct arena *arena, const struct target *target,
+                 struct items *out, struct error *err)
+{
+    struct search search = search_of_kind(session, arena, target);
+    struct listing listing;
+    if (!list(&search, fresh_since_ms(target), &listing, err))
+        return say_where(target, err);
+    *out = listing.items;
+    EACH(item, out)
+        *item = target->wishes.kind == KIND_SQL_ENDPOINT ? as_endpoint(*item) : *item;
+    return out->count > 0 || FAIL(err, ERROR_ITEM_NOT_FOUND, "workspace %s holds no %s",
+                                  target->wishes.workspace, search.noun);
+}
+
+/* For a miss under `item`: it may be there after all, but of a kind that we cannot follow. */
+static void explain_kind(struct search search, struct error *err)
+{
+    struct error miss;
+    search.admits = NULL;
+    const struct item *item = find(&search, search.target->wishes.item, &miss);
+    if (!item || fabric_collection_of(item->type))
+        return;
+    error_format(err, ERROR_ENDPOINT_UNAVAILABLE, "Fabric names no SQL endpoint for a %s",
+                 item->type);
+    err->hint = "If it has a SQL analytics endpoint, give that as sql_endpoint. A warehouse needs "
+                "no refresh.";
+}
+
+static bool check_ready(const struct item *item, struct error *err)
+{
+    if (item->provisioning == PROVISIONING_DONE)
+        return true;
+    if (item->provisioning == PROVISIONING_FAILED)
+        return FAIL(err, ERROR_ENDPOINT_UNAVAILABLE, "provisioning of its SQL endpoint has failed");
+    error_format(err, ERROR_ENDPOINT_UNAVAILABLE, "its SQL endpoint is still provisioning");
+    err->fault = FAULT_BUSY;
+    return false;
+}
+
+static const struct item *find_item(struct search search, struct error *err)
+{
+    const struct wishes *wishes = &search.target->wishes;
+    const struct item *item = &(struct item){.id = wishes->item, .type = "Lakehouse"};
+    if (wishes->kind != KIND_LAKEHOUSE || !guid_is_valid(wishes->item))
+        item = find(&search, wishes->item, err);
+    if (!item && wishes->kind == KIND_ITEM && err->code == ERROR_ITEM_NOT_FOUND)
+        explain_kind(search, err);
+    if (!item)
+        return NULL;
+    if (wishes->kind == KIND_SQL_ENDPOINT || item->provisioning != PROVISIONING_UNKNOWN)
+        return arena_copy(search.arena, item, sizeof *item);
+    const char *collection =
+        fabric_collection_of(wishes->kind == KIND_LAKEHOUSE ? "Lakehouse" : item->type);
+    search.path = text_format(search.arena, "/v1/workspaces/%s/%s/%s",
+                              search.target->place.workspace_id, collection, item->id);
+    search.admits = NULL;
+    bool was_listed = item->name;
+    item = find(&search, item->id, err);
+    if (!item && was_listed && err->code == ERROR_ITEM_NOT_FOUND)
+        err->fault = FAULT_DOUBTFUL;
+    return item;
+}
+
+bool resolve_item(struct session *session, struct arena *arena, struct target *target,
+                  struct item *out, struct error *err)
+{
+    const struct item *item = find_item(search_of_kind(session, arena, target), err);
+    if (!item)
+        return say_where(target, err);
+    *out = target->wishes.kind == KIND_SQL_ENDPOINT ? as_endpoint(*item) : *item;
+    target->place.name = out->name;
+    return check_ready(out, err) || say_where(target, err);
+}

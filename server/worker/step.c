@@ -1,0 +1,54 @@
+#include "lakesync/worker/step.h"
+
+#include "lakesync/base/log.h"
+
+struct guarded {
+    const struct task *task;
+    tx_function *function;
+    void *context;
+    bool was_held;
+};
+
+static bool log_failure(const struct step *step, const struct error *err)
+{
+    LOG(LOG_ERROR, "a step could not use the store", "task", step->task->id, "error", err->message);
+    return false;
+}
+
+bool step_read(const struct step *step, tx_function *function, void *context)
+{
+    struct error err;
+    return store_read(step->engine->store, step->arena, function, context, &err) ||
+           log_failure(step, &err);
+}
+
+static void run_if_held(struct tx *tx, void *context)
+{
+    struct guarded *guarded = context;
+    guarded->was_held = task_is_held(tx, guarded->task);
+    if (guarded->was_held)
+        guarded->function(tx, guarded->context);
+}
+
+bool step_write(const struct step *step, enum durability durability, tx_function *function,
+                void *context)
+{
+    struct guarded guarded = {step->task, function, context};
+    struct error err;
+    if (!store_write(step->engine->store, step->arena, durability, run_if_held, &guarded, &err))
+        return log_failure(step, &err);
+    return guarded.was_held;
+}
+
+struct moment step_moment(const struct step *step)
+{
+    return (struct moment){clock_now_ms(store_clock(step->engine->store)),
+                           entropy_next(step->engine->entropy)};
+}
+
+void step_log_fault(const char *what, const char *job_id, const struct error *fault)
+{
+    LOG(fault->fault == FAULT_PACED ? LOG_DEBUG : LOG_WARN, what, "job_id", job_id, "request_id",
+        fault->request_id, "code", text_or(fault->cause, error_code_name(fault->code)), "error",
+        fault->message);
+}

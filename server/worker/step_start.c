@@ -1,0 +1,90 @@
+/* Starting a refresh. Its targets are fixed by a commit before the POST, so each of them was
+ * accepted before Fabric began. */
+#include "lakesync/store/refreshes.h"
+#include "lakesync/store/targets.h"
+#include "lakesync/sync/merge.h"
+#include "lakesync/worker/outcome.h"
+#include "lakesync/worker/session.h"
+
+struct start {
+    struct refresh_step base;
+    struct session session;
+    struct merger merger;
+    bool found_starting;
+};
+
+static void offer(struct tx *tx, struct target *target, void *context)
+{
+    struct start *self = context;
+    struct arena *arena = self->base.step->arena;
+    struct scope need = merge_need(tx->arena, target);
+    if (!merge_admit(arena, &self->merger, &need, target->deadline_at_ms))
+        return;
+    target_mark_refreshing(tx, target);
+    if (self->merger.count == 1)
+        self->base.refresh.job_id = text_copy(arena, target->job_id);
+}
+
+static void take_targets(struct tx *tx, struct start *self)
+{
+    const struct step *step = self->base.step;
+    struct refresh *refresh = &self->base.refresh;
+    targets_visit(tx, step->task->id, STAGE_WAITING, offer, self);
+    refresh->stage = REFRESH_STARTING;
+    refresh->operation.api = step->engine->settings->refresh_api;
+    refresh->scope = self->merger.scope;
+    if (refresh->operation.api == API_LEGACY)
+        refresh->scope = (struct scope){.all = true, .recreate = refresh->scope.recreate};
+    refresh->target_count = (int64_t)self->merger.count;
+    refresh->sent_at_ms = tx->now_ms;
+    refresh->timeout_ms = merge_timeout_ms(&self->merger, tx->now_ms);
+    refresh_save(tx, refresh);
+}
+
+static void take_turn(struct tx *tx, void *context)
+{
+    struct start *self = context;
+    const struct step *step = self->base.step;
+    struct refresh *refresh = &self->base.refresh;
+    if (!refresh_load(tx, step->task->id, refresh))
+        return;
+    self->found_starting = refresh->stage == REFRESH_STARTING;
+    if (self->found_starting)
+        return;
+    self->session.tenant = refresh->tenant;
+    struct error paced;
+    if (!targets_wait_at(tx, step->task->id)) {
+        refresh_hand_over(tx, refresh, tx->now_ms);
+    } else if (refreshes_count_running(tx, refresh) >=
+               step->engine->settings->workspace_concurrency) {
+        refresh_park(tx, refresh);
+    } else if (!session_prepay(tx, &self->session, &paced)) {
+        refresh->stage = REFRESH_QUEUED;
+        if (!refresh->last_fault.code)
+            refresh->last_fault = problem_from_fault(tx->arena, &paced);
+        refresh_schedule(tx, refresh, paced.retry_at_ms);
+    } else {
+        take_targets(tx, self);
+    }
+}
+
+void step_start(const struct step *step)
+{
+    struct start self = {{step}, {step->engine}};
+    struct refresh_step *base = &self.base;
+    if (!step_write(step, LAZY, take_turn, &self) || base->refresh.stage != REFRESH_STARTING)
+        return;
+    if (self.found_starting) {
+        base->failed = true;
+        error_format(&base->fault, ERROR_REFRESH_FAILED,
+                     "the service was interrupted before it had Fabric's answer");
+        base->fault.fault = FAULT_LOST;
+    } else {
+        self.session.job_id = base->refresh.job_id;
+        struct fabric fabric = session_fabric(&self.session);
+        base->failed =
+            !route_of(base->refresh.operation.api)
+                 ->start(&fabric, step->arena, &base->refresh, &base->progress, &base->fault);
+    }
+    outcome_store(base);
+}

@@ -1,0 +1,112 @@
+/* The steps that a target takes on its own, before it joins a refresh and after. */
+#include "lakesync/store/jobs.h"
+#include "lakesync/store/lifecycle.h"
+#include "lakesync/store/targets.h"
+#include "lakesync/sync/verdict.h"
+#include "lakesync/worker/resolve.h"
+#include "lakesync/worker/step.h"
+
+struct target_step {
+    const struct step *step;
+    bool is_loaded;
+    struct target target;
+    struct items expansion; /* What "*" turned out to be. */
+    int64_t due_at_ms;
+};
+
+static void load(struct tx *tx, void *context)
+{
+    struct target_step *self = context;
+    self->is_loaded = target_load(tx, self->step->task->id, &self->target);
+}
+
+static void move_in(struct arena *arena, struct target *target, const struct item *item)
+{
+    bool is_new = !text_equal(target->place.sql_endpoint_id, item->sql_endpoint_id);
+    target->place = (struct place){
+        target->place.workspace_id, item->id, item->type, item->name, item->sql_endpoint_id,
+        item->default_schema};
+    if (is_new)
+        verdict_begin(arena, target);
+    target->stage = STAGE_WAITING;
+    target->setbacks = 0;
+}
+
+static bool resolve(struct target_step *self, struct session *session, struct error *err)
+{
+    struct arena *arena = self->step->arena;
+    struct target *target = &self->target;
+    if (!resolve_workspace(session, arena, target, err))
+        return false;
+    if (wishes_cover_workspace(&target->wishes))
+        return resolve_all(session, arena, target, &self->expansion, err);
+    struct item item;
+    if (!resolve_item(session, arena, target, &item, err)) {
+        if (err->fault == FAULT_BUSY)
+            target->look_up_after_ms = step_moment(self->step).now_ms + 1;
+        return false;
+    }
+    move_in(arena, target, &item);
+    return true;
+}
+
+static void add_child(struct tx *tx, struct target child, const struct item *item)
+{
+    struct arena *outer = tx_begin_scratch(tx);
+    child.wishes.workspace = child.place.workspace_id;
+    child.wishes.item = item->id;
+    child.allowed_workspaces = (struct texts){0};
+    child.place = (struct place){child.place.workspace_id, item->id, item->type, item->name};
+    if (item->provisioning == PROVISIONING_DONE)
+        move_in(tx->arena, &child, item);
+    target_settle(tx, &child, tx->now_ms);
+    tx_end_scratch(tx, outer);
+}
+
+/* The first of the new targets takes the place of the "*". */
+static bool expand(struct tx *tx, struct target parent, const struct items *items,
+                   struct error *err)
+{
+    parent.siblings = targets_count(tx, parent.job_id) - 1 + (int64_t)items->count;
+    if (parent.siblings > JOB_TARGETS_MAX)
+        return FAIL(err, ERROR_TOO_LARGE,
+                    "\"*\" in workspace %s would give the job %d targets, and the limit is %d",
+                    parent.wishes.workspace, (int)parent.siblings, JOB_TARGETS_MAX);
+    EACH(item, items) {
+        add_child(tx, parent, item);
+        parent.position++;
+    }
+    return true;
+}
+
+static void save(struct tx *tx, void *context)
+{
+    struct target_step *self = context;
+    struct target *target = &self->target;
+    if (target->place.workspace_id && !guid_is_valid(target->wishes.workspace))
+        job_resolve_workspace(tx, target->job_id, target->wishes.workspace,
+                              target->place.workspace_id);
+    struct error err;
+    if (self->expansion.count > 0 && expand(tx, *target, &self->expansion, &err))
+        return;
+    if (self->expansion.count > 0)
+        target_fail(tx->arena, target, &err);
+    target_settle(tx, target, max_i64(self->due_at_ms, tx->now_ms));
+}
+
+void step_target(const struct step *step)
+{
+    struct target_step self = {step};
+    struct target *target = &self.target;
+    if (!step_read(step, load, &self) || !self.is_loaded)
+        return;
+    struct session session = {step->engine, target->tenant, target->job_id};
+    struct error fault;
+    /* A target that is waiting has served its back-off, and only joins the queue again. */
+    if (target->stage == STAGE_RESOLVING && !resolve(&self, &session, &fault)) {
+        step_log_fault("look-up failed", target->job_id, &fault);
+        self.due_at_ms = target_suffer(step->arena, target, &fault, step_moment(step));
+    }
+    step_write(step, target->stage == STAGE_DONE || self.expansion.count > 0 ? DURABLE : LAZY, save,
+               &self);
+}
