@@ -77,7 +77,7 @@ static const char *before_spaces(const char *text, const char *at)
 static struct slip slip_at(const char *text, const char *at)
 {
     const char *after_previous = before_spaces(text, at);
-    char previous = after_previous > text ? after_previous[-1] : '\0';
+    int previous = after_previous > text ? (unsigned char)after_previous[-1] : 0;
     for (const struct slip *slip = slips; slip < slips + COUNT_OF(slips); slip++)
         if (text_starts_with(at, slip->start))
             return *slip;

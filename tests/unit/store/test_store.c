@@ -1,0 +1,273 @@
+#include "unit/unit.h"
+
+#include "lakesync/store/budgets.h"
+#include "lakesync/store/endpoints.h"
+#include "lakesync/store/jobs.h"
+#include "lakesync/store/lifecycle.h"
+#include "lakesync/store/query.h"
+#include "lakesync/store/refreshes.h"
+#include "lakesync/store/upkeep.h"
+
+#define START_MS (20000 * DAY_MS)
+#define WORKSPACE "11111111-1111-4111-8111-111111111111"
+
+/* Most tests are one transaction, in which they move time themselves. */
+struct fixture {
+    struct arena *arena;
+    struct store *store;
+};
+
+static int open_store(void **state)
+{
+    struct arena *arena = arena_new();
+    struct fixture *fixture = arena_alloc(arena, sizeof *fixture);
+    struct error err;
+    *fixture = (struct fixture){arena, store_open(STORE_IN_MEMORY, &system_clock, &err)};
+    *state = fixture;
+    return fixture->store ? 0 : -1;
+}
+
+static int close_store(void **state)
+{
+    struct fixture *fixture = *state;
+    store_close(fixture->store);
+    arena_free(fixture->arena);
+    return 0;
+}
+
+static void in_transaction(void **state, tx_function *function)
+{
+    struct fixture *fixture = *state;
+    struct error err;
+    if (!store_write(fixture->store, fixture->arena, DURABLE, function, NULL, &err))
+        fail_msg("%s", err.message);
+}
+
+#define TX_TEST(name)                                        \
+    static void name##_body(struct tx *tx);                  \
+    static void name##_at_start(struct tx *tx, void *unused) \
+    {                                                        \
+        tx->now_ms = START_MS;                               \
+        name##_body(tx);                                     \
+    }                                                        \
+    static void name(void **state)                           \
+    {                                                        \
+        in_transaction(state, name##_at_start);              \
+    }                                                        \
+    static void name##_body(struct tx *tx)
+
+struct accepted {
+    bool is_accepted;
+    struct job job;
+    struct target target;
+    struct error refusal;
+};
+
+static struct accepted accept_job(struct tx *tx, const char *lakehouse, const char *key)
+{
+    struct sync_request request = {0};
+    LIST_ADD(tx->arena, &request.targets,
+             (struct wishes){.workspace = WORKSPACE, .item = lakehouse});
+    struct accepted accepted = {
+        .job = job_new(tx->arena, &request, "o'caller", tx->now_ms++, &system_entropy)};
+    accepted.job.idempotency_key = key;
+    accepted.job.request_digest = request_digest(tx->arena, &request);
+    struct targets targets = job_make_targets(tx->arena, &accepted.job, &request.targets);
+    accepted.target = targets.items[0];
+    accepted.is_accepted = job_accept(tx, &accepted.job, &targets, &accepted.refusal);
+    return accepted;
+}
+
+static void succeed(struct tx *tx, struct target *target)
+{
+    target_end(target, STATUS_SUCCEEDED, (struct problem){0});
+    target_settle(tx, target, tx->now_ms);
+}
+
+static void enqueue(struct tx *tx, struct target *target, const char *endpoint_id)
+{
+    target->stage = STAGE_WAITING;
+    target->place.sql_endpoint_id = endpoint_id;
+    target_settle(tx, target, tx->now_ms);
+}
+
+static struct tasks claim(struct tx *tx, enum task_kind kind)
+{
+    struct tasks claimed = {0};
+    tasks_claim(tx, kind, 10, entropy_next(&system_entropy), &claimed);
+    return claimed;
+}
+
+static const char *document_of(struct tx *tx, const char *id)
+{
+    struct job_view view;
+    return job_load(tx, id, DOCUMENT_WHOLE, &view) ? view.document : NULL;
+}
+
+static int64_t count_rows(struct tx *tx, const char *table)
+{
+    return rows_integer(tx_execute(tx, &(struct statement){text_format(
+                                           tx->arena, "SELECT count(*) FROM %s", table)}),
+                        -1);
+}
+
+TX_TEST(a_lease_keeps_others_out_until_it_runs_out)
+{
+    accept_job(tx, "gold", NULL);
+    struct task first = claim(tx, TASK_TARGET).items[0];
+    tx->now_ms += LEASE_MS - 1;
+    task_renew(tx, &first);
+    tx->now_ms += LEASE_MS - 1;
+    assert_int_equal(claim(tx, TASK_TARGET).count, 0);
+    tx->now_ms++;
+    struct task second = claim(tx, TASK_TARGET).items[0];
+    assert_false(task_is_held(tx, &first));
+    assert_true(task_is_held(tx, &second));
+}
+
+TX_TEST(a_cancel_takes_the_lease_away_and_the_end_stands)
+{
+    const char *id = accept_job(tx, "gold", NULL).job.id;
+    struct task task = claim(tx, TASK_TARGET).items[0];
+    job_cancel(tx, id);
+    const char *ended = document_of(tx, id);
+    assert_contains(ended, "\"status\":\"canceled\"");
+    assert_false(task_is_held(tx, &task));
+    tx->now_ms += DAY_MS;
+    jobs_expire(tx, NULL);
+    job_cancel(tx, id);
+    assert_string_equal(document_of(tx, id), ended);
+    assert_int_equal(jobs_count_unfinished(tx), 0);
+    assert_int_equal(tx->endings.count, 1);
+}
+
+TX_TEST(a_job_ends_at_its_deadline_and_no_sooner)
+{
+    struct job job = accept_job(tx, "gold", NULL).job;
+    assert_int_equal(jobs_next_deadline_ms(tx), START_MS + 15 * MINUTE_MS);
+    tx->now_ms = job.deadline_at_ms - 1;
+    jobs_expire(tx, NULL);
+    assert_contains(document_of(tx, job.id), "\"status\":\"queued\"");
+    tx->now_ms++;
+    jobs_expire(tx, NULL);
+    assert_contains(document_of(tx, job.id), "\"code\":\"timeout\"");
+}
+
+TX_TEST(targets_at_one_endpoint_make_one_refresh)
+{
+    const char *const endpoints[] = {"e1", "e1", "e2"};
+    for (size_t i = 0; i < COUNT_OF(endpoints); i++) {
+        struct accepted accepted = accept_job(tx, "gold", NULL);
+        enqueue(tx, &accepted.target, endpoints[i]);
+    }
+    assert_int_equal(claim(tx, TASK_START).count, 2);
+    assert_int_equal(claim(tx, TASK_TARGET).count, 0);
+}
+
+TX_TEST(a_key_is_held_for_ten_minutes_after_success)
+{
+    struct accepted first = accept_job(tx, "gold", "key");
+    assert_int_equal(accept_job(tx, "silver", "key").refusal.code, ERROR_IDEMPOTENCY_CONFLICT);
+    succeed(tx, &first.target);
+    tx->now_ms += 10 * MINUTE_MS - 2;
+    assert_string_equal(accept_job(tx, "gold", "key").job.id, first.job.id);
+    assert_string_not_equal(accept_job(tx, "gold", "key").job.id, first.job.id);
+}
+
+TX_TEST(a_job_beyond_the_limit_is_refused)
+{
+    QUERY(tx, "UPDATE counters SET value = $1 WHERE name = 'unfinished_jobs'",
+          sql_integer(UNFINISHED_JOBS_MAX - 1));
+    struct accepted last = accept_job(tx, "gold", NULL);
+    assert_true(last.is_accepted);
+    assert_int_equal(accept_job(tx, "gold", NULL).refusal.code, ERROR_OVERLOADED);
+    succeed(tx, &last.target);
+    assert_true(accept_job(tx, "gold", NULL).is_accepted);
+}
+
+TX_TEST(a_list_goes_by_every_filter_at_once)
+{
+    struct accepted old = accept_job(tx, "gold", NULL);
+    struct accepted running = accept_job(tx, "gold", NULL);
+    struct accepted newest = accept_job(tx, "gold", NULL);
+    succeed(tx, &old.target);
+    succeed(tx, &newest.target);
+    struct texts ids =
+        jobs_list(tx, &(struct job_filter){"o'caller", "succeeded", WORKSPACE, newest.job.id, 10});
+    assert_string_equal(texts_join(tx->arena, &ids, " "), old.job.id);
+    ids = jobs_list(tx, &(struct job_filter){.count_max = 2});
+    assert_string_equal(texts_join(tx->arena, &ids, " "),
+                        text_format(tx->arena, "%s %s", newest.job.id, running.job.id));
+}
+
+TX_TEST(the_quota_is_shared_within_a_tenant_only)
+{
+    assert_int_equal(budget_draw(tx, "a", 1, false), 0);
+    assert_true(budget_draw(tx, "a", 1, false) > START_MS + MINUTE_MS);
+    assert_int_equal(budget_draw(tx, "b", 9, false), 0);
+    budget_block(tx, "b", START_MS + 5000);
+    budget_block(tx, "b", START_MS + 1000);
+    assert_int_equal(budget_draw(tx, "b", 9, false), START_MS + 5000);
+}
+
+TX_TEST(retention_leaves_nothing_but_failing_endpoints)
+{
+    struct accepted accepted = accept_job(tx, "gold", NULL);
+    succeed(tx, &accepted.target);
+    struct endpoint endpoint = {.place.sql_endpoint_id = "healthy"};
+    endpoint_save(tx, &endpoint);
+    endpoint.place.sql_endpoint_id = "failing";
+    LIST_ADD(tx->arena, &endpoint.failing, (struct failing_table){.name = "orders"});
+    endpoint_save(tx, &endpoint);
+    budget_block(tx, "bucket", tx->now_ms);
+    tx->now_ms += DAY_MS - 1;
+    store_sweep(tx, DAY_MS);
+    assert_non_null(document_of(tx, accepted.job.id));
+    tx->now_ms++;
+    store_sweep(tx, DAY_MS);
+    static const char *const tables[] = {"jobs", "job_workspaces", "targets", "tasks", "budgets"};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        assert_int_equal(count_rows(tx, tables[i]), 0);
+    assert_int_equal(count_rows(tx, "endpoints"), 1);
+    assert_int_equal(endpoint_load(tx, tenant_key(tx->arena, NULL, "failing")).failing.count, 1);
+}
+
+static void accept_then_fail(struct tx *tx, void *unused)
+{
+    accept_job(tx, "gold", NULL);
+    count_rows(tx, "no_such_table");
+}
+
+static void expect_no_jobs(struct tx *tx, void *unused)
+{
+    assert_int_equal(count_rows(tx, "jobs"), 0);
+}
+
+static void a_failed_statement_undoes_its_transaction(void **state)
+{
+    struct fixture *fixture = *state;
+    struct error err;
+    assert_false(
+        store_write(fixture->store, fixture->arena, DURABLE, accept_then_fail, NULL, &err));
+    assert_int_equal(err.code, ERROR_STORE_UNAVAILABLE);
+    in_transaction(state, expect_no_jobs);
+}
+
+#define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, open_store, close_store)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        STORE_TEST(a_lease_keeps_others_out_until_it_runs_out),
+        STORE_TEST(a_cancel_takes_the_lease_away_and_the_end_stands),
+        STORE_TEST(a_job_ends_at_its_deadline_and_no_sooner),
+        STORE_TEST(targets_at_one_endpoint_make_one_refresh),
+        STORE_TEST(a_key_is_held_for_ten_minutes_after_success),
+        STORE_TEST(a_job_beyond_the_limit_is_refused),
+        STORE_TEST(a_list_goes_by_every_filter_at_once),
+        STORE_TEST(the_quota_is_shared_within_a_tenant_only),
+        STORE_TEST(retention_leaves_nothing_but_failing_endpoints),
+        STORE_TEST(a_failed_statement_undoes_its_transaction),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
