@@ -88,10 +88,16 @@ bool resolve_workspace(struct session *session, struct arena *arena, struct targ
     return true;
 }
 
-static bool exposes_endpoint(const struct target *target, const struct item *item)
+/* These have an endpoint of their own name, but Fabric does not say which it is. */
+static bool is_database(const struct item *item)
+{
+    return text_equal(item->type, "SQLDatabase") || text_equal(item->type, "CosmosDBDatabase");
+}
+
+static bool has_endpoint(const struct target *target, const struct item *item)
 {
     (void)target;
-    return fabric_collection_of(item->type);
+    return fabric_collection_of(item->type) || is_database(item);
 }
 
 static struct search search_of_kind(struct session *session, struct arena *arena,
@@ -113,7 +119,7 @@ static struct search search_of_kind(struct session *session, struct arena *arena
                            path,
                            nouns[kind],
                            ERROR_ITEM_NOT_FOUND,
-                           kind == KIND_ITEM ? exposes_endpoint : NULL};
+                           kind == KIND_ITEM ? has_endpoint : NULL};
 }
 
 static struct item as_endpoint(struct item item)
@@ -123,8 +129,11 @@ static struct item as_endpoint(struct item item)
     return item;
 }
 
-static bool say_where(const struct target *target, struct error *err)
+static bool fail_look_up(const struct target *target, struct error *err)
 {
+    /* The name may have passed to another workspace since we listed them. */
+    if (err->code == ERROR_WORKSPACE_NOT_FOUND && !guid_is_valid(target->wishes.workspace))
+        err->fault = FAULT_DOUBTFUL;
     error_prefix(err, "%s %s in workspace %s", item_kind_names[target->wishes.kind],
                  target->wishes.item, target->wishes.workspace);
     return false;
@@ -136,7 +145,7 @@ bool resolve_all(struct session *session, struct arena *arena, const struct targ
     struct search search = search_of_kind(session, arena, target);
     struct listing listing;
     if (!list(&search, fresh_since_ms(target), &listing, err))
-        return say_where(target, err);
+        return fail_look_up(target, err);
     *out = listing.items;
     EACH(item, out)
         *item = target->wishes.kind == KIND_SQL_ENDPOINT ? as_endpoint(*item) : *item;
@@ -150,7 +159,7 @@ static void explain_kind(struct search search, struct error *err)
     struct error miss;
     search.admits = NULL;
     const struct item *item = find(&search, search.target->wishes.item, &miss);
-    if (!item || fabric_collection_of(item->type))
+    if (!item || has_endpoint(search.target, item))
         return;
     error_format(err, ERROR_ENDPOINT_UNAVAILABLE, "Fabric names no SQL endpoint for a %s",
                  item->type);
@@ -169,6 +178,42 @@ static bool check_ready(const struct item *item, struct error *err)
     return false;
 }
 
+/* The endpoint of the database's name is its own only if nothing else could be the owner. */
+static const struct item *follow_database(struct search search, const char *id, struct error *err)
+{
+    struct listing listing;
+    search.admits = NULL;
+    if (!list(&search, fresh_since_ms(search.target), &listing, err))
+        return NULL;
+    const struct item *listed =
+        catalog_pick(search.arena, &listing.items, id, search.noun, search.not_found, err);
+    if (!listed) {
+        err->fault = FAULT_DOUBTFUL;
+        return NULL;
+    }
+    struct item database = *listed;
+    int endpoints = 0;
+    bool has_rival = false;
+    EACH(item, &listing.items) {
+        if (!text_equal(item->name, database.name) || text_equal(item->id, database.id))
+            continue;
+        has_rival = has_rival || has_endpoint(search.target, item);
+        if (text_equal(item->type, "SQLEndpoint")) {
+            endpoints++;
+            database.sql_endpoint_id = item->id;
+        }
+    }
+    if (has_rival || endpoints > 1) {
+        error_format(err, ERROR_ENDPOINT_UNAVAILABLE,
+                     "Fabric names no SQL endpoint for a %s, and another item shares its name",
+                     database.type);
+        err->hint = "Give the id of its SQL analytics endpoint as sql_endpoint.";
+        return NULL;
+    }
+    database.provisioning = endpoints == 1 ? PROVISIONING_DONE : PROVISIONING_UNDER_WAY;
+    return arena_copy(search.arena, &database, sizeof database);
+}
+
 static const struct item *find_item(struct search search, struct error *err)
 {
     const struct wishes *wishes = &search.target->wishes;
@@ -179,6 +224,8 @@ static const struct item *find_item(struct search search, struct error *err)
         explain_kind(search, err);
     if (!item)
         return NULL;
+    if (is_database(item))
+        return follow_database(search, item->id, err);
     if (wishes->kind == KIND_SQL_ENDPOINT || item->provisioning != PROVISIONING_UNKNOWN)
         return arena_copy(search.arena, item, sizeof *item);
     const char *collection =
@@ -198,8 +245,8 @@ bool resolve_item(struct session *session, struct arena *arena, struct target *t
 {
     const struct item *item = find_item(search_of_kind(session, arena, target), err);
     if (!item)
-        return say_where(target, err);
+        return fail_look_up(target, err);
     *out = target->wishes.kind == KIND_SQL_ENDPOINT ? as_endpoint(*item) : *item;
     target->place.name = out->name;
-    return check_ready(out, err) || say_where(target, err);
+    return check_ready(out, err) || fail_look_up(target, err);
 }

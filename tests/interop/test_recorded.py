@@ -7,6 +7,7 @@ import pytest
 
 from fabric_spec import load, needs_spec
 from harness import failure_of, outcomes_of, target_of
+from harness.queueing import run_request
 from simulator.faults import ALWAYS, Response
 
 pytestmark = needs_spec
@@ -54,10 +55,42 @@ def test_an_operation_without_a_result_is_not_a_success(service, sim, lakehouse,
 
 
 @pytest.mark.parametrize("about", ["New lakehouse", "New mirrored database"])
-def test_an_item_without_an_endpoint_is_looked_up_again(service, sim, lakehouse, recorded, about):
-    sim.inject("details", recorded(about))
-    assert service.sync(lakehouse)["status"] == "succeeded"
+def test_an_item_without_an_endpoint_is_looked_up_again(service, sim, workspace, recorded, about):
+    answer = recorded(about)
+    item = workspace.add_item("sales", answer.body["type"], ["t"], id=answer.body["id"])
+    sim.inject("details", answer)
+    assert run_request(service, workspace=workspace.id, item=item.id)["status"] == "succeeded"
     assert len(sim.calls("details")) == 2
+
+
+@pytest.mark.parametrize(
+    ("member", "kinds"),
+    [("sql_endpoint", {"SQLEndpoint"}), ("item", {"Lakehouse", "MirroredDatabase", "SQLDatabase"})],
+)
+def test_namesakes_in_a_real_list_are_ambiguous(service, sim, workspace, recorded, member, kinds):
+    answer = recorded("Item list")
+    entries = answer.body["value"]
+    if member == "sql_endpoint":  # The recorded call had no filter by type.
+        answer.body = {"value": [each for each in entries if each["type"] in kinds]}
+    sim.inject("items", answer, ALWAYS)
+
+    error = failure_of(run_request(service, workspace=workspace.id, **{member: "sales"}))
+
+    assert error["code"] == "ambiguous_name"
+    named = {each["id"] for each in entries if each["id"] in error["message"]}
+    assert named == {e["id"] for e in entries if e["displayName"] == "sales" and e["type"] in kinds}
+
+
+def test_a_lakehouse_is_told_from_its_endpoint_in_a_real_list(service, sim, workspace, recorded):
+    answer = recorded("Item list")
+    ids = {e["type"]: e["id"] for e in answer.body["value"] if e["displayName"] == "staging_lake"}
+    lakehouse = workspace.add_lakehouse(
+        "staging_lake", ["t"], id=ids["Lakehouse"], endpoint_id=ids["SQLEndpoint"]
+    )
+    sim.inject("items", answer, ALWAYS)
+    job = run_request(service, workspace=workspace.id, item="staging_lake")
+    assert (job["status"], target_of(job)["item_id"]) == ("succeeded", lakehouse.id)
+    assert lakehouse.caught_up()
 
 
 def test_the_endpoint_is_refreshed_under_its_own_id(service, sim, recorded):
