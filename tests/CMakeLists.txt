@@ -11,3 +11,17 @@ foreach(source ${unit_tests})
   target_link_libraries(${name} PRIVATE ${CMAKE_MATCH_1} PkgConfig::cmocka)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# The real engine against a virtual Fabric, on one thread in virtual time.
+file(GLOB virtual_world_sources CONFIGURE_DEPENDS simulation/*.c)
+list(FILTER virtual_world_sources EXCLUDE REGEX "/main\\.c$")
+add_library(virtual_world OBJECT ${virtual_world_sources})
+target_link_libraries(virtual_world PUBLIC worker)
+target_link_options(virtual_world INTERFACE LINKER:--wrap=pthread_cond_wait)
+
+add_executable(simulation simulation/main.c)
+target_link_libraries(simulation PRIVATE virtual_world)
+add_test(NAME simulation COMMAND simulation --seeds $<IF:$<BOOL:${LAKESYNC_SANITIZE}>,100,2000>)
+
+add_executable(bench_virtual_time bench/virtual_time.c bench/trial.c bench/baselines.c)
+target_link_libraries(bench_virtual_time PRIVATE virtual_world)

@@ -1,0 +1,126 @@
+#include "trial.h"
+
+#include "lakesync/base/json.h"
+#include "simulation/service.h"
+
+struct trial {
+    const struct contender *contender;
+    const struct workload *workload;
+    struct gateway gateway;
+    struct service *service;
+    const struct lakehouse *next; /* For the next script that starts. */
+    int64_t unfinished;
+    int64_t failures;
+};
+
+static void finish(struct trial *trial, bool has_succeeded)
+{
+    trial->unfinished--;
+    trial->failures += !has_succeeded;
+}
+
+static void on_ending(void *self, const struct ending *ending)
+{
+    finish(self, ending->status == STATUS_SUCCEEDED);
+}
+
+static void call(void *self)
+{
+    struct trial *trial = self;
+    const struct lakehouse *lakehouse = trial->next++;
+    struct arena *arena = trial->gateway.lake->world->arena;
+    if (!trial->service) {
+        finish(trial, baseline_sync(trial->contender->baseline, &trial->gateway, lakehouse));
+        return;
+    }
+    cJSON *request = json_object(arena);
+    json_add_text(request, "workspace", lake_id(arena, ID_WORKSPACE, lakehouse->workspace));
+    json_add_text(request, "lakehouse", lake_id(arena, ID_LAKEHOUSE, lakehouse->index));
+    if (trial->workload->timeout_s > 0)
+        json_add_integer(request, "timeout_seconds", trial->workload->timeout_s);
+    service_submit(trial->service, json_print(arena, request));
+}
+
+static void await_all(struct trial *trial)
+{
+    struct world *world = trial->gateway.lake->world;
+    for (int64_t until_ms = world->now_ms + DAY_MS; trial->unfinished > 0;)
+        if (!world_advance(world, until_ms))
+            world_fail(world, "%s never finished", trial->contender->name);
+}
+
+static void play_rounds(struct trial *trial, int rounds)
+{
+    struct lake *lake = trial->gateway.lake;
+    for (int round = 0; round < rounds; round++) {
+        trial->next = lake->lakehouses.items;
+        for (size_t i = 0; i < lake->lakehouses.count; i++) {
+            trial->unfinished++;
+            world_spawn(lake->world, call, trial);
+            if (!trial->workload->is_at_once)
+                await_all(trial);
+        }
+        await_all(trial);
+    }
+}
+
+static struct lake *make_lake(struct world *world, const struct workload *workload)
+{
+    struct lake *lake = lake_new(world, workload->workspace_count, workload->lakehouse_count);
+    int64_t last = (int64_t)workload->lakehouse_count - 1;
+    EACH(lakehouse, &lake->lakehouses) {
+        lakehouse->usual_ms = 40 * SECOND_MS + 260 * SECOND_MS * (int64_t)lakehouse->index / last;
+        lakehouse->variation_percent = workload->variation_percent;
+    }
+    return lake;
+}
+
+static void measure_lateness(const struct lake *lake, size_t first_run, struct figures *figures)
+{
+    double sum_s = 0;
+    int count = 0;
+    for (size_t i = first_run; i < lake->runs.count; i++) {
+        const struct run *run = lake->runs.items[i];
+        if (run->reported_at_ms == 0)
+            continue;
+        double late_s = (double)(run->reported_at_ms - run->ends_at_ms) / SECOND_MS;
+        figures->worst_late_s = late_s > figures->worst_late_s ? late_s : figures->worst_late_s;
+        sum_s += late_s;
+        count++;
+    }
+    figures->mean_late_s = count > 0 ? sum_s / count : 0;
+}
+
+static struct figures measure(struct trial *trial)
+{
+    const struct workload *workload = trial->workload;
+    const struct lake *lake = trial->gateway.lake;
+    const struct world before = *lake->world;
+    const struct world *after = lake->world;
+    size_t first_run = lake->runs.count;
+    play_rounds(trial, workload->rounds);
+    struct figures figures = {
+        .failures = trial->failures,
+        .throttled = after->counts[SAW_THROTTLED],
+        .calls_per_sync = (double)(after->counts[SAW_CALL] - before.counts[SAW_CALL]) /
+                          (double)workload->lakehouse_count / workload->rounds,
+        .elapsed_s = (double)(after->now_ms - before.now_ms) / SECOND_MS,
+    };
+    measure_lateness(lake, first_run, &figures);
+    return figures;
+}
+
+struct figures trial_run(const struct contender *contender, const struct workload *workload)
+{
+    struct arena *arena = arena_new();
+    struct trial trial = {
+        contender, workload, {make_lake(world_new(arena, 1), workload), .quota_per_minute = 200}};
+    if (contender->is_service) {
+        trial.service = service_new(&trial.gateway);
+        trial.service->audience = (struct store_listener){.on_ending = on_ending, .self = &trial};
+    }
+    play_rounds(&trial, workload->unmeasured_rounds);
+    struct figures figures = measure(&trial);
+    arena_free(arena);
+    return figures;
+}

@@ -1,0 +1,11 @@
+/* The rules about calls, checked as each one leaves the service:
+ *
+ * - No call is made during a Retry-After that the service was handed.
+ * - No recreate is wider than a running job asked for.
+ * - No refresh is sent while the service knows of another on that endpoint, or of as many in the
+ *   workspace as it allows. What was lost with an answer, a lease or a process is not known. */
+#pragma once
+#include "ledger.h"
+
+/* Taps the line of the ledger's service. */
+void conduct_watch(const struct ledger *ledger);

@@ -1,0 +1,65 @@
+/* simulation --seeds COUNT plays the seeds from 1 on. simulation --seed N replays one, traced. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "lakesync/base/log.h"
+#include "scenario.h"
+
+/* Not all: three failed operations in a row end a job, as they should. */
+enum { HEALTHY_SUCCESS_PERCENT_MIN = 99 };
+
+struct totals {
+    int64_t counts[HAPPENING_COUNT];
+    int64_t healthy_count;
+    int64_t healthy_successes;
+};
+
+static void play(int64_t seed, bool is_traced, struct totals *totals)
+{
+    struct arena *arena = arena_new();
+    struct world *world = world_new(arena, (uint64_t)seed);
+    world->is_traced = is_traced;
+    const struct ledger *ledger = scenario_play(world);
+    for (enum happening what = 0; what < HAPPENING_COUNT; what++)
+        totals->counts[what] += world->counts[what];
+    totals->healthy_count += ledger->healthy_count;
+    totals->healthy_successes += ledger->healthy_successes;
+    arena_free(arena);
+}
+
+/* A service that does nothing breaks no rule, and neither does a world where nothing happens. */
+static bool show_liveness(const struct totals *totals)
+{
+    bool saw_all = true;
+    for (enum happening what = 0; what < HAPPENING_COUNT; what++) {
+        printf("%9" PRId64 "  %s%s\n", totals->counts[what], happening_names[what],
+               totals->counts[what] > 0 ? "" : ": FAILED, it must happen");
+        saw_all = saw_all && totals->counts[what] > 0;
+    }
+    printf("%" PRId64 " of %" PRId64 " jobs without a lasting fault succeeded; %d%% must\n",
+           totals->healthy_successes, totals->healthy_count, HEALTHY_SUCCESS_PERCENT_MIN);
+    return saw_all && totals->healthy_count > 0 &&
+           totals->healthy_successes * 100 >= totals->healthy_count * HEALTHY_SUCCESS_PERCENT_MIN;
+}
+
+int main(int argc, char **argv)
+{
+    int64_t number = 0;
+    if (argc != 3 || (!text_equal(argv[1], "--seed") && !text_equal(argv[1], "--seeds")) ||
+        !text_to_integer(argv[2], 1, INT32_MAX, &number)) {
+        fputs("usage: simulation --seeds COUNT | --seed N\n", stderr);
+        return 2;
+    }
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    log_configure(LOG_ERROR, LOG_TEXT);
+    struct totals totals = {0};
+    if (text_equal(argv[1], "--seed")) {
+        play(number, true, &totals);
+        return EXIT_SUCCESS;
+    }
+    for (int64_t seed = 1; seed <= number; seed++)
+        play(seed, false, &totals);
+    printf("%" PRId64 " seeds broke no rule\n", number);
+    return show_liveness(&totals) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

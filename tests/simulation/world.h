@@ -1,0 +1,77 @@
+/* Virtual time, and the actors that take turns in it. An event is one turn: from an actor's waking
+ * to its next sleep. The seed decides everything. */
+#pragma once
+#include "dice.h"
+#include "lakesync/base/id.h"
+#include "lakesync/base/time.h"
+
+#define WORLD_START_MS (20000 * DAY_MS)
+
+/* What is counted, so that a run can show what it exercised. */
+#define HAPPENINGS(X)                                 \
+    X(SAW_ACCEPTED, "job accepted")                   \
+    X(SAW_SUCCEEDED, "job succeeded")                 \
+    X(SAW_FAILED, "job failed")                       \
+    X(SAW_TIMED_OUT, "job timed out")                 \
+    X(SAW_CANCELED, "job canceled")                   \
+    X(SAW_CANCEL, "cancel")                           \
+    X(SAW_WRITE, "write")                             \
+    X(SAW_BREAKAGE, "table breaks or mends")          \
+    X(SAW_CALL, "call")                               \
+    X(SAW_ANSWER, "answer")                           \
+    X(SAW_FULL_REFRESH, "full refresh")               \
+    X(SAW_SELECTIVE_REFRESH, "selective refresh")     \
+    X(SAW_RECREATE, "recreate")                       \
+    X(SAW_OFFICIAL_REPORT, "official report")         \
+    X(SAW_LEGACY_REPORT, "legacy report")             \
+    X(SAW_PASSED_OVER, "NotRun after Failure")        \
+    X(SAW_FAILED_OPERATION, "failed operation")       \
+    X(SAW_FORGOTTEN_OPERATION, "forgotten operation") \
+    X(SAW_OUTSIDER, "outside lock holder")            \
+    X(SAW_LOCK_CONFLICT, "lock conflict")             \
+    X(SAW_THROTTLED, "429")                           \
+    X(SAW_LOST_CALL, "lost call")                     \
+    X(SAW_LOST_ANSWER, "lost answer")                 \
+    X(SAW_FREEZE, "frozen step")                      \
+    X(SAW_LEASE_LOST, "lease lost")                   \
+    X(SAW_CRASH, "crash")                             \
+    X(SAW_DEATH_BEFORE_CALL, "died before its call")  \
+    X(SAW_DEATH_AFTER_CALL, "died after its call")    \
+    X(SAW_RESTART, "restart")
+
+#define HAPPENING_AS_ENUM(name, text) name,
+enum happening { HAPPENINGS(HAPPENING_AS_ENUM) HAPPENING_COUNT };
+extern const char *const happening_names[];
+
+struct actor;
+
+struct world {
+    struct arena *arena; /* Owns the world and all that is in it. */
+    uint64_t seed;
+    struct dice dice;
+    struct entropy entropy;
+    struct clock clock;
+    int64_t now_ms;
+    struct actor *actors;
+    struct actor *running;
+    bool is_traced;
+    int64_t counts[HAPPENING_COUNT];
+};
+
+MUST_USE struct world *world_new(struct arena *arena, uint64_t seed);
+
+/* The actor starts now, and the handle is good until `run` returns. */
+struct actor *world_spawn(struct world *world, void (*run)(void *), void *context);
+/* For the running actor. */
+void world_sleep(struct world *world, int64_t wait_ms);
+void world_sleep_until(struct world *world, int64_t at_ms);
+/* Cuts an actor's sleep short. */
+void world_wake(struct world *world, struct actor *actor);
+
+/* Runs the next event. False if there is none up to that time. */
+bool world_advance(struct world *world, int64_t until_ms);
+
+PRINTF_LIKE(3, 4)
+void world_note(struct world *world, enum happening what, const char *format, ...);
+/* Names the seed and ends the program. */
+PRINTF_LIKE(2, 3) _Noreturn void world_fail(const struct world *world, const char *format, ...);
