@@ -21,7 +21,11 @@ target_link_options(virtual_world INTERFACE LINKER:--wrap=pthread_cond_wait)
 
 add_executable(simulation simulation/main.c)
 target_link_libraries(simulation PRIVATE virtual_world)
-add_test(NAME simulation COMMAND simulation --seeds $<IF:$<BOOL:${LAKESYNC_SANITIZE}>,100,2000>)
+if(LAKESYNC_SANITIZE)
+  add_test(NAME simulation COMMAND simulation --seeds 100)
+else()
+  add_test(NAME simulation COMMAND simulation --seeds 2000)
+endif()
 
 add_executable(bench_virtual_time bench/virtual_time.c bench/trial.c bench/baselines.c)
 target_link_libraries(bench_virtual_time PRIVATE virtual_world)
