@@ -45,7 +45,10 @@ const struct failing_table *endpoint_find_failing(const struct endpoint *endpoin
 
 static bool is_new_failure(const struct report_row *row, const struct scope *scope)
 {
-    return row && row->state == ROW_FAILURE && !report_row_is_unfound(row, scope);
+    /* A name that Fabric cannot find may be a slip of the caller's, but not if it has synced
+     * before. */
+    return row && row->state == ROW_FAILURE &&
+           (!report_row_is_unfound(row, scope) || row->last_synced_at_ms > 0);
 }
 
 static bool has_recovered(const struct failing_table *table, const struct report_row *row,

@@ -208,12 +208,12 @@ static bool refuse_unknown(struct arena *arena, const char *spelling, struct err
 static bool read_member(struct arena *arena, const cJSON *given, enum member member,
                         struct member_value *out, struct error *err)
 {
-    cJSON value = *given;
-    value.valuestring = text_trim(arena, given->valuestring);
+    cJSON *value = arena_copy(arena, given, sizeof *given);
+    value->valuestring = text_trim(arena, given->valuestring);
     struct member_value read = {0};
-    bool blank = cJSON_IsNull(given) || text_equal(value.valuestring, "");
-    if (!blank && !(check_evaluated(value.valuestring, err) &&
-                    known[member].read(arena, &value, &read, err))) {
+    bool blank = cJSON_IsNull(given) || text_equal(value->valuestring, "");
+    if (!blank && !(check_evaluated(value->valuestring, err) &&
+                    known[member].read(arena, value, &read, err))) {
         error_prefix(err, "%.64s", given->string);
         return false;
     }

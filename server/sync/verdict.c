@@ -58,27 +58,40 @@ static const struct report_row *find_row(const struct hearing *hearing,
     return NULL;
 }
 
-/* The spellings of ignore_tables, with the wildcards left in. */
-static struct texts ignore_patterns(const struct hearing *hearing)
+/* A name of ignore_tables in one of its spellings, with the wildcards left in. */
+struct pattern {
+    const char *text;
+    bool spans_schemas; /* Else it is a bare name, and its * must not reach into another schema. */
+};
+
+struct patterns {
+    LIST_OF(struct pattern);
+};
+
+static struct patterns ignore_patterns(const struct hearing *hearing)
 {
-    struct texts patterns = {0};
+    struct patterns patterns = {0};
     EACH(table, &hearing->target->wishes.ignore_tables) {
         struct texts names = spellings(hearing, *table);
+        bool is_open = !table->schema && table->name[0] == '*';
         EACH(name, &names)
-            LIST_ADD(hearing->arena, &patterns, *name);
+            LIST_ADD(hearing->arena, &patterns,
+                     (struct pattern){*name, is_open || strchr(*name, '.')});
     }
     return patterns;
 }
 
-static bool is_ignored(const struct hearing *hearing, const struct texts *patterns,
+static bool is_ignored(const struct hearing *hearing, const struct patterns *patterns,
                        const char *name)
 {
     const struct report_row *first = NULL;
-    EACH(pattern, patterns)
-        if (text_matches(*pattern, name) &&
-            (strchr(*pattern, '*') || text_equal(*pattern, name) ||
+    EACH(pattern, patterns) {
+        const char *text = pattern->text;
+        if ((pattern->spans_schemas || !strchr(name, '.')) && text_matches(text, name) &&
+            (strchr(text, '*') || text_equal(text, name) ||
              report_find_nocase(hearing->report, name, &first) <= 1))
             return true;
+    }
     return false;
 }
 
@@ -150,7 +163,7 @@ void verdict_judge(struct arena *arena, struct target *target, const struct scop
         judge_row(&hearing, &table, row);
         LIST_ADD(arena, &target->tables, table);
     }
-    struct texts patterns = ignore_patterns(&hearing);
+    struct patterns patterns = ignore_patterns(&hearing);
     EACH(table, &target->tables) {
         table->ignored = !table->required && is_ignored(&hearing, &patterns, table->name);
         table->need = table->ignored ? NEED_NOTHING : table->need;

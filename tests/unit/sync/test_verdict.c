@@ -44,6 +44,8 @@ static struct report report_of(struct arena *arena, const char *rows)
             row.state = ROW_NOT_RUN;
         else
             row.error = (struct problem){row.status, "why"};
+        if (text_equal(row.status, "DeltaTableNotFound"))
+            row.last_synced_at_ms = 0;
         LIST_ADD(arena, &report, row);
     }
     report_index(&report);
@@ -188,6 +190,24 @@ static void ignoring_reaches_no_further_than_asked(void **state)
     assert_int_equal(bench.target.tally.of[OUTCOME_FAILED], 1);
 }
 
+static void a_wildcard_stays_in_its_schema_unless_it_leads(void **state)
+{
+    struct bench bench = begin(state, ",\"ignore_tables\":\"dbo.*,tmp_*,*_old\"", "dbo");
+    refresh(&bench, "dbo.a=Broken sales.b_old=Broken tmp_sales.c=AdalRetryException");
+    assert_ended(&bench, STATUS_FAILED,
+                 "tmp_sales.c=failed dbo.a=failed(ignored) sales.b_old=failed(ignored)");
+}
+
+static void a_known_table_that_is_not_found_is_failing(void **state)
+{
+    struct endpoint endpoint = {0};
+    struct report report = report_of(*state, "known=DeltaTableNotFound slip=DeltaTableNotFound");
+    report.items[0].last_synced_at_ms = DAY_MS;
+    endpoint_learn(*state, &endpoint, &(struct scope){0}, &report, 1, NOW_MS);
+    assert_non_null(endpoint_find_failing(&endpoint, "known"));
+    assert_null(endpoint_find_failing(&endpoint, "slip"));
+}
+
 static void a_follow_up_never_recreates(void **state)
 {
     struct bench bench = begin(state, ",\"recreate_tables\":true", NULL);
@@ -242,6 +262,8 @@ int main(void)
         TEST(case_is_ignored_only_where_a_full_report_leaves_no_doubt),
         TEST(a_table_of_another_schema_is_not_taken_for_a_bare_one),
         TEST(ignoring_reaches_no_further_than_asked),
+        TEST(a_wildcard_stays_in_its_schema_unless_it_leads),
+        TEST(a_known_table_that_is_not_found_is_failing),
         TEST(a_follow_up_never_recreates),
         TEST(a_recreate_shares_only_with_its_twin),
         TEST(a_union_beyond_fabrics_limit_is_a_full_refresh),
