@@ -1,7 +1,7 @@
 /* GET /jobs */
 #include "lakesync/handlers/access.h"
-#include "lakesync/handlers/job_reply.h"
 #include "lakesync/handlers/support.h"
+#include "lakesync/store/jobs.h"
 
 /* A page ends early after so many jobs that the caller may not see, or at this size. */
 enum { PASSED_OVER_MAX = 1000 };
@@ -57,7 +57,7 @@ static void read_page(struct tx *tx, void *context)
             continue;
         if (job_load(tx, ids.items[read], DOCUMENT_BRIEF, &view)) {
             buffer_add_text(&page->body, shown++ > 0 ? "," : "");
-            job_reply_add_document(page->request, &view, &page->body);
+            job_document_serve(&page->body, view.document, &view.job, page->request->base_url);
         }
     }
     if (read < ids.count)

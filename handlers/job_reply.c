@@ -1,7 +1,5 @@
 #include "lakesync/handlers/job_reply.h"
 
-#include <string.h>
-
 #include "lakesync/handlers/support.h"
 
 struct lookup {
@@ -14,26 +12,6 @@ struct lookup {
 enum document_form reply_form(enum reply_style style)
 {
     return style == REPLY_MONITOR ? DOCUMENT_WHOLE : DOCUMENT_RESULT;
-}
-
-static const char *job_url(const struct http_request *request, const struct job *job)
-{
-    return text_format(request->arena, "%s/jobs/%s", request->base_url, job->id);
-}
-
-void job_reply_add_document(const struct http_request *request, const struct job_view *view,
-                            struct buffer *body)
-{
-    const char *url = job_url(request, &view->job);
-    cJSON *more = json_object(request->arena);
-    cJSON_AddNullToObject(more, "callback");
-    cJSON *links = cJSON_AddObjectToObject(more, "links");
-    json_add_text(links, "self", url);
-    json_add_text(links, "result", text_format(request->arena, "%s/result", url));
-    /* Two objects become one, so that a stored document is served without being parsed. */
-    buffer_add(body, view->document, strlen(view->document) - 1);
-    buffer_add_text(body, ",");
-    buffer_add_text(body, json_print(request->arena, more) + 1);
 }
 
 static int status_of(const struct job *job, enum reply_style style)
@@ -50,10 +28,10 @@ static void answer(const struct http_request *request, struct http_response *res
 {
     const struct job *job = &view->job;
     struct buffer body = {.arena = request->arena};
-    job_reply_add_document(request, view, &body);
+    job_document_serve(&body, view->document, job, request->base_url);
     respond_text(response, status_of(job, style), "application/json", body.data);
     if (response->status == 202) {
-        const char *url = job_url(request, job);
+        const char *url = text_format(request->arena, "%s/jobs/%s", request->base_url, job->id);
         respond_header(
             request, response, "Location",
             text_format(request->arena, "%s/result?wait=25&token=%s", url, job->read_token));

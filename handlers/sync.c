@@ -43,6 +43,36 @@ static bool check_route(const struct app *app, const struct sync_request *wanted
     return true;
 }
 
+static bool check_callback(const struct http_request *request, struct callback *callback,
+                           struct error *err)
+{
+    const struct app *app = request->app;
+    const char *mode = query_text(request, "mode");
+    if (mode && !text_equal_nocase(mode, "webhook"))
+        return FAIL(err, ERROR_INVALID_REQUEST, "the only mode is webhook");
+    if (mode && query_text(request, "wait"))
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "mode=webhook answers at once, so it takes no wait");
+    if (mode && callback->style != CALLBACK_WEBHOOK) {
+        error_format(err, ERROR_INVALID_REQUEST,
+                     "mode=webhook needs the callBackUri that a WebHook activity adds to the body");
+        err->hint = "In a Web activity, leave mode out: it waits by following Location.";
+        return false;
+    }
+    if (!mode && callback->style == CALLBACK_WEBHOOK) {
+        error_format(
+            err, ERROR_INVALID_REQUEST,
+            "callBackUri comes from a WebHook activity, which must call /sync?mode=webhook");
+        err->hint = "Add ?mode=webhook to the activity's URL, and turn on its \"Report status on "
+                    "callback\".";
+        return false;
+    }
+    if (callback->style == CALLBACK_NONE)
+        return true;
+    callback->base_url = request->base_url;
+    return callback_check(request->arena, app->callbacks, callback, err);
+}
+
 static bool prepare(const struct http_request *request, struct intake *intake, struct error *err)
 {
     const struct app *app = request->app;
@@ -51,6 +81,7 @@ static bool prepare(const struct http_request *request, struct intake *intake, s
     const char *key = NULL;
     if (!request_parse(request->arena, request->body, request->body_size, &wanted, err) ||
         !check_route(app, &wanted, err) || !access_check_request(app, caller, &wanted, err) ||
+        !check_callback(request, &wanted.callback, err) ||
         !read_idempotency_key(request, &key, err))
         return false;
     struct job *job = &intake->view.job;
@@ -77,7 +108,7 @@ static void accept(struct tx *tx, void *context)
 
 void handle_sync(const struct http_request *request, struct http_response *response)
 {
-    static const char *const parameters[] = {"wait", NULL};
+    static const char *const parameters[] = {"wait", "mode", NULL};
     int64_t wait_ms = 0;
     if (!may_block(request, response) || !check_query(request, response, parameters) ||
         !read_wait_ms(request, response, &wait_ms))
@@ -97,5 +128,8 @@ void handle_sync(const struct http_request *request, struct http_response *respo
             request->arena, job_document(request->arena, &view->job, &intake.targets),
             RESULT_SIZE_MAX);
     }
-    job_reply(request, response, view, wait_ms > 0 ? REPLY_RESULT : REPLY_ACCEPTED, wait_ms);
+    if (view->job.callback.style == CALLBACK_WEBHOOK)
+        job_reply(request, response, view, REPLY_MONITOR, 0);
+    else
+        job_reply(request, response, view, wait_ms > 0 ? REPLY_RESULT : REPLY_ACCEPTED, wait_ms);
 }

@@ -63,6 +63,7 @@ enum exit_code runtime_open(struct runtime *runtime, const struct settings *sett
         .entropy = engine->entropy,
         .own_tenant = settings->credential.tenant_id,
         .other_tenants = settings->tenants,
+        .callbacks = &settings->engine.callbacks,
         .can_recreate = settings->engine.refresh_api == API_OFFICIAL,
     };
     return EXIT_DONE;

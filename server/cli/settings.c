@@ -10,9 +10,14 @@
 #include "lakesync/base/url.h"
 #include "lakesync/cli/flags.h"
 
+static bool is_secret(const struct setting *setting)
+{
+    return setting->type == SETTING_SECRET || setting->type == SETTING_SIGNING_KEYS;
+}
+
 const char *setting_flag(struct arena *arena, const struct setting *setting)
 {
-    if (setting->type == SETTING_SECRET)
+    if (is_secret(setting))
         return NULL;
     static const char prefix[] = "LAKESYNC_";
     char *name =
@@ -25,7 +30,7 @@ const char *setting_flag(struct arena *arena, const struct setting *setting)
 
 bool setting_has_file_twin(const struct setting *setting)
 {
-    return setting->type == SETTING_SECRET || setting->type == SETTING_DATABASE;
+    return is_secret(setting) || setting->type == SETTING_DATABASE;
 }
 
 static bool parse_url(struct arena *arena, enum setting_type type, const char *text,
@@ -44,13 +49,15 @@ static bool parse_url(struct arena *arena, enum setting_type type, const char *t
            FAIL(err, ERROR_INVALID_REQUEST, "must be https, or http on loopback");
 }
 
-static bool parse_names(struct arena *arena, const char *text, struct texts *out, struct error *err)
+static bool parse_names(struct arena *arena, enum setting_type type, const char *text,
+                        struct texts *out, struct error *err)
 {
     *out = text_split(arena, text_lower(arena, text), ',');
     EACH(name, out)
-        if (!text_is_plain(*name, "-."))
+        if (!text_is_plain(*name + (type == SETTING_HOSTS && text_starts_with(*name, "*.") ? 2 : 0),
+                           "-._"))
             return FAIL(err, ERROR_INVALID_REQUEST,
-                        "\"%s\" is not an id or a domain; separate several with commas", *name);
+                        "\"%s\" is not a plain name; separate several with commas", *name);
     return true;
 }
 
@@ -87,7 +94,10 @@ static bool parse(struct arena *arena, const struct setting *setting, const char
                FAIL(err, ERROR_INVALID_REQUEST, "\"%s\" is not an address such as 127.0.0.1:8080",
                     text);
     case SETTING_NAMES:
-        return parse_names(arena, text, out, err);
+    case SETTING_HOSTS:
+        return parse_names(arena, setting->type, text, out, err);
+    case SETTING_SIGNING_KEYS:
+        return callback_parse_secrets(arena, text, out, err);
     case SETTING_CHOICE:
         return parse_choice(arena, setting->choices, text, out, err);
     case SETTING_BOOL:

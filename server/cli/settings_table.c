@@ -21,6 +21,11 @@ static const struct setting table[] = {
     {"LAKESYNC_TENANTS", SETTING_NAMES, AT(tenants), NULL,
      "Further tenants that a request may name, separated by commas."},
 
+    {"LAKESYNC_CALLBACK_HOSTS", SETTING_HOSTS, AT(engine.callbacks.hosts), NULL,
+     "Hosts that may get callbacks, such as *.example.com, separated by commas. None by default."},
+    {"LAKESYNC_CALLBACK_SECRET", SETTING_SIGNING_KEYS, AT(engine.callbacks.keys), NULL,
+     "Secret (whsec_...) that signs callbacks. Give two while you rotate."},
+
     {"LAKESYNC_CREDENTIAL", SETTING_CHOICE, AT(credential.kind), "auto",
      "How to sign in to Entra. auto goes by the variables that are set.", credential_kind_names},
     {"AZURE_TENANT_ID", SETTING_TEXT, AT(credential.tenant_id), NULL, "The service's own tenant."},

@@ -75,6 +75,12 @@ bool job_load(struct tx *tx, const char *id, enum document_form form, struct job
     return !tx->failed;
 }
 
+void job_save_callback(struct tx *tx, const struct job *job)
+{
+    QUERY(tx, "UPDATE jobs SET state = $2 WHERE id = $1", sql_text(job->id),
+          sql_text(record_pack(tx->arena, &job_shape, job)));
+}
+
 void job_mark_running(struct tx *tx, const char *id)
 {
     QUERY(tx, "UPDATE jobs SET status = 'running' WHERE id = $1 AND status = 'queued'",

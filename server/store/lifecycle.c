@@ -80,6 +80,8 @@ static void end_job(struct tx *tx, const char *id,
     view.job.finished_at_ms = max_i64(tx->now_ms, view.job.created_at_ms);
     job_mark_ended(tx, &view.job, job_document(tx->arena, &view.job, &targets));
     targets_delete(tx, id);
+    if (view.job.callback.style != CALLBACK_NONE)
+        task_schedule(tx, id, TASK_DELIVERY, tx->now_ms);
     announce_ending(tx, &view.job, decisive);
 }
 

@@ -2,7 +2,7 @@
 
 #include "lakesync/store/query.h"
 
-static const char *const kind_names[TASK_KIND_COUNT] = {"poll", "start", "target"};
+static const char *const kind_names[TASK_KIND_COUNT] = {"poll", "start", "target", "delivery"};
 
 void task_schedule(struct tx *tx, const char *id, enum task_kind kind, int64_t due_at_ms)
 {

@@ -4,13 +4,16 @@
 
 enum { SWEPT_AT_ONCE_MAX = 200 };
 
-/* Targets, refreshes and tasks delete themselves when their work is done. */
+/* Targets, refreshes and tasks delete themselves when their work is done. A job stays while it has
+ * a task, which is a callback still owed. */
 int64_t store_sweep(struct tx *tx, int64_t retention_ms)
 {
     struct value cutoff = sql_integer(tx->now_ms - retention_ms);
-    struct rows jobs =
-        QUERY(tx, "SELECT id FROM jobs WHERE finished_at <= $1 ORDER BY finished_at LIMIT $2",
-              cutoff, sql_integer(SWEPT_AT_ONCE_MAX));
+    struct rows jobs = QUERY(tx,
+                             "SELECT id FROM jobs WHERE finished_at <= $1"
+                             " AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.id = jobs.id)"
+                             " ORDER BY finished_at LIMIT $2",
+                             cutoff, sql_integer(SWEPT_AT_ONCE_MAX));
     EACH(job, &jobs) {
         QUERY(tx, "DELETE FROM job_workspaces WHERE job_id = $1", sql_text((*job)[0]));
         QUERY(tx, "DELETE FROM jobs WHERE id = $1", sql_text((*job)[0]));

@@ -10,8 +10,17 @@ static const struct field job_fields[] = {
     FIELD("created_at", struct job, created_at_ms),
     {"labels", FIELD_LIST, offsetof(struct job, labels), &label_shape},
     FIELD("request_digest", struct job, request_digest),
+    {"callback", FIELD_OBJECT, offsetof(struct job, callback), &callback_shape},
 };
 const struct shape job_shape = SHAPE(struct job, job_fields);
+
+static int64_t timeout_ms(const struct sync_request *request)
+{
+    if (request->timeout_ms > 0)
+        return request->timeout_ms;
+    /* The WebHook activity itself gives up after ten minutes. */
+    return (request->callback.style == CALLBACK_WEBHOOK ? 9 : 15) * MINUTE_MS;
+}
 
 struct job job_new(struct arena *arena, const struct sync_request *request, const char *caller,
                    int64_t now_ms, const struct entropy *entropy)
@@ -22,8 +31,9 @@ struct job job_new(struct arena *arena, const struct sync_request *request, cons
         .tenant = request->tenant_id,
         .read_token = id_new_secret(arena, entropy),
         .created_at_ms = now_ms,
-        .deadline_at_ms = now_ms + (request->timeout_ms > 0 ? request->timeout_ms : 15 * MINUTE_MS),
+        .deadline_at_ms = now_ms + timeout_ms(request),
         .labels = request->labels,
+        .callback = request->callback,
     };
 }
 

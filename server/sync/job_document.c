@@ -167,3 +167,20 @@ const char *job_document_print_brief(struct arena *arena, cJSON *document)
         drop_rows(target, take_elements(target, "tables"));
     return job_document_print(arena, document, BRIEF_SIZE_MAX);
 }
+
+void job_document_serve(struct buffer *out, const char *document, const struct job *job,
+                        const char *base_url)
+{
+    cJSON *more = json_object(out->arena);
+    if (job->callback.style == CALLBACK_NONE)
+        cJSON_AddNullToObject(more, "callback");
+    else
+        record_show(cJSON_AddObjectToObject(more, "callback"), &callback_shape, &job->callback);
+    cJSON *links = cJSON_AddObjectToObject(more, "links");
+    json_add_text(links, "self", text_format(out->arena, "%s/jobs/%s", base_url, job->id));
+    json_add_text(links, "result", text_format(out->arena, "%s/jobs/%s/result", base_url, job->id));
+    /* Two objects become one, so that a stored document is served without being parsed. */
+    buffer_add(out, document, strlen(document) - 1);
+    buffer_add_text(out, ",");
+    buffer_add_text(out, json_print(out->arena, more) + 1);
+}

@@ -33,6 +33,7 @@ static const struct field request_fields[] = {
     FIELD("tenant_id", struct sync_request, tenant_id),
     FIELD("timeout_ms", struct sync_request, timeout_ms),
     {"labels", FIELD_LIST, offsetof(struct sync_request, labels), &label_shape},
+    FIELD("callback_url", struct sync_request, callback.url),
 };
 static const struct shape request_shape = SHAPE(struct sync_request, request_fields);
 
@@ -192,6 +193,20 @@ static bool add_labels(struct arena *arena, const cJSON *object, struct labels *
     return true;
 }
 
+static bool choose_callback(const struct members *members, struct callback *out, struct error *err)
+{
+    const char *signed_url = members->of[MEMBER_CALLBACK_URL].text;
+    const char *webhook_url = members->of[MEMBER_CALLBACK_URI].text;
+    if (signed_url && webhook_url)
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "a job has one callback, so callback_url cannot go with the WebHook activity's "
+                    "callBackUri");
+    if (signed_url || webhook_url)
+        *out = (struct callback){signed_url ? CALLBACK_SIGNED : CALLBACK_WEBHOOK,
+                                 text_or(signed_url, webhook_url)};
+    return true;
+}
+
 bool request_parse(struct arena *arena, const char *body, size_t size, struct sync_request *out,
                    struct error *err)
 {
@@ -204,6 +219,7 @@ bool request_parse(struct arena *arena, const char *body, size_t size, struct sy
         .timeout_ms = members.of[MEMBER_TIMEOUT_SECONDS].number * SECOND_MS,
     };
     return add_targets(arena, &members, out, err) &&
+           choose_callback(&members, &out->callback, err) &&
            add_labels(arena, members.of[MEMBER_LABELS].json, &out->labels, err);
 }
 

@@ -31,6 +31,13 @@ static bool read_thing(struct arena *arena, const cJSON *value, struct member_va
     return true;
 }
 
+static bool read_url(struct arena *arena, const cJSON *value, struct member_value *out,
+                     struct error *err)
+{
+    return (read_text(arena, value, out, err) && strlen(out->text) <= 8 * KIB) ||
+           FAIL(err, ERROR_INVALID_REQUEST, "must be a URL of at most 8 KiB");
+}
+
 static bool read_tenant(struct arena *arena, const cJSON *value, struct member_value *out,
                         struct error *err)
 {
@@ -161,6 +168,8 @@ static const struct {
     [MEMBER_TENANT_ID] = {"tenant_id", read_tenant},
     [MEMBER_TIMEOUT_SECONDS] = {"timeout_seconds", read_seconds},
     [MEMBER_LABELS] = {"labels", read_json},
+    [MEMBER_CALLBACK_URL] = {"callback_url", read_url},
+    [MEMBER_CALLBACK_URI] = {"callBackUri", read_url},
 };
 
 /* What follows `name` in `spelling`, if case, _ and - are ignored; NULL if it starts otherwise. */
@@ -171,7 +180,7 @@ static const char *after_name(const char *spelling, const char *name)
         name += strspn(name, "_");
         if (!*name)
             return spelling;
-        if (tolower((unsigned char)*spelling) != *name)
+        if (tolower((unsigned char)*spelling) != tolower((unsigned char)*name))
             return NULL;
     }
 }

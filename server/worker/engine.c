@@ -48,6 +48,7 @@ void engine_run(const struct engine *engine, const struct task *task)
         [TASK_POLL] = step_poll,
         [TASK_START] = step_start,
         [TASK_TARGET] = step_target,
+        [TASK_DELIVERY] = step_delivery,
     };
     struct step step = {engine, task, arena_new()};
     steps[task->kind](&step);

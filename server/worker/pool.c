@@ -9,7 +9,7 @@
 #define RENEW_EVERY_MS (LEASE_MS / 3)
 
 static const size_t eighths_of_workers[TASK_KIND_COUNT] = {
-    [TASK_POLL] = 1, [TASK_START] = 4, [TASK_TARGET] = 2};
+    [TASK_POLL] = 1, [TASK_START] = 4, [TASK_TARGET] = 2, [TASK_DELIVERY] = 1};
 
 /* A step under way. */
 struct run {

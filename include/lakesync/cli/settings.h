@@ -23,14 +23,16 @@ struct settings {
 
 enum setting_type {
     SETTING_TEXT,
-    SETTING_SECRET,   /* Has no flag. */
-    SETTING_DATABASE, /* May hold a password, so like a secret it has a _FILE twin. */
-    SETTING_FILE,     /* Must be readable. */
+    SETTING_SECRET,       /* Has no flag. */
+    SETTING_SIGNING_KEYS, /* A secret too. */
+    SETTING_DATABASE,     /* May hold a password, so like a secret it has a _FILE twin. */
+    SETTING_FILE,         /* Must be readable. */
     SETTING_URL,
     SETTING_UPSTREAM,  /* Gets our tokens: https, or http on loopback. */
     SETTING_AUTHORITY, /* The same, but https:// may be left out, as in Azure's SDKs. */
     SETTING_ADDRESS,
-    SETTING_NAMES, /* Tenants or hosts, separated by commas. */
+    SETTING_NAMES, /* Ids or domains, separated by commas. */
+    SETTING_HOSTS, /* The same, and each may start with *. */
     SETTING_CHOICE,
     SETTING_BOOL,
     SETTING_COUNT,

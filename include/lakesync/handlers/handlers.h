@@ -10,7 +10,8 @@ struct app {
     const struct entropy *entropy;
     const char *own_tenant;     /* NULL if it is not known. */
     struct texts other_tenants; /* In lower case. */
-    bool can_recreate;          /* The legacy route cannot. */
+    const struct callback_settings *callbacks;
+    bool can_recreate; /* The legacy route cannot. */
 };
 
 extern const struct routes app_routes;

@@ -11,10 +11,6 @@ enum reply_style {
 
 enum document_form reply_form(enum reply_style style);
 
-/* The document, with the members that depend on the request. */
-void job_reply_add_document(const struct http_request *request, const struct job_view *view,
-                            struct buffer *body);
-
 /* Answers at once if the job has ended or `wait_ms` is 0, and else parks the request. */
 void job_reply(const struct http_request *request, struct http_response *response,
                const struct job_view *view, enum reply_style style, int64_t wait_ms);

@@ -1,4 +1,4 @@
-/* Job rows. An ended job holds its final document, and no statement changes it again. */
+/* Job rows. An ended job holds its final document, which no statement changes again. */
 #pragma once
 #include "lakesync/store/store.h"
 
@@ -21,6 +21,7 @@ struct job_filter {
 void job_insert(struct tx *tx, const struct job *job);
 MUST_USE bool job_load(struct tx *tx, const char *id, enum document_form form,
                        struct job_view *out);
+void job_save_callback(struct tx *tx, const struct job *job);
 void job_mark_running(struct tx *tx, const char *id);
 void job_mark_ended(struct tx *tx, const struct job *job, cJSON *document);
 

@@ -4,7 +4,7 @@
 
 #define LEASE_MS (10 * SECOND_MS)
 
-enum task_kind { TASK_POLL, TASK_START, TASK_TARGET, TASK_KIND_COUNT };
+enum task_kind { TASK_POLL, TASK_START, TASK_TARGET, TASK_DELIVERY, TASK_KIND_COUNT };
 
 struct task {
     const char *id;

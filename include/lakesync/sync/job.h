@@ -3,9 +3,9 @@
 #include "lakesync/base/id.h"
 #include "lakesync/sync/target.h"
 
-/* Limits of a job's document. They leave room for the members that are added when it is served. */
+/* Limits of a job's document. They leave room for what job_document_serve and a callback add. */
 #define JOB_SIZE_MAX (3 * MIB - 8 * KIB)
-#define RESULT_SIZE_MAX (504 * KIB)
+#define RESULT_SIZE_MAX (496 * KIB)
 #define BRIEF_SIZE_MAX (64 * KIB)
 
 struct job {
@@ -20,6 +20,7 @@ struct job {
     struct labels labels;
     const char *idempotency_key;
     const char *request_digest;
+    struct callback callback;
 };
 
 extern const struct shape job_shape;
@@ -43,3 +44,8 @@ cJSON *job_document(struct arena *arena, const struct job *job, const struct tar
 const char *job_document_print(struct arena *arena, cJSON *document, size_t size_max);
 /* The same without any table rows, for lists. */
 const char *job_document_print_brief(struct arena *arena, cJSON *document);
+
+/* Adds a printed document to `out`, with the members that are not stored in it: callback and links.
+ */
+void job_document_serve(struct buffer *out, const char *document, const struct job *job,
+                        const char *base_url);

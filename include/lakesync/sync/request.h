@@ -1,5 +1,6 @@
 /* The body of POST /sync, in whatever form it was sent. */
 #pragma once
+#include "lakesync/sync/callback.h"
 #include "lakesync/sync/table_name.h"
 
 #define REQUEST_SIZE_MAX (256 * KIB)
@@ -37,6 +38,7 @@ struct sync_request {
     const char *tenant_id; /* In lower case, or NULL. */
     int64_t timeout_ms;    /* 0 if none was given. */
     struct labels labels;
+    struct callback callback; /* Its style and URL. */
 };
 
 extern const struct shape wishes_shape;

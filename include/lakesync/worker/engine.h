@@ -15,6 +15,7 @@ struct engine_settings {
     int64_t quota_per_minute;
     int64_t workspace_concurrency;
     int64_t retention_ms;
+    struct callback_settings callbacks;
 };
 
 struct directory;

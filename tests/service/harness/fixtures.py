@@ -6,9 +6,19 @@ from simulator import Simulator
 
 from .flows import FLOWS
 from .process import SANITIZER_REPORT
+from .receiver import Receiver
 from .service import Service
 
-__all__ = ["flow", "lakehouse", "new_service", "service", "sim", "start_service", "workspace"]
+__all__ = [
+    "flow",
+    "lakehouse",
+    "new_service",
+    "receiver",
+    "service",
+    "sim",
+    "start_service",
+    "workspace",
+]
 
 
 @pytest.fixture
@@ -75,3 +85,11 @@ def service(request, start_service):
     if "flow" in request.fixturenames:
         return start_service(LAKESYNC_REFRESH_API=request.getfixturevalue("flow").api)
     return start_service()
+
+
+@pytest.fixture
+def receiver():
+    """Takes callbacks. A service needs its `variables` to send them there."""
+    with Receiver() as server:
+        yield server
+        server.shutdown()
