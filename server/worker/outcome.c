@@ -7,7 +7,7 @@
 #include "lakesync/store/targets.h"
 #include "lakesync/sync/verdict.h"
 
-enum { FAILED_TABLES_LOGGED_MAX = 20 };
+enum { FAILED_TABLES_LOGGED_MAX = 20, DOUBTFUL_POLLS_MAX = 2 };
 
 struct ruling {
     const struct refresh_step *self;
@@ -119,8 +119,12 @@ static bool is_still_running(const struct refresh_step *self)
 {
     if (!self->failed)
         return !self->progress.is_done;
-    return self->refresh.stage == REFRESH_POLLING && !self->progress.has_ended &&
-           fault_is_temporary(&self->fault) && self->fault.fault != FAULT_LOST;
+    if (self->refresh.stage != REFRESH_POLLING || self->progress.has_ended)
+        return false;
+    /* A poll that failed says nothing of the refresh, so ask again before sending another. */
+    if (self->fault.fault == FAULT_DOUBTFUL)
+        return self->refresh.poll_setbacks < DOUBTFUL_POLLS_MAX;
+    return fault_is_temporary(&self->fault) && self->fault.fault != FAULT_LOST;
 }
 
 static void log_report(const struct refresh_step *self)

@@ -44,6 +44,14 @@ void answer_error(struct exchange *exchange, int status, const char *code)
     reply(exchange, status, body);
 }
 
+void answer_not_retriable(struct exchange *exchange)
+{
+    cJSON *body = json_object(exchange->arena);
+    json_add_text(body, official.code, "InternalServerError");
+    cJSON_AddFalseToObject(body, "isRetriable");
+    reply(exchange, 500, body);
+}
+
 void answer_workspaces(const struct lake *lake, struct exchange *exchange)
 {
     cJSON *body = json_object(exchange->arena);

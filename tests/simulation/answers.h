@@ -3,6 +3,8 @@
 #include "gateway.h"
 
 void answer_error(struct exchange *exchange, int status, const char *code);
+/* A 500 that claims there is no use in trying again. */
+void answer_not_retriable(struct exchange *exchange);
 
 void answer_workspaces(const struct lake *lake, struct exchange *exchange);
 void answer_lakehouses(const struct lake *lake, struct exchange *exchange);

@@ -4,6 +4,7 @@
 struct knowledge {
     const struct worker *sender; /* Of a POST that is not over. */
     int64_t runs_until_ms;
+    int failed_polls; /* In a row. */
 };
 
 struct conduct {
@@ -70,6 +71,14 @@ static void on_call(void *context, const struct worker *worker, const struct exc
     self->known[exchange->lakehouse->index].sender = worker;
 }
 
+static void note_poll(struct conduct *self, const struct exchange *exchange, bool is_learnt)
+{
+    struct knowledge *known = &self->known[exchange->run->lakehouse->index];
+    known->failed_polls = is_learnt && exchange->reply.status == 200 ? 0 : known->failed_polls + 1;
+    if (known->failed_polls >= 3 && exchange->reply.status == 500)
+        known->runs_until_ms = 0;
+}
+
 static void on_return(void *context, const struct worker *worker, const struct exchange *exchange,
                       bool is_answered)
 {
@@ -82,6 +91,8 @@ static void on_return(void *context, const struct worker *worker, const struct e
     /* If the Failure never got through, no report could give away what a later NotRun hides. */
     if (is_learnt && exchange->has_rows)
         lake_pass_over_failures(exchange->run);
+    if (!exchange->starts_refresh && exchange->run)
+        note_poll(self, exchange, is_learnt);
     if (!exchange->starts_refresh || self->known[exchange->lakehouse->index].sender != worker)
         return;
     self->known[exchange->lakehouse->index] = (struct knowledge){

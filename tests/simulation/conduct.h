@@ -3,7 +3,8 @@
  * - No call is made during a Retry-After that the service was handed.
  * - No recreate is wider than a running job asked for.
  * - No refresh is sent while the service knows of another on that endpoint, or of as many in the
- *   workspace as it allows. What was lost with an answer, a lease or a process is not known. */
+ *   workspace as it allows. What was lost with an answer, a lease or a process is not known,
+ *   and neither is a refresh whose third poll in a row was refused for good. */
 #pragma once
 #include "ledger.h"
 

@@ -135,6 +135,8 @@ static void receive_poll(struct gateway *gateway, struct exchange *exchange)
     }
     if (run->is_forgotten)
         answer_error(exchange, 404, "OperationNotFound");
+    else if (has_fault(gateway))
+        answer_not_retriable(exchange);
 }
 
 int64_t gateway_receive(struct gateway *gateway, struct exchange *exchange)
