@@ -2,8 +2,14 @@
 
 #include <string.h>
 
+#include "lakesync/cli/sync_flags.h"
+#include "lakesync/cli/terminal.h"
+
 static const struct command commands[] = {
     {"serve", "", "Run the service.", command_serve},
+    {"sync", " WORKSPACE LAKEHOUSE",
+     "Sync once, here or through a service. Exit 0 succeeded, 1 failed, 2 wrong use.", command_sync,
+     sync_flags_print},
 };
 
 static void print_setting(struct arena *arena, FILE *out, const struct setting *setting)
@@ -39,6 +45,12 @@ static void print_usage(FILE *out)
 static void print_help(struct arena *arena)
 {
     print_usage(stdout);
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (commands[i].print_flags) {
+            (void)printf("\nFlags of %s:\n", commands[i].name);
+            commands[i].print_flags(stdout);
+        }
+    }
     (void)fputs("\nSettings, each a variable or a flag. A secret has no flag:\n", stdout);
     EACH(setting, &all_settings)
         print_setting(arena, stdout, setting);
@@ -49,11 +61,13 @@ enum exit_code command_fail(enum exit_code code, const struct error *err)
     /* The usual hints speak to an HTTP caller. */
     struct error usual;
     error_format(&usual, err->code, "%s", "");
-    (void)fprintf(stderr, "lakesync: %s\n", err->message);
+    struct arena *arena = arena_new();
+    (void)fprintf(stderr, "lakesync: %s\n", terminal_escape(arena, err->message));
     if (err->hint != usual.hint)
-        (void)fprintf(stderr, "%s\n", err->hint);
+        (void)fprintf(stderr, "%s\n", terminal_escape(arena, err->hint));
     else if (code == EXIT_WRONG_USE)
         (void)fputs("See lakesync --help.\n", stderr);
+    arena_free(arena);
     return code;
 }
 

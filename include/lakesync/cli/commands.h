@@ -11,6 +11,7 @@ struct command {
     /* `arguments` is what the settings' flags have left. */
     enum exit_code (*run)(struct arena *arena, const struct settings *settings,
                           struct texts *arguments);
+    void (*print_flags)(FILE *out); /* NULL if it has none of its own. */
 };
 
 /* `arguments` leaves out the program's name. */
@@ -21,3 +22,5 @@ enum exit_code command_fail(enum exit_code code, const struct error *err);
 
 enum exit_code command_serve(struct arena *arena, const struct settings *settings,
                              struct texts *arguments);
+enum exit_code command_sync(struct arena *arena, const struct settings *settings,
+                            struct texts *arguments);

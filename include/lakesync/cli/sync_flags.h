@@ -1,0 +1,18 @@
+/* The command line of `lakesync sync`. One table gives each flag its member of the request and its
+ * line of help. Values pass through unchecked: judging them is the request parser's job. */
+#pragma once
+#include <stdio.h>
+
+#include "lakesync/base/error.h"
+#include "lakesync/base/text.h"
+
+struct sync_order {
+    const char *body;   /* Of POST /sync. */
+    int64_t timeout_ms; /* The deadline that the job will get. */
+    const char *server; /* As given; NULL to run in this process. */
+    bool as_json;
+};
+
+MUST_USE bool sync_flags_read(struct arena *arena, struct texts *arguments, struct sync_order *out,
+                              struct error *err);
+void sync_flags_print(FILE *out);

@@ -1,0 +1,53 @@
+#include "lakesync/cli/job_answer.h"
+
+#include "lakesync/base/id.h"
+
+static bool may_pass(int status)
+{
+    return status == 408 || status == 429 || (status >= 500 && status != 501);
+}
+
+static bool explain_refusal(int status, const cJSON *refusal, struct error *err)
+{
+    const char *message = json_text(refusal, "message");
+    if (message && (status == 400 || status == 413))
+        error_format(err, ERROR_INVALID_REQUEST, "%s", message);
+    else
+        error_format(err, ERROR_BAD_UPSTREAM_RESPONSE, "the service answered %d%s%s", status,
+                     message ? ": " : "", text_or(message, ""));
+    const char *hint = text_or(json_text(refusal, "hint"), "Check the URL after --server.");
+    if (status == 401)
+        hint = "Set LAKESYNC_API_KEY to a key that the service knows.";
+    if (!text_equal(hint, err->hint))
+        err->hint = hint;
+    err->fault = may_pass(status) ? FAULT_PASSING : FAULT_LASTING;
+    return false;
+}
+
+static bool bears_out_success(const cJSON *job)
+{
+    const cJSON *targets = json_get(job, "targets");
+    JSON_EACH(target, targets)
+        if (!text_equal(json_text(target, "status"), status_names[STATUS_SUCCEEDED]))
+            return false;
+    return json_first(targets) && !json_get(job, "error");
+}
+
+bool job_answer_read(struct arena *arena, const struct reply *reply, const char *id,
+                     struct job_answer *out, struct error *err)
+{
+    const cJSON *job = json_parse(arena, reply->body, reply->body_size, err);
+    if (reply->status != 200 && reply->status != 202)
+        return explain_refusal(reply->status, json_get(job, "error"), err);
+    const char *its_id = text_or(json_text(job, "id"), "");
+    int status = text_index(status_names, json_text(job, "status"));
+    if (!guid_is_valid(its_id) || (id && !text_equal(id, its_id)) || status < 0 ||
+        (status == STATUS_SUCCEEDED && !bears_out_success(job))) {
+        error_format(err, ERROR_BAD_UPSTREAM_RESPONSE,
+                     "the service's answer cannot be read as the job, so freshness is unknown");
+        err->hint = "Check that the URL after --server leads to lakesync.";
+        return false;
+    }
+    *out = (struct job_answer){job, its_id, (enum status)status};
+    return true;
+}

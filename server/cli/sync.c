@@ -1,0 +1,95 @@
+/* lakesync sync */
+#include <string.h>
+#include <unistd.h>
+
+#include "lakesync/base/client.h"
+#include "lakesync/base/url.h"
+#include "lakesync/cli/follow.h"
+#include "lakesync/cli/job_text.h"
+#include "lakesync/cli/local_api.h"
+#include "lakesync/cli/runtime.h"
+
+static enum exit_code sync_once(struct arena *arena, struct follower *follower,
+                                const struct sync_order *order)
+{
+    struct job_answer job;
+    struct error err;
+    if (!follow_job(follower, arena, order, &job, &err))
+        return command_fail(err.code == ERROR_INVALID_REQUEST ? EXIT_WRONG_USE : EXIT_FAILED, &err);
+    const char *text =
+        order->as_json
+            ? text_format(arena, "%s\n", terminal_escape(arena, json_print(arena, job.document)))
+            : job_text_report(arena, job.document, terminal_has_color(STDOUT_FILENO));
+    if (fputs(text, stdout) == EOF || fflush(stdout) == EOF) {
+        perror("lakesync: cannot print the result");
+        return EXIT_FAILED;
+    }
+    return job.status == STATUS_SUCCEEDED && !follower->was_interrupted ? EXIT_DONE : EXIT_FAILED;
+}
+
+static enum exit_code sync_here(struct arena *arena, const struct settings *settings,
+                                struct follower *follower, const struct sync_order *order)
+{
+    struct runtime runtime = {0};
+    enum exit_code code = runtime_open(&runtime, settings, STORE_IN_MEMORY);
+    if (code == EXIT_DONE) {
+        runtime_start(&runtime);
+        follower->transport = local_api_transport(&runtime.app);
+        follower->base_url = "";
+        code = sync_once(arena, follower, order);
+        runtime_stop(&runtime);
+    }
+    runtime_close(&runtime);
+    return code;
+}
+
+static bool aim(struct arena *arena, struct follower *follower, const char *server,
+                struct error *err)
+{
+    char *base = text_copy(arena, server);
+    for (size_t size = strlen(base); size > 0 && base[size - 1] == '/'; size--)
+        base[size - 1] = '\0';
+    struct url url;
+    if (!url_parse(arena, base, &url) || strpbrk(base, "?#"))
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "--server must be an http or https URL without a password or query");
+    follower->base_url = base;
+    return !follower->api_key || url_is_private(&url) ||
+           FAIL(err, ERROR_INVALID_REQUEST,
+                "--server must be https, or http on loopback, to be sent LAKESYNC_API_KEY");
+}
+
+static enum exit_code sync_there(struct arena *arena, const struct settings *settings,
+                                 struct follower *follower, const struct sync_order *order)
+{
+    struct error err;
+    follower->api_key = settings->callers.api_key;
+    if (!aim(arena, follower, order->server, &err))
+        return command_fail(EXIT_WRONG_USE, &err);
+    struct client *client = client_new(settings->ca_file);
+    follower->transport = client_transport(client);
+    enum exit_code code = sync_once(arena, follower, order);
+    client_free(client);
+    return code;
+}
+
+enum exit_code command_sync(struct arena *arena, const struct settings *settings,
+                            struct texts *arguments)
+{
+    struct sync_order order;
+    struct error err;
+    if (!sync_flags_read(arena, arguments, &order, &err))
+        return command_fail(EXIT_WRONG_USE, &err);
+    /* The log would only repeat the report, and would break into a live line. */
+    bool shows_log = settings->log_level == LOG_DEBUG;
+    if (!shows_log && settings->log_level < LOG_ERROR)
+        log_configure(LOG_ERROR, settings->log_format);
+    struct follower follower = {
+        .stop_fd = signals_open(),
+        .progress.is_live = !shows_log && terminal_is_live(STDERR_FILENO),
+    };
+    enum exit_code code = order.server ? sync_there(arena, settings, &follower, &order)
+                                       : sync_here(arena, settings, &follower, &order);
+    close(follower.stop_fd);
+    return code;
+}

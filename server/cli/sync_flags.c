@@ -1,0 +1,167 @@
+#include "lakesync/cli/sync_flags.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "lakesync/base/json.h"
+#include "lakesync/base/time.h"
+#include "lakesync/cli/flags.h"
+
+enum { TIMEOUT_SECONDS_USUAL = 900 };
+
+struct sync_flag {
+    const char *name;
+    const char *value; /* What the help calls its value; NULL for a switch. */
+    const char *member;
+    /* Makes the member of one or more values. NULL on failure. */
+    cJSON *(*build)(struct arena *arena, const struct texts *values, struct error *err);
+    const char *help;
+};
+
+static cJSON *as_text(struct arena *arena, const struct texts *values, struct error *err)
+{
+    if (values->count == 1)
+        return cJSON_CreateString(text_trim(arena, values->items[0]));
+    error_format(err, ERROR_INVALID_REQUEST, "give it only once");
+    return NULL;
+}
+
+static cJSON *as_list(struct arena *arena, const struct texts *values, struct error *err)
+{
+    (void)err;
+    return cJSON_CreateString(texts_join(arena, values, ","));
+}
+
+static cJSON *as_false(struct arena *arena, const struct texts *values, struct error *err)
+{
+    if (text_equal(texts_join(arena, values, ","), "true"))
+        return cJSON_CreateFalse();
+    error_format(err, ERROR_INVALID_REQUEST, "give it once, without a value");
+    return NULL;
+}
+
+static cJSON *as_seconds(struct arena *arena, const struct texts *values, struct error *err)
+{
+    int64_t duration_ms = 0;
+    if (values->count == 1 && duration_parse(values->items[0], &duration_ms))
+        return cJSON_CreateString(text_format(arena, "%" PRId64, duration_ms / SECOND_MS));
+    return as_text(arena, values, err);
+}
+
+static cJSON *as_pairs(struct arena *arena, const struct texts *values, struct error *err)
+{
+    cJSON *object = cJSON_CreateObject();
+    EACH(pair, values) {
+        size_t name_size = strcspn(*pair, "=");
+        const char *name = arena_copy(arena, *pair, name_size);
+        if (name_size == 0 || !(*pair)[name_size] || json_get(object, name)) {
+            error_format(err, ERROR_INVALID_REQUEST, "\"%s\" is not NAME=VALUE with a new name",
+                         *pair);
+            cJSON_Delete(object);
+            return NULL;
+        }
+        json_add_text(object, name, *pair + name_size + 1);
+    }
+    return object;
+}
+
+static const struct sync_flag table[] = {
+    {"--item", "ITEM", "item", as_text,
+     "Instead of LAKEHOUSE: any item with a SQL endpoint, such as a mirrored database."},
+    {"--sql-endpoint", "ENDPOINT", "sql_endpoint", as_text,
+     "Instead of LAKEHOUSE: the SQL endpoint itself."},
+    {"--tables", "A,B", "tables", as_list, "Judge only these tables, and each must exist."},
+    {"--ignore-tables", "A,B", "ignore_tables", as_list,
+     "Report these tables, but never fail for them. * is a wildcard."},
+    {"--recreate-tables", NULL, "recreate_tables", as_text,
+     "Have Fabric drop and rebuild the SQL tables in scope."},
+    {"--verify", "LEVEL", "verify", as_text,
+     "How to check freshness: fabric (the default), onelake or sql."},
+    {"--create-test-tables", NULL, "create_test_tables", as_text,
+     "First write the tables test1 and Test2, which must then arrive."},
+    {"--no-refresh", NULL, "refresh_metadata", as_false,
+     "Only write the test tables, and claim no freshness."},
+    {"--tenant-id", "TENANT", "tenant_id", as_text, "Work in this tenant of LAKESYNC_TENANTS."},
+    {"--timeout", "TIME", "timeout_seconds", as_seconds,
+     "Deadline for the whole job: seconds, or a duration such as 5m. Default: 15m"},
+    {"--timeout-seconds", "N", "timeout_seconds", as_text, "The same, in seconds."},
+    {"--label", "NAME=VALUE", "labels", as_pairs, "Keep this label on the job. Up to 16."},
+};
+
+static bool take_member(struct arena *arena, struct texts *arguments, const struct sync_flag *flag,
+                        cJSON *body, struct error *err)
+{
+    struct texts values;
+    if (!flags_take(arena, arguments, flag->name, !flag->value, &values, err))
+        return false;
+    if (values.count == 0)
+        return true;
+    if (json_get(body, flag->member))
+        return FAIL(err, ERROR_INVALID_REQUEST, "%s: another flag has set %s", flag->name,
+                    flag->member);
+    cJSON *value = flag->build(arena, &values, err);
+    if (!value) {
+        error_prefix(err, "%s", flag->name);
+        return false;
+    }
+    return cJSON_AddItemToObject(body, flag->member, value);
+}
+
+static bool take_operands(const struct texts *arguments, cJSON *body, struct error *err)
+{
+    bool names_item = json_get(body, "item") || json_get(body, "sql_endpoint");
+    if (!flags_check_rest(arguments, 0, 2, err))
+        return false;
+    if (arguments->count < (names_item ? 1U : 2U))
+        return FAIL(err, ERROR_INVALID_REQUEST, "sync needs a WORKSPACE%s, by id or name",
+                    names_item ? "" : " and a LAKEHOUSE");
+    json_add_text(body, "workspace", arguments->items[0]);
+    if (arguments->count == 2)
+        json_add_text(body, "lakehouse", arguments->items[1]);
+    return true;
+}
+
+/* The flags that are no part of the request. */
+static bool take_own_flags(struct arena *arena, struct texts *arguments, struct sync_order *out,
+                           struct error *err)
+{
+    struct texts servers;
+    struct texts json;
+    if (!flags_take(arena, arguments, "--server", false, &servers, err) ||
+        !flags_take(arena, arguments, "--json", true, &json, err))
+        return false;
+    out->server = servers.count > 0 ? servers.items[servers.count - 1] : NULL;
+    out->as_json = json.count > 0;
+    EACH(value, &json)
+        if (!text_equal(*value, "true"))
+            return FAIL(err, ERROR_INVALID_REQUEST, "--json takes no value");
+    return true;
+}
+
+bool sync_flags_read(struct arena *arena, struct texts *arguments, struct sync_order *out,
+                     struct error *err)
+{
+    cJSON *body = json_object(arena);
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (!take_member(arena, arguments, &table[i], body, err))
+            return false;
+    if (!take_own_flags(arena, arguments, out, err) || !take_operands(arguments, body, err))
+        return false;
+    int64_t seconds = 0;
+    if (!json_to_integer(json_get(body, "timeout_seconds"), 1, DAY_MS / SECOND_MS, &seconds))
+        seconds = TIMEOUT_SECONDS_USUAL;
+    out->timeout_ms = seconds * SECOND_MS;
+    out->body = json_print(arena, body);
+    return true;
+}
+
+void sync_flags_print(FILE *out)
+{
+    for (const struct sync_flag *flag = table; flag < table + COUNT_OF(table); flag++)
+        (void)fprintf(out, "  %s%s%s\n      %s\n", flag->name, flag->value ? " " : "",
+                      text_or(flag->value, ""), flag->help);
+    (void)fputs("  --json\n      Print the job as JSON, and nothing else, on standard output.\n"
+                "  --server URL\n      Have this service do the work, calling it with "
+                "LAKESYNC_API_KEY.\n",
+                out);
+}
