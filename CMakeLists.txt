@@ -51,6 +51,9 @@ add_layer(server/http base entra PkgConfig::microhttpd)
 add_layer(handlers base sync store http)
 add_layer(server/cli base sync entra fabric store worker http handlers)
 
+include(cmake/embed.cmake)
+embed_file(handlers asset_openapi handlers/assets/openapi.json TEMPLATE)
+
 add_executable(lakesync server/main.c)
 target_compile_options(lakesync PRIVATE ${source_warnings})
 target_link_libraries(lakesync PRIVATE cli)

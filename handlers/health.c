@@ -1,4 +1,5 @@
 /* The routes that tell of the service itself. They need no credential and show no job. */
+#include "lakesync/handlers/assets.h"
 #include "lakesync/handlers/support.h"
 #include "lakesync/store/upkeep.h"
 
@@ -12,6 +13,12 @@ void handle_index(const struct http_request *request, struct http_response *resp
         cJSON_AddItemToArray(routes, cJSON_CreateString(text_format(
                                          request->arena, "%s %s", route->method, route->pattern)));
     respond_json(request, response, 200, body);
+}
+
+void handle_openapi(const struct http_request *request, struct http_response *response)
+{
+    (void)request;
+    respond_text(response, 200, "application/json", asset_openapi);
 }
 
 void handle_health(const struct http_request *request, struct http_response *response)

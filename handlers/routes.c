@@ -11,6 +11,7 @@ static const struct route routes[] = {
     {"GET", "/", ACCESS_OPEN, handle_index},
     {"GET", "/healthz", ACCESS_OPEN, handle_health},
     {"GET", "/readyz", ACCESS_OPEN, handle_ready},
+    {"GET", "/openapi.json", ACCESS_OPEN, handle_openapi},
 };
 
 const struct routes app_routes = {routes, COUNT_OF(routes)};

@@ -17,6 +17,7 @@ struct app {
 extern const struct routes app_routes;
 
 http_handler handle_index;
+http_handler handle_openapi;
 http_handler handle_health;
 http_handler handle_ready;
 http_handler handle_sync;
