@@ -45,10 +45,15 @@ install_build_packages() {
         libcurl4-openssl-dev libmicrohttpd-dev libsqlite3-dev libssl-dev "$@"
 }
 
+# cache_folder KIND PACKAGE...: prints where this very set of packages is kept.
+cache_folder() {
+    echo "${XDG_CACHE_HOME:-$HOME/.cache}/lakesync/$1-$(sha256sum <<<"${*:2}" | cut -c 1-12)"
+}
+
 # use_conda_tools NAME=VERSION...: puts tools that Debian lacks on PATH, from a cached environment.
 use_conda_tools() {
-    local tools=${XDG_CACHE_HOME:-$HOME/.cache}/lakesync/tools-
-    tools+=$(sha256sum <<<"$*" | cut -c 1-12)
+    local tools
+    tools=$(cache_folder tools "$@")
 
     if [[ ! -e $tools/complete ]]; then
         command -v micromamba >/dev/null || die \
@@ -60,6 +65,21 @@ use_conda_tools() {
         touch "$tools/complete"
     fi
     PATH=$tools/bin:$PATH
+}
+
+# use_npm_packages NAME@VERSION...: lets node find the packages, and puts their commands on PATH.
+use_npm_packages() {
+    local packages
+    packages=$(cache_folder npm "$@")
+
+    if [[ ! -e $packages/complete ]]; then
+        say "Installing $* in $packages"
+        rm -rf "$packages"
+        npm install --prefix "$packages" --ignore-scripts --no-audit --no-fund --loglevel=error "$@"
+        touch "$packages/complete"
+    fi
+    export NODE_PATH=$packages/node_modules
+    PATH=$NODE_PATH/.bin:$PATH
 }
 
 # configure FOLDER [CMAKE_OPTION...]
