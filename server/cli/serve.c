@@ -29,12 +29,15 @@ enum exit_code command_serve(struct arena *arena, const struct settings *setting
 {
     (void)arena;
     struct error err;
+    struct runtime runtime = {0};
+    struct caller_settings wanted = settings->callers;
+    wanted.transport = &runtime.engine.transport;
+    wanted.clock = &system_clock;
     struct callers *callers =
-        flags_check_rest(arguments, 0, 0, &err) ? callers_new(&settings->callers, &err) : NULL;
+        flags_check_rest(arguments, 0, 0, &err) ? callers_new(&wanted, &err) : NULL;
     if (!callers)
         return command_fail(EXIT_WRONG_USE, &err);
     int stop_fd = signals_open();
-    struct runtime runtime = {0};
     enum exit_code code = runtime_open(&runtime, settings, settings->database);
     if (code == EXIT_DONE)
         code = serve(&runtime, settings, callers, stop_fd);

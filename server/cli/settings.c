@@ -93,6 +93,10 @@ static bool parse(struct arena *arena, const struct setting *setting, const char
         return listen_address_parse(arena, text, out) ||
                FAIL(err, ERROR_INVALID_REQUEST, "\"%s\" is not an address such as 127.0.0.1:8080",
                     text);
+    case SETTING_TEXTS:
+        *(struct texts *)out = text_split(arena, text, ',');
+        return ((struct texts *)out)->count > 0 ||
+               FAIL(err, ERROR_INVALID_REQUEST, "names nothing");
     case SETTING_NAMES:
     case SETTING_HOSTS:
         return parse_names(arena, setting->type, text, out, err);
@@ -168,6 +172,8 @@ bool settings_load(struct arena *arena, struct texts *arguments, struct settings
         if (!load(arena, setting, arguments, out, err))
             return false;
     out->credential.fabric_scope = out->engine.fabric_scope;
+    out->callers.entra.tenant_id = out->credential.tenant_id;
+    out->callers.entra.authority_url = out->credential.authority_url;
     out->callers.on_loopback = host_is_loopback(out->listen.host);
     return true;
 }

@@ -16,6 +16,10 @@ static const struct setting table[] = {
 
     {"LAKESYNC_API_KEY", SETTING_SECRET, AT(callers.api_key), NULL,
      "One key that may do everything, of at least 16 characters."},
+    {"LAKESYNC_CALLERS", SETTING_SECRET, AT(callers.list), NULL,
+     "JSON list of {name, key or entra_object_id or entra_role, workspaces, tenants, allow}."},
+    {"LAKESYNC_AUDIENCE", SETTING_TEXTS, AT(callers.entra.audiences), NULL,
+     "Accept Entra tokens for these audiences, separated by commas, if they match a caller."},
     {"LAKESYNC_ALLOW_ANONYMOUS", SETTING_BOOL, AT(callers.allow_anonymous), "false",
      "Let anyone beyond loopback sync and read while no credential is configured."},
     {"LAKESYNC_TENANTS", SETTING_NAMES, AT(tenants), NULL,

@@ -37,6 +37,7 @@ struct exchange {
     const char *method; /* As sent. NULL until the headers are in. */
     const struct route *route;
     http_handler *handler;
+    const struct error *doubt; /* Why the request has no caller, though it was let in. */
     struct buffer body;
     struct http_request request;
     struct http_response response;
@@ -105,6 +106,11 @@ void exchange_on_end(void *context, struct MHD_Connection *handle, void **reques
 /* Frees the request's arena, and with it the query, headers, body and response. */
 void exchange_shed(struct connection *connection);
 void exchange_clear(struct connection *connection);
+
+/* gate.c: Who gets through to a handler. Checks the origin and identifies the caller. */
+MUST_USE bool gate_admit(struct connection *connection, struct error *err);
+/* Calls the exchange's handler, once any check that had to wait for a thread is done. */
+void gate_call_handler(struct connection *connection);
 
 /* dispatch.c: Calls handlers until there is an answer, or something to wait for. */
 void dispatch_start(struct connection *connection);

@@ -3,63 +3,80 @@
 #include <string.h>
 #include <strings.h>
 
-#include "lakesync/base/encoding.h"
-
-enum {
-    KEY_LENGTH_MIN = 16,
-    ALLOW_EVERYTHING =
-        ALLOW_SYNC | ALLOW_RECREATE | ALLOW_TEST_TABLES | ALLOW_READ_ALL | ALLOW_CANCEL_ALL,
-};
+#include "lakesync/base/id.h"
+#include "lakesync/entra/keyring.h"
+#include "lakesync/http/roster.h"
 
 struct callers {
     struct arena *arena;
-    const char *key; /* NULL if no credential is needed. */
-    struct caller caller;
+    struct caller_settings settings;
+    struct roster roster; /* Empty if no credential is needed. */
+    struct caller anonymous;
+    struct keyring *keyring; /* NULL unless tokens are accepted. */
 };
 
-static bool check_settings(const struct caller_settings *settings, struct error *err)
+static bool admit_anonymous(struct callers *callers, struct error *err)
 {
-    const char *key = settings->api_key;
-    if (key && utf8_length(key) < KEY_LENGTH_MIN)
-        return FAIL(err, ERROR_INVALID_REQUEST,
-                    "LAKESYNC_API_KEY must have at least %d characters. Make one with: openssl "
-                    "rand -hex 32",
-                    KEY_LENGTH_MIN);
-    if (key && (text_has_control(key) || key[0] == ' ' || key[strlen(key) - 1] == ' '))
-        return FAIL(err, ERROR_INVALID_REQUEST,
-                    "LAKESYNC_API_KEY has a control character, or a space at one end, so no "
-                    "header can carry it.");
-    if (!key && !settings->on_loopback && !settings->allow_anonymous)
+    bool is_trusted = callers->settings.on_loopback;
+    if (!is_trusted && !callers->settings.allow_anonymous)
         return FAIL(err, ERROR_INVALID_REQUEST,
                     "LAKESYNC_LISTEN reaches beyond this machine, and no credential is set. Set "
-                    "LAKESYNC_API_KEY, or LAKESYNC_ALLOW_ANONYMOUS=true to let anyone sync.");
+                    "LAKESYNC_API_KEY or LAKESYNC_CALLERS, or LAKESYNC_ALLOW_ANONYMOUS=true to let "
+                    "anyone sync.");
+    callers->anonymous = (struct caller){
+        .name = ANONYMOUS_NAME,
+        .permissions = is_trusted ? ALLOW_EVERYTHING : ALLOW_SYNC | ALLOW_READ_ALL,
+        .any_workspace = true,
+        .any_tenant = is_trusted,
+    };
+    LIST_ADD(callers->arena, &callers->anonymous.tenants, "");
+    return true;
+}
+
+static bool admit_tokens(struct callers *callers, struct error *err)
+{
+    struct claim_rules *rules = &callers->settings.entra;
+    bool are_expected = false;
+    EACH(proof, &callers->roster)
+        are_expected = are_expected || proof->kind != PROOF_KEY;
+    if (are_expected != (rules->audiences.count > 0))
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "Entra tokens need both LAKESYNC_AUDIENCE and, in LAKESYNC_CALLERS, a caller "
+                    "with entra_object_id or entra_role.");
+    if (!are_expected)
+        return true;
+    rules->tenant_id = guid_normalize(callers->arena, rules->tenant_id);
+    if (!rules->tenant_id)
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "LAKESYNC_AUDIENCE needs AZURE_TENANT_ID, as an id rather than a domain.");
+    callers->keyring = keyring_new(rules->authority_url, rules->tenant_id,
+                                   callers->settings.transport, callers->settings.clock);
     return true;
 }
 
 struct callers *callers_new(const struct caller_settings *settings, struct error *err)
 {
-    if (!check_settings(settings, err))
-        return NULL;
     struct arena *arena = arena_new();
     struct callers *callers = arena_alloc(arena, sizeof *callers);
-    bool is_trusted = settings->api_key || settings->on_loopback;
-    *callers = (struct callers){
-        .arena = arena,
-        .key = text_copy(arena, settings->api_key),
-        .caller = {.name = settings->api_key ? "admin" : "anonymous",
-                   .permissions = is_trusted ? ALLOW_EVERYTHING : ALLOW_SYNC | ALLOW_READ_ALL,
-                   .any_workspace = true,
-                   .any_tenant = is_trusted},
-    };
-    if (!is_trusted)
-        LIST_ADD(arena, &callers->caller.tenants, "");
-    return callers;
+    *callers = (struct callers){.arena = arena, .settings = *settings};
+    if (roster_read(arena, settings, &callers->roster, err) && admit_tokens(callers, err) &&
+        (callers->roster.count > 0 || admit_anonymous(callers, err)))
+        return callers;
+    callers_free(callers);
+    return NULL;
 }
 
 void callers_free(struct callers *callers)
 {
-    if (callers)
-        arena_free(callers->arena);
+    if (!callers)
+        return;
+    keyring_free(callers->keyring);
+    arena_free(callers->arena);
+}
+
+bool callers_trust_loopback(const struct callers *callers)
+{
+    return callers->roster.count == 0 && callers->settings.on_loopback;
 }
 
 /* What follows `scheme` in the Authorization header, or NULL. */
@@ -83,16 +100,66 @@ static const char *basic_password(const struct http_request *request)
     return colon ? colon + 1 : NULL;
 }
 
-static bool presents_key(const struct http_request *request, const char *key)
+static const struct caller *identify_by_key(const struct callers *callers,
+                                            const struct http_request *request, const char *bearer)
 {
     const char *header = headers_get(&request->headers, "X-API-Key");
-    return secret_equal(key, credential_of(request, "Bearer")) ||
-           secret_equal(key, text_trim(request->arena, header)) ||
-           secret_equal(key, basic_password(request));
+    const char *places[] = {bearer, text_trim(request->arena, header), basic_password(request)};
+    struct texts keys = {places, 0};
+    for (size_t i = 0; i < COUNT_OF(places); i++)
+        if (places[i])
+            places[keys.count++] = places[i];
+    return roster_find(request->arena, &callers->roster, PROOF_KEY, &keys);
+}
+
+/* The claims come first, so that a token meant for someone else costs no fetch. */
+static bool check_token(const struct callers *callers, const struct http_request *request,
+                        const char *token, struct principal *out, struct error *err)
+{
+    struct arena *arena = request->arena;
+    int64_t now_ms = clock_now_ms(callers->settings.clock);
+    struct jwt jwt;
+    struct jwk key;
+    return jwt_parse(arena, token, &jwt, err) &&
+           claims_check(arena, &callers->settings.entra, jwt.claims, now_ms, out, err) &&
+           keyring_find(callers->keyring, arena, jwt.key_id, request->may_block, &key, err) &&
+           (jwt_is_signed_by(&jwt, &key) ||
+            FAIL(err, ERROR_UNAUTHORIZED, "The token's signature is wrong."));
+}
+
+static const struct caller *identify_by_token(const struct callers *callers,
+                                              const struct http_request *request, const char *token,
+                                              struct error *err)
+{
+    struct principal principal;
+    if (!check_token(callers, request, token, &principal, err)) {
+        if (err->code == ERROR_UNAUTHORIZED)
+            err->hint = "Send a key, or a fresh Entra token for this service's LAKESYNC_AUDIENCE.";
+        return NULL;
+    }
+    const struct texts ids = {&principal.object_id, 1};
+    const struct caller *caller =
+        roster_find(request->arena, &callers->roster, PROOF_OBJECT_ID, &ids);
+    if (!caller)
+        caller = roster_find(request->arena, &callers->roster, PROOF_ROLE, &principal.roles);
+    if (!caller)
+        error_format(err, ERROR_FORBIDDEN,
+                     "The token is valid, but no caller has its object id %s or one of its roles.",
+                     principal.object_id);
+    return caller;
 }
 
 const struct caller *callers_identify(const struct callers *callers,
-                                      const struct http_request *request)
+                                      const struct http_request *request, struct error *err)
 {
-    return !callers->key || presents_key(request, callers->key) ? &callers->caller : NULL;
+    if (callers->roster.count == 0)
+        return &callers->anonymous;
+    const char *bearer = credential_of(request, "Bearer");
+    const struct caller *caller = identify_by_key(callers, request, bearer);
+    if (caller)
+        return caller;
+    if (bearer && callers->keyring)
+        return identify_by_token(callers, request, bearer, err);
+    error_format(err, ERROR_UNAUTHORIZED, "The credential is missing or wrong.");
+    return NULL;
 }

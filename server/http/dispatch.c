@@ -8,11 +8,12 @@
 #define WAIT_MAX_MS (10 * MINUTE_MS)
 enum { ERRANDS_MAX = 1024 };
 
-static void call_handler(struct exchange *exchange, bool may_block)
+static void call_handler(struct connection *connection, bool may_block)
 {
+    struct exchange *exchange = &connection->exchange;
     exchange->request.may_block = may_block;
     exchange->response = (struct http_response){0};
-    exchange->handler(&exchange->request, &exchange->response);
+    gate_call_handler(connection);
     assert(!(may_block && exchange->response.needs_thread));
 }
 
@@ -31,7 +32,7 @@ static void run_on_thread(void *context)
     if (server->is_closing)
         refuse_as_overloaded(&connection->exchange, "The service is stopping.");
     else
-        call_handler(&connection->exchange, true);
+        call_handler(connection, true);
     inbox_post_returned(server->inbox, connection);
 }
 
@@ -99,7 +100,7 @@ static void call_resume(struct connection *connection)
     exchange->request.arena = arena_new();
     exchange->request.wait_is_over = exchange->wait.is_over;
     exchange->wait.has_news = false;
-    call_handler(exchange, false);
+    call_handler(connection, false);
 }
 
 static bool is_undecided(const struct http_response *response)
@@ -133,7 +134,7 @@ void dispatch_start(struct connection *connection)
 {
     struct exchange *exchange = &connection->exchange;
     exchange->handler = exchange->route->handle;
-    call_handler(exchange, false);
+    call_handler(connection, false);
     if (exchange->response.needs_thread && connection->server->errands >= ERRANDS_MAX)
         refuse_as_overloaded(exchange, "Too many requests are waiting for their turn.");
     proceed(connection);

@@ -27,6 +27,7 @@ void exchange_shed(struct connection *connection)
     arena_free(exchange->request.arena);
     exchange->body = (struct buffer){0};
     exchange->response = (struct http_response){0};
+    exchange->doubt = NULL;
     exchange->request.arena = NULL;
     exchange->request.query = exchange->request.headers = (struct headers){0};
     exchange->request.body = "";
@@ -69,17 +70,6 @@ static bool check_size(const struct route *route, size_t size, struct error *err
     return FAIL(err, ERROR_TOO_LARGE, "The body is larger than %zu bytes.", route->body_size_max);
 }
 
-static bool check_access(struct connection *connection, struct error *err)
-{
-    struct http_request *request = &connection->exchange.request;
-    enum access access = connection->exchange.route->access;
-    if (access != ACCESS_OPEN)
-        request->caller = callers_identify(connection->server->settings.callers, request);
-    if (access == ACCESS_CALLER && !request->caller)
-        return FAIL(err, ERROR_UNAUTHORIZED, "The credential is missing or wrong.");
-    return true;
-}
-
 /* Finds the route and the caller, or sets a refusal as the response. */
 static void admit(struct connection *connection, size_t declared_size)
 {
@@ -92,7 +82,7 @@ static void admit(struct connection *connection, size_t declared_size)
     exchange->route = router_find(&server->settings.routes, request, &exchange->response);
     struct error err;
     if (exchange->route &&
-        !(check_access(connection, &err) && check_size(exchange->route, declared_size, &err)))
+        !(gate_admit(connection, &err) && check_size(exchange->route, declared_size, &err)))
         respond_error(request, &exchange->response, &err);
 }
 

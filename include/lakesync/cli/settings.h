@@ -31,6 +31,7 @@ enum setting_type {
     SETTING_UPSTREAM,  /* Gets our tokens: https, or http on loopback. */
     SETTING_AUTHORITY, /* The same, but https:// may be left out, as in Azure's SDKs. */
     SETTING_ADDRESS,
+    SETTING_TEXTS, /* Separated by commas. */
     SETTING_NAMES, /* Ids or domains, separated by commas. */
     SETTING_HOSTS, /* The same, and each may start with *. */
     SETTING_CHOICE,

@@ -1,7 +1,11 @@
 /* Who may call, and what each may do. */
 #pragma once
 #include "lakesync/base/text.h"
+#include "lakesync/base/time.h"
+#include "lakesync/entra/claims.h"
 #include "lakesync/http/message.h"
+
+#define ANONYMOUS_NAME "anonymous"
 
 enum permission {
     ALLOW_SYNC = 1 << 0,
@@ -9,6 +13,7 @@ enum permission {
     ALLOW_TEST_TABLES = 1 << 2,
     ALLOW_READ_ALL = 1 << 3,
     ALLOW_CANCEL_ALL = 1 << 4,
+    ALLOW_EVERYTHING = (1 << 5) - 1,
 };
 
 struct caller {
@@ -21,19 +26,28 @@ struct caller {
 };
 
 struct caller_settings {
-    const char *api_key;  /* LAKESYNC_API_KEY, or NULL */
-    bool allow_anonymous; /* LAKESYNC_ALLOW_ANONYMOUS */
-    bool on_loopback;     /* Whether only this machine can reach the listener. */
+    const char *api_key;               /* LAKESYNC_API_KEY, or NULL */
+    bool allow_anonymous;              /* LAKESYNC_ALLOW_ANONYMOUS */
+    bool on_loopback;                  /* Whether only this machine can reach the listener. */
+    const char *list;                  /* LAKESYNC_CALLERS, or NULL */
+    struct claim_rules entra;          /* Without audiences, no token is accepted. */
+    const struct transport *transport; /* For signing keys. First used by callers_identify. */
+    const struct clock *clock;
 };
 
 struct callers;
 
 /* The API key's caller, "admin", may do everything. With no credential configured, the caller is
  * "anonymous": on loopback it may do everything, and beyond only sync and read, and only if that
- * was allowed. NULL, with a message that names the setting, if the settings are unsafe or wrong. */
+ * was allowed. NULL, with a message that names the setting, if the settings are unsafe or wrong.
+ * What the settings point to must outlive the result. */
 MUST_USE struct callers *callers_new(const struct caller_settings *settings, struct error *err);
 void callers_free(struct callers *callers);
 
-/* The caller that a request's credential proves, or NULL. It lives as long as `callers`. */
+/* Whether a request needs no credential only because it comes from this machine. */
+bool callers_trust_loopback(const struct callers *callers);
+
+/* The caller that a request's credential proves. It lives as long as `callers`. Else NULL and the
+ * refusal; FAULT_BUSY means: ask again where the request may block. From any thread. */
 const struct caller *callers_identify(const struct callers *callers,
-                                      const struct http_request *request);
+                                      const struct http_request *request, struct error *err);

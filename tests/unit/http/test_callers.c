@@ -18,7 +18,7 @@ static const struct caller *identify(struct arena *arena, struct caller_settings
     arena_defer(arena, release, callers);
     struct http_request request = {.arena = arena};
     LIST_ADD(arena, &request.headers, (struct header){name, value});
-    return callers_identify(callers, &request);
+    return callers_identify(callers, &request, &err);
 }
 
 static const char *basic(struct arena *arena, const char *pair)
