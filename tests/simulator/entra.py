@@ -37,12 +37,14 @@ class Entra:
         self.token_seconds = 3599
         self.grants = {}  # By token, oldest first.
         self.assertions = []  # Those from certificates. Their signatures are not checked here.
+        self.signing_keys = []  # Public keys as JWKs. Tests bring their own, and sign with them.
         self._origin = origin
         self._platform_cache = {}
 
     def routes(self):
         return [
             Route("token", "POST", "/entra/{tenant_id}/oauth2/v2.0/token", self._token),
+            Route("keys", "GET", "/entra/{tenant_id}/discovery/v2.0/keys", self._keys),
             Route("managed_token", "GET", "/managed/token", self._managed_token),
             Route("vm_token", "GET", "/vm/metadata/identity/oauth2/token", self._vm_token),
         ]
@@ -72,6 +74,10 @@ class Entra:
         )
         body = {"token_type": "Bearer", "expires_in": self.token_seconds}
         return Response(200, {**body, "access_token": grant.token})
+
+    def _keys(self, call, tenant_id):
+        _require(tenant_id.lower() in self.tenants, 90002)
+        return Response(200, {"keys": self.signing_keys})
 
     def _authenticate(self, call):
         form = call.form
