@@ -18,6 +18,9 @@ static const struct slip {
     {"True", "True with a capital", "Write true, or put it in quotes: \"True\"."},
     {"False", "False with a capital", "Write false, or put it in quotes: \"False\"."},
     {"None", "Python's None", "Write null, or leave the member out."},
+    {"```", "a Markdown code fence", "Send only what stands between the lines of backticks."},
+    {"\xC2\xA0", "a non-breaking space", "Type the spaces anew: copying from a page brings these."},
+    {"#", "a comment", "JSON has no comments."},
     {"/", "a comment", "JSON has no comments."},
     {"\\\"", "escaped quotes outside a string", "Remove the backslashes before the quotes."},
 };
@@ -88,6 +91,9 @@ static struct slip slip_at(const char *text, const char *at)
         return (struct slip){
             .cause = "a member without a value",
             .hint = "Put a pipeline parameter in quotes, so that a blank one gives \"\"."};
+    if (previous == '"' && at == after_previous && isalnum((unsigned char)*at))
+        return (struct slip){.cause = "a quote inside a string",
+                             .hint = "Write it as \\\". Put no quotes around a list or an object."};
     if ((previous == '{' || previous == ',' || previous == ':') && isalnum((unsigned char)*at))
         return (struct slip){.cause = "text without quotes",
                              .hint = "Put names and text in double quotes. A shell may have eaten "
@@ -109,6 +115,9 @@ static const cJSON *parse(struct arena *arena, const char *text, size_t size, st
         if (!slip.cause)
             slip = slip_at(text, text + offset);
     }
+    if (text_starts_with(err->message, "bytes that are not UTF-8"))
+        slip.hint = "Send the body as UTF-8. In Windows PowerShell, add -ContentType "
+                    "'application/json; charset=utf-8'.";
     error_prefix(err, "the body is not valid JSON%s%s", slip.cause ? ", because of " : "",
                  text_or(slip.cause, ""));
     err->hint = text_or(slip.hint, err->hint);
