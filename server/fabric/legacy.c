@@ -36,12 +36,13 @@ static bool read_report(struct arena *arena, const struct answer *answer, struct
     if (!cJSON_IsArray(parts) || !json_first(parts))
         return fabric_unreadable(answer, "has no table results", err);
     JSON_EACH(part, parts) {
-        const cJSON *rows = json_get(json_get(part, "progressDetail"), "tablesSyncStatus");
+        cJSON *rows = json_get(json_get(part, "progressDetail"), "tablesSyncStatus");
         if (!cJSON_IsArray(rows))
             return fabric_unreadable(answer, "has a part without table results", err);
         JSON_EACH(row, rows)
             if (!add_row(arena, row, &out->report))
                 return fabric_unreadable(answer, "has a table result without a name or state", err);
+        refresh_drop_rows(rows);
     }
     report_index(&out->report);
     out->is_done = true;

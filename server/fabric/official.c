@@ -39,8 +39,7 @@ static bool read_report(struct arena *arena, const struct answer *answer, struct
                         struct error *err)
 {
     /* The preview of this route gave the list bare. */
-    const cJSON *rows =
-        cJSON_IsArray(answer->body) ? answer->body : json_get(answer->body, "value");
+    cJSON *rows = cJSON_IsArray(answer->body) ? answer->body : json_get(answer->body, "value");
     if (!cJSON_IsArray(rows))
         return fabric_unreadable(answer, "is not a list of table results", err);
     if (!text_is_empty(json_text(answer->body, "continuationToken")))
@@ -50,6 +49,7 @@ static bool read_report(struct arena *arena, const struct answer *answer, struct
                              json_text(row, "status"), json_text(row, "lastSuccessfulSyncDateTime"),
                              json_get(row, "error")))
             return fabric_unreadable(answer, "has a table result without a name or status", err);
+    refresh_drop_rows(rows);
     report_index(&out->report);
     out->is_done = true;
     return true;

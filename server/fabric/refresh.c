@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { NAME_SIZE_MAX = 1100, STATUS_SIZE_MAX = 60 };
+enum { NAME_SIZE_MAX = 1100, STATUS_SIZE_MAX = 60, WORDS_SIZE_MAX = 500 };
 
 struct call refresh_post(struct arena *arena, const char *url, const cJSON *body)
 {
@@ -18,13 +18,15 @@ bool refresh_add_row(struct arena *arena, struct report *report, const char *nam
     if (text_is_empty(name) || strlen(name) > NAME_SIZE_MAX || text_is_empty(status))
         return false;
     struct report_row row = {
-        .name = name,
+        .name = text_copy(arena, name),
         .state = ROW_FAILURE,
         .status = text_clip(arena, status, STATUS_SIZE_MAX),
         .error = fabric_read_problem(arena, error),
     };
     if (!time_parse(last_synced_at, &row.last_synced_at_ms))
         row.last_synced_at_ms = 0;
+    if (!text_is_empty(cJSON_GetStringValue(error)))
+        row.error.message = text_clip(arena, error->valuestring, WORDS_SIZE_MAX);
     bool has_error = row.error.code || row.error.message;
     if (!has_error && text_equal(status, "Success")) {
         row.state = ROW_SUCCESS;
@@ -38,6 +40,12 @@ bool refresh_add_row(struct arena *arena, struct report *report, const char *nam
     }
     LIST_ADD(arena, report, row);
     return true;
+}
+
+void refresh_drop_rows(cJSON *rows)
+{
+    cJSON_Delete(rows->child);
+    rows->child = NULL;
 }
 
 int64_t refresh_span_ms(const char *started, const char *ended)

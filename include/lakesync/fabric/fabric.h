@@ -14,7 +14,7 @@ struct fabric {
 
 struct answer {
     struct reply reply;
-    const cJSON *body;      /* NULL if it is not JSON. */
+    cJSON *body;            /* NULL if it is not JSON. */
     const char *request_id; /* NULL if there is none. */
 };
 
