@@ -6,6 +6,8 @@
 #include <string.h>
 #include <time.h>
 
+#define YEAR_9999_MS (253370764800 * SECOND_MS)
+
 static int64_t read_ms(clockid_t id)
 {
     struct timespec now;
@@ -79,7 +81,7 @@ bool time_parse(const char *text, int64_t *out_at_ms)
         return false;
     int day = parts.tm_mday;
     int64_t at_ms = timegm(&parts) * SECOND_MS + extra_ms;
-    if (parts.tm_mday != day || at_ms <= 0 || parts.tm_year + 1900 > 9998)
+    if (parts.tm_mday != day || at_ms <= 0 || at_ms >= YEAR_9999_MS)
         return false;
     *out_at_ms = at_ms;
     return true;

@@ -1,0 +1,37 @@
+/* The body of POST /sync. */
+#include "driver.h"
+#include "lakesync/sync/request.h"
+
+static void check_wishes(struct arena *arena, const struct wishes *wishes)
+{
+    assert(!text_is_empty(wishes->workspace) && !text_is_empty(wishes->item));
+    assert(!(wishes->recreate_tables && wishes_cover_workspace(wishes)));
+    assert(wishes->tables.count <= REQUEST_TABLES_MAX);
+    EACH(table, &wishes->tables)
+        assert(!text_is_empty(table->name) && !text_has_control(table->name));
+
+    const char *stored = record_pack(arena, &wishes_shape, wishes);
+    struct wishes again = {0};
+    assert_utf8(stored);
+    assert(record_unpack(arena, &wishes_shape, stored, &again));
+    assert(text_equal(record_pack(arena, &wishes_shape, &again), stored));
+}
+
+void fuzz(struct arena *arena, char *input, size_t size)
+{
+    struct sync_request request;
+    struct error err;
+    if (!request_parse(arena, input, size, &request, &err)) {
+        assert(error_code_status(err.code) == 400);
+        assert_presentable(&err);
+        return;
+    }
+    assert(request.targets.count >= 1 && request.targets.count <= REQUEST_TARGETS_MAX);
+    assert(request.timeout_ms >= 0 && request.timeout_ms <= DAY_MS);
+    EACH(wishes, &request.targets)
+        check_wishes(arena, wishes);
+    EACH(label, &request.labels)
+        assert_utf8(record_pack(arena, &label_shape, label));
+    assert_utf8(request.callback.url);
+    assert(!text_is_empty(request_digest(arena, &request)));
+}
