@@ -1,4 +1,5 @@
 /* POST /sync */
+#include <pthread.h>
 #include <string.h>
 
 #include "lakesync/base/log.h"
@@ -7,7 +8,7 @@
 #include "lakesync/handlers/support.h"
 #include "lakesync/store/lifecycle.h"
 
-enum { IDEMPOTENCY_KEY_MAX = 255 };
+enum { IDEMPOTENCY_KEY_MAX = 255, SMALL_BODY_SIZE_MAX = 8 * KIB };
 
 struct intake {
     struct job_view view;
@@ -106,12 +107,11 @@ static void accept(struct tx *tx, void *context)
         intake->is_accepted = job_load(tx, intake->view.job.id, DOCUMENT_RESULT, &intake->view);
 }
 
-void handle_sync(const struct http_request *request, struct http_response *response)
+static void take_job(const struct http_request *request, struct http_response *response)
 {
     static const char *const parameters[] = {"wait", "mode", NULL};
     int64_t wait_ms = 0;
-    if (!may_block(request, response) || !check_query(request, response, parameters) ||
-        !read_wait_ms(request, response, &wait_ms))
+    if (!check_query(request, response, parameters) || !read_wait_ms(request, response, &wait_ms))
         return;
     struct intake intake = {0};
     if (prepare(request, &intake, &intake.refusal) &&
@@ -132,4 +132,18 @@ void handle_sync(const struct http_request *request, struct http_response *respo
         job_reply(request, response, view, REPLY_MONITOR, 0);
     else
         job_reply(request, response, view, wait_ms > 0 ? REPLY_RESULT : REPLY_ACCEPTED, wait_ms);
+}
+
+void handle_sync(const struct http_request *request, struct http_response *response)
+{
+    /* A parsed body takes up to 40 times its size, so large ones take turns. */
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    if (!may_block(request, response))
+        return;
+    bool is_large = request->body_size > SMALL_BODY_SIZE_MAX;
+    if (is_large)
+        pthread_mutex_lock(&turn);
+    take_job(request, response);
+    if (is_large)
+        pthread_mutex_unlock(&turn);
 }

@@ -28,8 +28,8 @@ static const struct field label_fields[] = {
 };
 const struct shape label_shape = SHAPE(struct label, label_fields);
 
+/* All but the targets, for the digest. */
 static const struct field request_fields[] = {
-    {"targets", FIELD_LIST, offsetof(struct sync_request, targets), &wishes_shape},
     FIELD("tenant_id", struct sync_request, tenant_id),
     FIELD("timeout_ms", struct sync_request, timeout_ms),
     {"labels", FIELD_LIST, offsetof(struct sync_request, labels), &label_shape},
@@ -225,6 +225,15 @@ bool request_parse(struct arena *arena, const char *body, size_t size, struct sy
 
 const char *request_digest(struct arena *arena, const struct sync_request *request)
 {
-    return base64url_encode(arena,
-                            sha256(arena, bytes_of(record_pack(arena, &request_shape, request))));
+    struct buffer text = {.arena = arena};
+    buffer_add_text(&text, record_pack(arena, &request_shape, request));
+    /* One at a time: with what they inherit, the targets can be a hundred times the body. */
+    EACH(wishes, &request->targets) {
+        struct arena *scratch = arena_new();
+        struct bytes digest =
+            sha256(scratch, bytes_of(record_pack(scratch, &wishes_shape, wishes)));
+        buffer_add_text(&text, base64url_encode(scratch, digest));
+        arena_free(scratch);
+    }
+    return base64url_encode(arena, sha256(arena, bytes_of(text.data)));
 }
