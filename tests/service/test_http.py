@@ -34,7 +34,7 @@ def connect():
         yield open_socket
 
 
-def head(line, *headers, host="lakesync.test"):
+def head(line, *headers, host="localhost"):
     return "\r\n".join([f"{line} HTTP/1.1", f"Host: {host}", *headers, "", ""]).encode()
 
 
@@ -210,7 +210,7 @@ def test_urls_follow_a_valid_host_and_the_proxy(service, lakehouse, connect):
     body = request_for(lakehouse)
 
     reply = read(connect(service, post("/sync", body, "X-Forwarded-Proto: https")))
-    assert reply.headers["Location"].startswith("https://lakesync.test/jobs/")
+    assert reply.headers["Location"].startswith("https://localhost/jobs/")
 
     reply = read(connect(service, post("/sync", body, host="lakesync.test/other?")))
     assert refusal(reply) == (400, "invalid_request")
