@@ -24,6 +24,8 @@ static bool read_text(struct arena *arena, const cJSON *value, struct member_val
 static bool read_thing(struct arena *arena, const cJSON *value, struct member_value *out,
                        struct error *err)
 {
+    if (text_has_control(value->valuestring))
+        return FAIL(err, ERROR_INVALID_REQUEST, "holds a line break, a tab or a control character");
     if (!read_text(arena, value, out, err) || utf8_length(out->text) > 256)
         return FAIL(err, ERROR_INVALID_REQUEST,
                     "must be one id or name, as text of at most 256 characters");

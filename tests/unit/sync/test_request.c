@@ -190,7 +190,7 @@ static void a_doubtful_request_is_refused_with_its_reason(void **state)
         {"{`workspace`:``,`lakehouse`:`l`}", "workspace_id is empty"},
         {"{`workspace`:`*`,`lakehouse`:`l`}", "workspace cannot be"},
         {"{`workspace`:7}", "workspace: must be one id or name"},
-        {"{`workspace`:`a\\nb`}", "workspace: must be one id or name"},
+        {"{`workspace`:`a\\nb`}", "workspace: holds a line break"},
         {"{`workspace`:`w`}", "lakehouse_id is missing"},
         {"{`workspace`:`w`,`lakehouse`:` `}", "lakehouse is empty"},
         {"{`workspace`:`@{pipeline().DataFactory}`}", "unevaluated"},
