@@ -1,7 +1,14 @@
+#include <malloc.h>
+
 #include "lakesync/cli/commands.h"
 
 int main(int argc, char **argv)
 {
+#ifdef M_ARENA_MAX
+    /* With a heap for each thread, every one would keep the room of the largest answer it has read.
+     */
+    mallopt(M_ARENA_MAX, 1);
+#endif
     struct arena *arena = arena_new();
     struct texts arguments = {0};
     for (int i = 1; i < argc; i++)

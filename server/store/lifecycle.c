@@ -36,9 +36,11 @@ bool job_accept(struct tx *tx, struct job *job, const struct targets *targets,
                     UNFINISHED_JOBS_MAX);
     job_insert(tx, job);
     EACH(target, targets) {
+        struct arena *outer = tx_begin_scratch(tx);
         job_add_workspace(tx, job->id, target->wishes.workspace);
         target_save(tx, target, NULL);
         task_schedule(tx, target_id(tx->arena, target), TASK_TARGET, tx->now_ms);
+        tx_end_scratch(tx, outer);
     }
     return true;
 }

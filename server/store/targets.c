@@ -47,19 +47,41 @@ void target_mark_refreshing(struct tx *tx, const struct target *target)
           sql_text(target_id(tx->arena, target)));
 }
 
+/* Without the names that it was given and has not judged, which no document shows, and of which
+ * many targets together can have more than memory holds. */
+static bool load_lean(struct tx *tx, const char *id, struct target *out)
+{
+    struct arena *outer = tx_begin_scratch(tx);
+    struct target target;
+    bool found = target_load(tx, id, &target);
+    if (found) {
+        target.wishes.tables = target.wishes.ignore_tables = (struct table_names){0};
+        size_t kept = 0;
+        EACH(table, &target.tables)
+            if (table->outcome != OUTCOME_PENDING)
+                target.tables.items[kept++] = *table;
+        target.tables.count = kept;
+        *out = (struct target){0};
+        found = record_unpack(outer, &target_shape, record_pack(tx->arena, &target_shape, &target),
+                              out);
+    }
+    tx_end_scratch(tx, outer);
+    return found;
+}
+
 struct targets targets_of_job(struct tx *tx, const char *job_id)
 {
     struct rows rows =
         QUERY(tx,
-              "SELECT t.stage, t.state, r.state FROM targets t"
+              "SELECT t.id, r.state FROM targets t"
               " LEFT JOIN refreshes r ON r.id = t.queue WHERE " OF_JOB("t.id") " ORDER BY t.id",
               JOB_RANGE(tx, job_id));
     struct targets targets = {0};
     EACH(row, &rows) {
         struct target target;
         struct refresh refresh = {0};
-        if (!unpack(tx, *row, &target) ||
-            ((*row)[2] && !tx_unpack(tx, &refresh_shape, (*row)[2], &refresh)))
+        if (!(rows.count > 1 ? load_lean : target_load)(tx, (*row)[0], &target) ||
+            ((*row)[1] && !tx_unpack(tx, &refresh_shape, (*row)[1], &refresh)))
             return (struct targets){0};
         if (target.stage == STAGE_REFRESHING)
             target_add_attempt(tx->arena, &target, refresh_attempt(&refresh));

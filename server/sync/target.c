@@ -67,7 +67,7 @@ static void sort_tables(struct table_results *tables)
 /* This bounds what a job of many large targets holds while it runs. Problems get more room. */
 static void cut_to_share(struct table_results *tables, int64_t siblings)
 {
-    enum { ROW_SIZE_MIN = 150, PROBLEM_SHARES = 16 };
+    enum { ROW_SIZE_MIN = 150, PROBLEM_SHARES = 4 };
     size_t size = 0;
     for (size_t i = 0; i < tables->count; i++) {
         const struct table_result *table = &tables->items[i];

@@ -20,7 +20,7 @@ def service(start_service, sim, workspace):
     """After each test it must still sync."""
     sim.quota.lift()
     # With a heap for each thread, the limit would also count pages that glibc has given back.
-    service = start_service(LAKESYNC_QUOTA_PER_MINUTE=10**6, MALLOC_ARENA_MAX=1)
+    service = start_service(LAKESYNC_QUOTA_PER_MINUTE=10**6)
     pid = service.process.pid
     # This limit counts the heap and the threads' stacks. A sanitizer alone maps terabytes.
     mapped = int(re.search(r"VmData:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * KIB
@@ -92,7 +92,7 @@ def test_a_report_of_full_size_is_judged(service, sim, lakehouse):
     assert service.sync(lakehouse)["summary"]["refreshed"] == 140000
 
 
-TARGETS = 25
+TARGETS = 100
 INHERITED = {
     "long": {"tables": LONG_NAMES},
     "short": {"tables": SHORT_NAMES, "ignore_tables": SHORT_NAMES},
