@@ -19,7 +19,6 @@ SHORT_NAMES = [f"t{number}" for number in range(1000)]
 def service(start_service, sim, workspace):
     """After each test it must still sync."""
     sim.quota.lift()
-    # With a heap for each thread, the limit would also count pages that glibc has given back.
     service = start_service(LAKESYNC_QUOTA_PER_MINUTE=10**6)
     pid = service.process.pid
     # This limit counts the heap and the threads' stacks. A sanitizer alone maps terabytes.
