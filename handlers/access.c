@@ -50,6 +50,9 @@ bool access_check_request(const struct app *app, const struct caller *caller,
                         caller->name, wishes->workspace);
         if (wishes->recreate_tables && !check_permission(caller, ALLOW_RECREATE, "recreate", err))
             return false;
+        if (wishes->create_test_tables &&
+            !check_permission(caller, ALLOW_TEST_TABLES, "test_tables", err))
+            return false;
     }
     return true;
 }

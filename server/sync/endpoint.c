@@ -43,6 +43,16 @@ const struct failing_table *endpoint_find_failing(const struct endpoint *endpoin
                    sizeof *failing->items, compare_failing);
 }
 
+void endpoint_pardon(struct endpoint *endpoint, const char *name, int64_t as_of_ms)
+{
+    struct failing_tables *failing = &endpoint->failing;
+    const struct failing_table *table = endpoint_find_failing(endpoint, name);
+    if (!table || table->failed_at_ms > as_of_ms)
+        return;
+    size_t place = (size_t)(table - failing->items);
+    memmove(failing->items + place, table + 1, (--failing->count - place) * sizeof *table);
+}
+
 static bool is_new_failure(const struct report_row *row, const struct scope *scope)
 {
     /* A name that Fabric cannot find may be a slip of the caller's, but not if it has synced

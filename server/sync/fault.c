@@ -126,6 +126,9 @@ int64_t target_suffer(struct arena *arena, struct target *target, const struct e
 int64_t target_suffer_refresh(struct arena *arena, struct target *target, const struct scope *scope,
                               const struct error *fault, struct moment moment)
 {
+    bool was_refused = fault->fault == FAULT_BUSY || fault->fault == FAULT_THROTTLED ||
+                       fault->fault == FAULT_PACED || fault->fault == FAULT_INVALID;
+    target->missed_a_report = target->missed_a_report || !was_refused;
     /* One caller's table name must not fail the others. A recreate has no wider form to fall to. */
     bool ask_for_all = fault->fault == FAULT_INVALID && !scope->all && !scope->recreate;
     if (!ask_for_all && !fault_is_temporary(fault))

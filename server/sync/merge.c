@@ -19,7 +19,7 @@ static struct scope next_batch(struct arena *arena, const struct target *target)
 {
     struct scope batch = {.recreate = true};
     EACH(table, &target->tables)
-        if (table->need == NEED_FIRST_REFRESH && table->required &&
+        if (table->need == NEED_FIRST_REFRESH && !table->is_test &&
             !add_table(arena, &batch,
                        table_name_qualify(table->asked_as, target->place.default_schema)))
             break;

@@ -11,6 +11,7 @@
 enum { LABELS_MAX = 16, LABEL_NAME_MAX = 128, LABEL_VALUE_MAX = 1024 };
 
 const char *const item_kind_names[] = {"lakehouse", "item", "sql_endpoint", NULL};
+const char *const verify_names[] = {"fabric", "onelake", "sql", NULL};
 
 static const struct field wishes_fields[] = {
     FIELD("workspace", struct wishes, workspace),
@@ -19,6 +20,9 @@ static const struct field wishes_fields[] = {
     {"tables", FIELD_LIST, offsetof(struct wishes, tables), &table_name_shape},
     {"ignore_tables", FIELD_LIST, offsetof(struct wishes, ignore_tables), &table_name_shape},
     FIELD("recreate_tables", struct wishes, recreate_tables),
+    FIELD("create_test_tables", struct wishes, create_test_tables),
+    FIELD("skip_refresh", struct wishes, skip_refresh),
+    {"verify", FIELD_ENUM, offsetof(struct wishes, verify), .names = verify_names},
 };
 const struct shape wishes_shape = SHAPE(struct wishes, wishes_fields);
 
@@ -109,6 +113,29 @@ static bool check_wishes(const struct wishes *wishes, const struct members *memb
     return true;
 }
 
+static bool check_evidence(const struct wishes *wishes, struct error *err)
+{
+    if (wishes->skip_refresh && !wishes->create_test_tables)
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "refresh_metadata is false and create_test_tables is not set, so there is "
+                    "nothing to do");
+    if (wishes->skip_refresh &&
+        (wishes->recreate_tables || wishes->verify > VERIFY_FABRIC || wishes->tables.count > 0))
+        return FAIL(
+            err, ERROR_INVALID_REQUEST,
+            "refresh_metadata is false, but tables, recreate_tables and verify need a refresh");
+    if (wishes->create_test_tables &&
+        (wishes->kind != KIND_LAKEHOUSE || wishes_cover_workspace(wishes)))
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "create_test_tables needs one lakehouse, given as lakehouse");
+    if (wishes->verify > VERIFY_FABRIC && wishes->kind == KIND_SQL_ENDPOINT)
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "verify %s needs lakehouse or item, because sql_endpoint does not say where "
+                    "its tables lie",
+                    verify_names[wishes->verify]);
+    return true;
+}
+
 static bool add_target(struct arena *arena, const struct members *members,
                        struct sync_request *request, struct error *err)
 {
@@ -118,12 +145,16 @@ static bool add_target(struct arena *arena, const struct members *members,
         .tables = of[MEMBER_TABLES].tables,
         .ignore_tables = of[MEMBER_IGNORE_TABLES].tables,
         .recreate_tables = of[MEMBER_RECREATE_TABLES].number,
+        .create_test_tables = of[MEMBER_CREATE_TEST_TABLES].number,
+        .skip_refresh = of[MEMBER_REFRESH_METADATA].text && !of[MEMBER_REFRESH_METADATA].number,
+        .verify = (enum verify)of[MEMBER_VERIFY].number,
     };
     if (!wishes.workspace)
         return FAIL(err, ERROR_INVALID_REQUEST,
                     "workspace_id is %s; give the workspace's id or name",
                     of[MEMBER_WORKSPACE].was_blank ? "empty" : "missing");
-    if (!choose_item(members, &wishes, err) || !check_wishes(&wishes, members, err))
+    if (!choose_item(members, &wishes, err) || !check_wishes(&wishes, members, err) ||
+        !check_evidence(&wishes, err))
         return false;
     LIST_ADD(arena, &request->targets, wishes);
     return true;

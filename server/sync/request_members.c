@@ -61,6 +61,17 @@ static bool read_bool(struct arena *arena, const cJSON *value, struct member_val
     return true;
 }
 
+static bool read_verify(struct arena *arena, const cJSON *value, struct member_value *out,
+                        struct error *err)
+{
+    (void)arena;
+    out->number = text_index(verify_names, cJSON_GetStringValue(value));
+    if (out->number < 0)
+        return FAIL(err, ERROR_INVALID_REQUEST, "must be \"fabric\", \"onelake\" or \"sql\"");
+    out->text = verify_names[out->number];
+    return true;
+}
+
 static bool read_seconds(struct arena *arena, const cJSON *value, struct member_value *out,
                          struct error *err)
 {
@@ -166,6 +177,9 @@ static const struct {
     [MEMBER_TABLES] = {"tables", read_tables},
     [MEMBER_IGNORE_TABLES] = {"ignore_tables", read_tables},
     [MEMBER_RECREATE_TABLES] = {"recreate_tables", read_bool},
+    [MEMBER_CREATE_TEST_TABLES] = {"create_test_tables", read_bool},
+    [MEMBER_REFRESH_METADATA] = {"refresh_metadata", read_bool},
+    [MEMBER_VERIFY] = {"verify", read_verify},
     [MEMBER_TARGETS] = {"targets", read_json},
     [MEMBER_TENANT_ID] = {"tenant_id", read_tenant},
     [MEMBER_TIMEOUT_SECONDS] = {"timeout_seconds", read_seconds},

@@ -51,14 +51,14 @@ static int compare_tables(const void *left, const void *right)
     return order != 0 ? order : strcmp(a->name, b->name);
 }
 
-/* Leaves out tables that were never judged, and a table that the caller named twice. */
+/* Leaves out tables that were not judged to the end, and a table that the caller named twice. */
 static void sort_tables(struct table_results *tables)
 {
     if (tables->count > 1)
         qsort(tables->items, tables->count, sizeof *tables->items, compare_tables);
     size_t kept = 0;
     EACH(table, tables)
-        if (table->outcome != OUTCOME_PENDING &&
+        if (table->outcome != OUTCOME_PENDING && !(table->is_in_doubt && is_fresh(table)) &&
             (kept == 0 || !text_equal(table->name, tables->items[kept - 1].name)))
             tables->items[kept++] = *table;
     tables->count = kept;
@@ -84,6 +84,7 @@ void target_end(struct target *target, enum status status, struct problem error)
     target->status = status;
     target->error = error;
     target->wishes.tables = target->wishes.ignore_tables = (struct table_names){0};
+    target->heads = (struct heads){0};
     sort_tables(&target->tables);
     EACH(table, &target->tables) {
         target->tally.tables++;

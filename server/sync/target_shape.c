@@ -31,6 +31,9 @@ static const struct field table_fields[] = {
     {"_asked_as", FIELD_OBJECT, offsetof(struct table_result, asked_as), &table_name_shape},
     FIELD("_required", struct table_result, required),
     FIELD("_failed_earlier", struct table_result, failed_earlier),
+    FIELD("_is_test", struct table_result, is_test),
+    FIELD("_is_in_doubt", struct table_result, is_in_doubt),
+    {"_head", FIELD_OBJECT, offsetof(struct table_result, head), &head_shape},
     {"_need", FIELD_ENUM, offsetof(struct table_result, need), .names = need_names},
 };
 static const struct shape table_shape = SHAPE(struct table_result, table_fields);
@@ -73,6 +76,11 @@ static const struct field target_fields[] = {
     {"_wishes", FIELD_OBJECT, offsetof(struct target, wishes), &wishes_shape},
     FIELD("_allowed_workspaces", struct target, allowed_workspaces),
     {"_tally", FIELD_OBJECT, offsetof(struct target, tally), &tally_shape},
+    FIELD("_test_timestamp_us", struct target, test_timestamp_us),
+    FIELD("_has_found_heads", struct target, has_found_heads),
+    {"_heads", FIELD_LIST, offsetof(struct target, heads), &head_shape},
+    FIELD("_is_prepared", struct target, is_prepared),
+    FIELD("_missed_a_report", struct target, missed_a_report),
     FIELD("_has_full_report", struct target, has_full_report),
     FIELD("_table_retries", struct target, table_retries),
     FIELD("_doubts", struct target, doubts),

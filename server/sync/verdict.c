@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "lakesync/sync/evidence.h"
+
 enum { TABLE_RETRIES_MAX = 2, TABLES_NAMED_IN_MESSAGE = 5 };
 
 /* Trying again cannot help with this one: the item's owner has to act. */
@@ -15,17 +17,23 @@ struct hearing {
     const struct endpoint *endpoint;
 };
 
+static void require(struct arena *arena, struct target *target, struct table_name table,
+                    bool is_test)
+{
+    const char *name = table_name_format(arena, table, target->place.default_schema);
+    LIST_ADD(arena, &target->tables,
+             (struct table_result){name, .asked_as = table, .required = true, .is_test = is_test});
+}
+
 void verdict_begin(struct arena *arena, struct target *target)
 {
     target->tables = (struct table_results){0};
-    target->has_full_report = false;
+    target->has_full_report = target->has_found_heads = target->is_prepared = false;
+    target->test_timestamp_us = 0;
     EACH(table, &target->wishes.tables)
-        LIST_ADD(arena, &target->tables,
-                 (struct table_result){
-                     .name = table_name_format(arena, *table, target->place.default_schema),
-                     .asked_as = *table,
-                     .required = true,
-                 });
+        require(arena, target, *table, false);
+    for (size_t i = 0; target->wishes.create_test_tables && i < COUNT_OF(test_table_names); i++)
+        require(arena, target, (struct table_name){.name = test_table_names[i]}, true);
 }
 
 /* The names under which Fabric may report a table. It is not always known if the item has schemas.
@@ -115,6 +123,7 @@ static void judge_row(const struct hearing *hearing, struct table_result *table,
     table->asked_as =
         table_name_from_report(hearing->arena, row->name, hearing->target->place.default_schema);
     table->fabric_status = row->status;
+    table->is_in_doubt = true;
     table->last_synced_at_ms = row->last_synced_at_ms;
     table->failed_earlier = row->state == ROW_NOT_RUN && failing;
     table->error = table->failed_earlier ? failing->error : row->error;
@@ -137,6 +146,15 @@ static bool is_covered(const struct hearing *hearing, const struct table_result 
                table_name_qualify(table->asked_as, hearing->target->place.default_schema));
 }
 
+static void mark_ignored(const struct hearing *hearing)
+{
+    struct patterns patterns = ignore_patterns(hearing);
+    EACH(table, &hearing->target->tables) {
+        table->ignored = !table->required && is_ignored(hearing, &patterns, table->name);
+        table->need = table->ignored ? NEED_NOTHING : table->need;
+    }
+}
+
 void verdict_judge(struct arena *arena, struct target *target, const struct scope *scope,
                    const struct report *report, const struct endpoint *endpoint)
 {
@@ -153,20 +171,18 @@ void verdict_judge(struct arena *arena, struct target *target, const struct scop
             judge_absent(&hearing, table);
         }
     }
-    if (target->wishes.tables.count > 0 || target->has_full_report || !scope->all)
-        return;
-    target->has_full_report = true;
-    EACH(row, report) {
-        if (is_judged[row - report->items])
+    bool is_first_full = target->wishes.tables.count == 0 && !target->has_full_report && scope->all;
+    for (size_t i = 0; is_first_full && i < report->count; i++) {
+        if (is_judged[i])
             continue;
         struct table_result table = {0};
-        judge_row(&hearing, &table, row);
+        judge_row(&hearing, &table, &report->items[i]);
         LIST_ADD(arena, &target->tables, table);
     }
-    struct patterns patterns = ignore_patterns(&hearing);
-    EACH(table, &target->tables) {
-        table->ignored = !table->required && is_ignored(&hearing, &patterns, table->name);
-        table->need = table->ignored ? NEED_NOTHING : table->need;
+    evidence_attach(arena, target, report, is_first_full);
+    if (is_first_full) {
+        target->has_full_report = true;
+        mark_ignored(&hearing);
     }
 }
 
@@ -178,6 +194,13 @@ static const char *hint_for(const struct table_result *table)
     if (table->failed_earlier)
         return "The table failed to sync and Fabric has not tried it since. Write to it again, "
                "sync it with recreate_tables, or list it in ignore_tables.";
+    if (table->outcome == OUTCOME_STALE)
+        return "The endpoint has not taken in the table's newest commit. Sync again; if it stays "
+               "behind, sync it with recreate_tables.";
+    if (table->outcome == OUTCOME_MISSING && table->delta_version.known)
+        return "The endpoint does not show this Delta table. Check that it uses no feature that "
+               "the endpoint lacks, such as column mapping by id or V2 checkpoints, and sync "
+               "again.";
     if (table->outcome == OUTCOME_MISSING)
         return "Check the name, its schema and its case, and that it is a Delta table under "
                "Tables.";
@@ -214,7 +237,10 @@ int64_t verdict_decide(struct arena *arena, struct target *target, struct moment
                          ? NEED_NOTHING
                          : NEED_FIRST_REFRESH;
     bool has_problem = false;
+    target->stage = STAGE_VERIFYING;
     EACH(table, &target->tables) {
+        if (table->is_in_doubt)
+            return moment.now_ms;
         need = table->need < need ? table->need : need;
         has_problem = has_problem || table_is_problem(table);
     }

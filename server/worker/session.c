@@ -6,6 +6,7 @@
 
 /* For a 429 that does not say how long. */
 #define BLOCK_MS (10 * SECOND_MS)
+#define STORAGE_SCOPE "https://storage.azure.com/.default"
 
 struct gate {
     struct session *session;
@@ -83,10 +84,11 @@ static bool send_call(void *self, struct arena *arena, const struct call *call,
 {
     struct session *session = self;
     const struct engine *engine = session->engine;
-    const char *scope = engine->settings->fabric_scope;
+    bool has_quota = session->bucket != BUCKET_ONELAKE;
+    const char *scope = has_quota ? engine->settings->fabric_scope : STORAGE_SCOPE;
     for (bool is_first = true;; is_first = false) {
         const char *token = tokens_get(engine->tokens, arena, session->tenant, scope, err);
-        if (!token || !pass_gate(session, arena, err))
+        if (!token || (has_quota && !pass_gate(session, arena, err)))
             return false;
         struct call signed_call = with_token(arena, call, token);
         if (!transport_send(&engine->transport, arena, &signed_call, out_reply, err))
@@ -96,7 +98,7 @@ static bool send_call(void *self, struct arena *arena, const struct call *call,
             headers_get(&out_reply->headers, "RequestId"));
         enum fault fault =
             reply_is_success(out_reply) ? FAULT_LASTING : fabric_fault_of(arena, out_reply);
-        if (fault == FAULT_THROTTLED)
+        if (fault == FAULT_THROTTLED && has_quota)
             obey_throttling(session, arena, out_reply);
         if (fault != FAULT_TOKEN || !is_first)
             return true;
@@ -111,4 +113,19 @@ struct fabric session_fabric(struct session *session)
                            store_clock(engine->store),
                            engine->settings->fabric_url,
                            engine->settings->legacy_url};
+}
+
+struct onelake session_onelake(struct session *session, const struct place *place)
+{
+    const struct engine *engine = session->engine;
+    return (struct onelake){
+        .transport = {send_call, session},
+        .clock = store_clock(engine->store),
+        .entropy = engine->entropy,
+        .dfs_url = engine->settings->onelake_dfs_url,
+        .blob_url = engine->settings->onelake_blob_url,
+        .workspace_id = place->workspace_id,
+        .item_id = place->item_id,
+        .calls_at_once = engine->settings->onelake_concurrency,
+    };
 }

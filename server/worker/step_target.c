@@ -1,22 +1,27 @@
 /* The steps that a target takes on its own, before it joins a refresh and after. */
+#include "lakesync/store/endpoints.h"
 #include "lakesync/store/jobs.h"
 #include "lakesync/store/lifecycle.h"
 #include "lakesync/store/targets.h"
+#include "lakesync/sync/evidence.h"
 #include "lakesync/sync/verdict.h"
 #include "lakesync/worker/resolve.h"
-#include "lakesync/worker/step.h"
+#include "lakesync/worker/stages.h"
 
 struct target_step {
     const struct step *step;
     bool is_loaded;
     struct target target;
     struct items expansion; /* What "*" turned out to be. */
+    struct texts pardoned;
+    int64_t began_at_ms;
     int64_t due_at_ms;
 };
 
 static void load(struct tx *tx, void *context)
 {
     struct target_step *self = context;
+    self->began_at_ms = tx->now_ms;
     self->is_loaded = target_load(tx, self->step->task->id, &self->target);
 }
 
@@ -28,14 +33,15 @@ static void move_in(struct arena *arena, struct target *target, const struct ite
         item->default_schema};
     if (is_new)
         verdict_begin(arena, target);
-    target->stage = STAGE_WAITING;
+    target->stage = evidence_needs_preparing(target) ? STAGE_PREPARING : STAGE_WAITING;
     target->setbacks = 0;
 }
 
-static bool resolve(struct target_step *self, struct session *session, struct error *err)
+static bool resolve(struct target_step *self, struct error *err)
 {
     struct arena *arena = self->step->arena;
     struct target *target = &self->target;
+    struct session *session = &(struct session){self->step->engine, target->tenant, target->job_id};
     if (!resolve_workspace(session, arena, target, err))
         return false;
     if (wishes_cover_workspace(&target->wishes))
@@ -79,6 +85,17 @@ static bool expand(struct tx *tx, struct target parent, const struct items *item
     return true;
 }
 
+static void forget_failures(struct tx *tx, const struct target_step *self)
+{
+    struct endpoint endpoint = endpoint_load(
+        tx, tenant_key(tx->arena, self->target.tenant, self->target.place.sql_endpoint_id));
+    if (endpoint.failing.count == 0)
+        return;
+    EACH(name, &self->pardoned)
+        endpoint_pardon(&endpoint, *name, self->began_at_ms);
+    endpoint_save(tx, &endpoint);
+}
+
 static void save(struct tx *tx, void *context)
 {
     struct target_step *self = context;
@@ -86,6 +103,8 @@ static void save(struct tx *tx, void *context)
     if (target->place.workspace_id && !guid_is_valid(target->wishes.workspace))
         job_resolve_workspace(tx, target->job_id, target->wishes.workspace,
                               target->place.workspace_id);
+    if (self->pardoned.count > 0)
+        forget_failures(tx, self);
     struct error err;
     if (self->expansion.count > 0 && expand(tx, *target, &self->expansion, &err))
         return;
@@ -94,17 +113,40 @@ static void save(struct tx *tx, void *context)
     target_settle(tx, target, max_i64(self->due_at_ms, tx->now_ms));
 }
 
+static bool verify(struct target_step *self, struct error *err)
+{
+    if (!stage_check_logs(self->step, &self->target, &self->pardoned, err))
+        return false;
+    self->due_at_ms = verdict_decide(self->step->arena, &self->target, step_moment(self->step));
+    return true;
+}
+
+static bool work(struct target_step *self, struct error *err)
+{
+    switch (self->target.stage) {
+    case STAGE_RESOLVING:
+        return resolve(self, err);
+    case STAGE_PREPARING:
+        return stage_prepare(self->step, &self->target, err);
+    case STAGE_VERIFYING:
+        return verify(self, err);
+    case STAGE_WAITING:    /* It has served its back-off, and only joins the queue again. */
+    case STAGE_REFRESHING: /* In these two it has moved on, and this step has lost its lease. */
+    case STAGE_DONE:
+        break;
+    }
+    return true;
+}
+
 void step_target(const struct step *step)
 {
     struct target_step self = {step};
     struct target *target = &self.target;
     if (!step_read(step, load, &self) || !self.is_loaded)
         return;
-    struct session session = {step->engine, target->tenant, target->job_id};
     struct error fault;
-    /* A target that is waiting has served its back-off, and only joins the queue again. */
-    if (target->stage == STAGE_RESOLVING && !resolve(&self, &session, &fault)) {
-        step_log_fault("look-up failed", target->job_id, &fault);
+    if (!work(&self, &fault)) {
+        step_log_fault("target met a fault", target->job_id, &fault);
         self.due_at_ms = target_suffer(step->arena, target, &fault, step_moment(step));
     }
     step_write(step, target->stage == STAGE_DONE || self.expansion.count > 0 ? DURABLE : LAZY, save,

@@ -40,6 +40,9 @@ extern const struct shape endpoint_shape;
 void endpoint_learn(struct arena *arena, struct endpoint *endpoint, const struct scope *scope,
                     const struct report *report, int64_t duration_ms, int64_t now_ms);
 
+/* Forgets a table's failure, unless it has failed again since that time. */
+void endpoint_pardon(struct endpoint *endpoint, const char *name, int64_t as_of_ms);
+
 const struct failing_table *endpoint_find_failing(const struct endpoint *endpoint,
                                                   const char *name);
 

@@ -10,6 +10,9 @@ enum { REQUEST_TARGETS_MAX = 100, JOB_TARGETS_MAX = 1000, REQUEST_TABLES_MAX = 1
 enum item_kind { KIND_LAKEHOUSE, KIND_ITEM, KIND_SQL_ENDPOINT };
 extern const char *const item_kind_names[];
 
+enum verify { VERIFY_FABRIC, VERIFY_ONELAKE, VERIFY_SQL };
+extern const char *const verify_names[];
+
 /* What the caller wants of one target. An id is a GUID in its plain form; all else is a name. */
 struct wishes {
     const char *workspace;
@@ -18,6 +21,9 @@ struct wishes {
     struct table_names tables;
     struct table_names ignore_tables;
     bool recreate_tables;
+    bool create_test_tables;
+    bool skip_refresh; /* refresh_metadata is false. */
+    enum verify verify;
 };
 
 struct wishes_list {

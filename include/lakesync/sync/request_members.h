@@ -10,6 +10,9 @@ enum member {
     MEMBER_TABLES,
     MEMBER_IGNORE_TABLES,
     MEMBER_RECREATE_TABLES,
+    MEMBER_CREATE_TEST_TABLES,
+    MEMBER_REFRESH_METADATA,
+    MEMBER_VERIFY,
     MEMBER_TARGETS, /* From here on, members of the whole job only. */
     MEMBER_TENANT_ID,
     MEMBER_TIMEOUT_SECONDS,
@@ -22,7 +25,7 @@ enum member {
 struct member_value {
     const char *text; /* NULL if absent. Equal texts mean equal values. */
     bool was_blank;   /* Given as null, "" or, for a list of tables, []. */
-    int64_t number;   /* Also a boolean. */
+    int64_t number;   /* Also a boolean, or a choice. */
     struct table_names tables;
     const cJSON *json;
 };

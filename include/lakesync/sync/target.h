@@ -1,5 +1,6 @@
 /* One SQL endpoint within a job: what was wished, how far it has come, and the verdict. */
 #pragma once
+#include "lakesync/sync/head.h"
 #include "lakesync/sync/problem.h"
 #include "lakesync/sync/request.h"
 
@@ -53,6 +54,9 @@ struct table_result {
     struct table_name asked_as; /* How to ask Fabric for it alone; no name if that is in doubt. */
     bool required;              /* Named by the caller: it must exist, and is never ignored. */
     bool failed_earlier; /* Fabric passed over it this time, but it is remembered as failing. */
+    bool is_test;
+    bool is_in_doubt; /* Its outcome has yet to be held against its Delta log. */
+    struct head head;
     enum need need;
 };
 
@@ -100,7 +104,13 @@ struct target {
     struct table_results tables;
     struct tally tally; /* Set at the end, when `tables` may be cut short. */
 
+    int64_t test_timestamp_us; /* What the test tables hold, once they are written. */
+    bool has_found_heads;
+    struct heads heads;
+    bool is_prepared;
+
     bool has_full_report;
+    bool missed_a_report; /* A refresh may have run for it, but we never saw the rows. */
     int64_t table_retries;
     int64_t doubts;
     int64_t setbacks;         /* Faults in a row, for the back-off. */

@@ -11,5 +11,6 @@ void verdict_begin(struct arena *arena, struct target *target);
 void verdict_judge(struct arena *arena, struct target *target, const struct scope *scope,
                    const struct report *report, const struct endpoint *endpoint);
 
-/* Ends the target, or has it wait for another refresh. Gives the time of its next step. */
+/* Ends the target, or has it look for evidence or wait for another refresh. Gives the time of its
+ * next step. */
 int64_t verdict_decide(struct arena *arena, struct target *target, struct moment moment);

@@ -11,6 +11,9 @@ struct engine_settings {
     const char *fabric_url;
     const char *fabric_scope;
     const char *legacy_url;
+    const char *onelake_dfs_url;
+    const char *onelake_blob_url;
+    int64_t onelake_concurrency;
     enum poll_mode poll;
     int64_t quota_per_minute;
     int64_t workspace_concurrency;

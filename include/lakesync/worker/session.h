@@ -1,10 +1,11 @@
 /* A step's line to Microsoft: a transport that passes the quota gate and adds the token. */
 #pragma once
 #include "lakesync/fabric/fabric.h"
+#include "lakesync/onelake/onelake.h"
 #include "lakesync/worker/engine.h"
 
-/* Fabric counts these apart. */
-enum bucket { BUCKET_GENERAL, BUCKET_OPERATIONS };
+/* Fabric counts these apart. OneLake has no quota, and takes a token of its own. */
+enum bucket { BUCKET_GENERAL, BUCKET_OPERATIONS, BUCKET_ONELAKE };
 
 struct session {
     const struct engine *engine;
@@ -18,6 +19,7 @@ struct session {
 /* A call that the quota has no room for fails with FAULT_PACED. The session must outlive the
  * result. */
 struct fabric session_fabric(struct session *session);
+struct onelake session_onelake(struct session *session, const struct place *place);
 
 /* Draws for the next call within a transaction of the caller's. */
 MUST_USE bool session_prepay(struct tx *tx, struct session *session, struct error *err);

@@ -1,0 +1,66 @@
+/* Finding the folders that may be tables, level by level, so that no data file is listed. */
+#include "lakesync/onelake/storage.h"
+
+enum { FOLDERS_MAX = 20 * 1000, SCHEMAS_MAX = 500 };
+
+struct folders {
+    struct arena *arena;
+    struct texts names;
+    bool has_log;
+};
+
+static void add_folder(const struct entry *entry, void *context)
+{
+    struct folders *folders = context;
+    folders->has_log = folders->has_log || text_equal(entry->name, "_delta_log");
+    if ((entry->is_folder || entry->is_shortcut) && folders->names.count <= FOLDERS_MAX)
+        LIST_ADD(folders->arena, &folders->names, text_copy(folders->arena, entry->name));
+}
+
+static bool add_tables(const struct folders *folders, const char *schema, struct heads *out,
+                       struct error *err)
+{
+    EACH(name, &folders->names)
+        LIST_ADD(folders->arena, out, (struct head){{schema, *name}, HEAD_PENDING});
+    return out->count <= FOLDERS_MAX ||
+           FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE, "the item has more than %d table folders",
+                FOLDERS_MAX);
+}
+
+static bool add_schema(const struct onelake *onelake, struct arena *arena, const char *schema,
+                       struct heads *out, struct texts *troubles, struct error *err)
+{
+    struct folders folders = {arena};
+    if (!storage_list(onelake, storage_path(arena, TABLES_PATH, schema), add_folder, &folders,
+                      err)) {
+        if (storage_is_local(err) && !storage_is_absent(err))
+            LIST_ADD(
+                arena, troubles,
+                text_format(arena, "the schema %s cannot be listed: %s", schema, err->message));
+        return storage_is_local(err);
+    }
+    if (!folders.has_log)
+        return add_tables(&folders, schema, out, err);
+    LIST_ADD(arena, troubles,
+             text_format(arena,
+                         "%s is a Delta table outside any schema, where the endpoint does not look",
+                         schema));
+    return true;
+}
+
+bool onelake_list_tables(const struct onelake *onelake, struct arena *arena, bool has_schemas,
+                         struct heads *out, struct texts *troubles, struct error *err)
+{
+    struct folders top = {arena};
+    if (!storage_list(onelake, TABLES_PATH, add_folder, &top, err))
+        return false;
+    if (!has_schemas)
+        return add_tables(&top, NULL, out, err);
+    if (top.names.count > SCHEMAS_MAX)
+        return FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE, "the item has more than %d schemas",
+                    SCHEMAS_MAX);
+    EACH(schema, &top.names)
+        if (!add_schema(onelake, arena, *schema, out, troubles, err))
+            return false;
+    return true;
+}

@@ -1,0 +1,65 @@
+#include "lakesync/sync/evidence.h"
+#include "lakesync/worker/stages.h"
+
+enum { HEADS_PER_STEP_MAX = 500, LOGS_PER_STEP_MAX = 20 };
+
+static bool awaits_head(const struct table_result *table)
+{
+    return table->is_in_doubt && table->head.state == HEAD_PENDING;
+}
+
+/* Nobody asked for these look-ups, so a fault only leaves their tables as Fabric reported them. */
+static void read_late_heads(const struct step *step, const struct onelake *onelake,
+                            struct target *target)
+{
+    struct heads heads = {0};
+    EACH(table, &target->tables)
+        if (awaits_head(table))
+            LIST_ADD(step->arena, &heads, table->head);
+    struct error err;
+    bool failed = heads.count > 0 &&
+                  !onelake_read_heads(onelake, step->arena, &heads, HEADS_PER_STEP_MAX, &err);
+    size_t next = 0;
+    EACH(table, &target->tables) {
+        if (!awaits_head(table) || next == heads.count)
+            continue;
+        table->head = heads.items[next++];
+        if (failed && awaits_head(table))
+            evidence_give_up(step->arena, target, table, err.message);
+    }
+}
+
+static bool check_log(const struct step *step, const struct onelake *onelake, struct target *target,
+                      struct table_result *table, struct error *err)
+{
+    struct commit_range range = {table->head.commit.version, -1,
+                                 commit_consistent_before_ms(table->last_synced_at_ms)};
+    struct commit change;
+    if (onelake_last_change(onelake, step->arena, table->head.folder, range, &change, err))
+        evidence_weigh_change(step->arena, target, table, change);
+    else if (fault_is_temporary(err))
+        return false;
+    else
+        evidence_give_up(step->arena, target, table, err->message);
+    return true;
+}
+
+bool stage_check_logs(const struct step *step, struct target *target, struct texts *pardoned,
+                      struct error *err)
+{
+    struct session session = {step->engine, target->tenant, target->job_id, BUCKET_ONELAKE};
+    struct onelake onelake = session_onelake(&session, &target->place);
+    read_late_heads(step, &onelake, target);
+    int logs_read = 0;
+    EACH(table, &target->tables) {
+        if (!table->is_in_doubt || awaits_head(table))
+            continue;
+        bool is_weighed = evidence_weigh_head(step->arena, target, table);
+        if (table->failed_earlier && table->outcome == OUTCOME_UNCHANGED)
+            LIST_ADD(step->arena, pardoned, table->name);
+        if (!is_weighed && logs_read++ < LOGS_PER_STEP_MAX &&
+            !check_log(step, &onelake, target, table, err))
+            return false;
+    }
+    return true;
+}
