@@ -1,4 +1,4 @@
-"""Entra and Fabric, played on loopback. README.md describes the API."""
+"""Entra, Fabric and OneLake, played on loopback. README.md describes the API."""
 
 from .simulator import Simulator
 

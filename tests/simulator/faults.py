@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from .errors import entra_error, fabric_error, legacy_error
 from .messages import Delivery, Response
+from .onelake import storage_error
 
 __all__ = [
     "ALWAYS",
@@ -20,6 +21,7 @@ __all__ = [
     "legacy_error",
     "lost_answer",
     "rewrite",
+    "storage_error",
 ]
 
 ALWAYS = math.inf

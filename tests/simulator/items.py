@@ -3,7 +3,9 @@
 import time
 from dataclasses import dataclass, field
 
+from . import delta
 from .formats import new_id
+from .lake import Lake
 from .refresh import Refresh
 from .tables import Table
 
@@ -44,6 +46,10 @@ class Item:
     tables: dict = field(default_factory=dict, repr=False)
     refreshes: list = field(default_factory=list, repr=False)
     conflicts: int = 0  # How many requests met the lock.
+    lake: Lake = field(init=False, repr=False)
+
+    def __post_init__(self):
+        self.lake = Lake(self._lock)
 
     @property
     def has_endpoint(self):
@@ -52,20 +58,30 @@ class Item:
     def reported_name(self, schema, name):
         return f"{schema}.{name}" if self.schemas or schema != "dbo" else name
 
-    def add_table(self, name, schema="dbo", synced=False):
+    def add_table(self, name, schema="dbo", synced=False, at=None):
         """Creates the table in OneLake. If `synced`, the endpoint caught up an hour ago."""
-        table = Table(schema, name, self.reported_name(schema, name))
-        if synced:
-            table.sync(table.write(at=time.time() - 7200), at=time.time() - 3600)
-        else:
-            table.write()
         with self._lock:
-            self.tables[table.reported_name] = table
-        return table
+            table = self._register(schema, name)
+            table.write(at=at or time.time() - (7200 if synced else 0))
+            if synced:
+                table.catch_up(at=time.time() - 3600)
+            return table
+
+    def put(self, path, content, at=None):
+        """Stores a file. A commit where the endpoint looks for tables makes or advances one."""
+        with self._lock:
+            self.lake.store(path, content, at)
+            if commit := delta.parse_commit_path(path):
+                schema, name, version = commit
+                if (schema is not None) == self._has_schema_folders:
+                    schema = schema or "dbo"
+                    table = self.tables.get(self.reported_name(schema, name))
+                    table = table or self._register(schema, name)
+                    table.version = max(table.version, version)
 
     def drop_table(self, reported_name):
         with self._lock:
-            del self.tables[reported_name]
+            self.lake.remove(self.tables.pop(reported_name).folder)
 
     def versions(self):
         """Each table's head in OneLake."""
@@ -103,6 +119,17 @@ class Item:
     def lock_from_outside(self):
         """Begins somebody else's refresh, which holds the lock until its finish()."""
         return self.begin_refresh(call=None)
+
+    def _register(self, schema, name):
+        nested = self._has_schema_folders or schema != "dbo"
+        folder = f"Tables/{schema}/{name}" if nested else f"Tables/{name}"
+        table = Table(self.lake, folder, schema, name, self.reported_name(schema, name))
+        self.tables[table.reported_name] = table
+        return table
+
+    @property
+    def _has_schema_folders(self):
+        return self.schemas or self.kind != "Lakehouse"
 
     @property
     def _lock(self):

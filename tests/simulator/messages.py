@@ -75,7 +75,10 @@ class Call:
 
 @dataclass(frozen=True)
 class Route:
-    """`handler` gets the call, and the pattern's {placeholders} as keyword arguments."""
+    """`handler` gets the call, and the pattern's {placeholders} as keyword arguments.
+
+    A {*placeholder} may hold slashes.
+    """
 
     name: str
     method: str

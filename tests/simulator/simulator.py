@@ -13,6 +13,7 @@ from .gateway import Gateway
 from .legacy import Legacy
 from .messages import Refusal, Response
 from .official import Official
+from .onelake import OneLake
 from .quota import Quota
 from .server import Server
 from .truth import Truth
@@ -41,7 +42,9 @@ class Simulator:
         self.catalog = Catalog(self.world, gateway, self.decoy_url)
         self.official = Official(self.world, gateway, self.decoy_url)
         legacy = Legacy(self.world, legacy_gateway)
-        for part in (self.entra, self.catalog, self.official, legacy, Truth(self.world)):
+        self.onelake = OneLake(self.world, self.entra)
+        truth = Truth(self.world)
+        for part in (self.entra, self.catalog, self.official, legacy, self.onelake, truth):
             self.add_routes(part.routes())
 
     def __enter__(self):
@@ -58,6 +61,7 @@ class Simulator:
     def add_routes(self, routes):
         for route in routes:
             pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>[^/]+)", re.escape(route.pattern))
+            pattern = re.sub(r"\\{\\\*(\w+)\\}", r"(?P<\1>.+)", pattern)
             self._routes.append((re.compile(pattern), route))
 
     def add_workspace(self, name, tenant_id=None, **options):

@@ -1,0 +1,79 @@
+"""One item's folders and files in OneLake. Paths are relative to the item, and case matters."""
+
+import time
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True)
+class Node:
+    """A file has `content`; a folder has `children`."""
+
+    at: float
+    content: bytes | None = None
+    children: dict = field(default_factory=dict)
+    is_shortcut: bool = False
+    denied: bool = False  # Whether the caller lacks rights on what the shortcut points at.
+
+    @property
+    def is_folder(self):
+        return self.content is None
+
+
+class Lake:
+    def __init__(self, lock):
+        self._lock = lock
+        self._root = Node(time.time())
+        self.add_folder("Tables")
+        self.add_folder("Files")
+
+    def add_folder(self, path):
+        with self._lock:
+            node = self._root
+            for name in path.split("/"):
+                node = node.children.setdefault(name, Node(time.time()))
+            return node
+
+    def add_shortcut(self, path, denied=False):
+        """Turns a folder, new or not, into a shortcut. What it holds stands for the target."""
+        folder = self.add_folder(path)
+        folder.is_shortcut, folder.denied = True, denied
+
+    def store(self, path, content, at=None):
+        parent, _, name = path.rpartition("/")
+        with self._lock:
+            self.add_folder(parent).children[name] = Node(at or time.time(), content)
+
+    def remove(self, path):
+        parent, _, name = path.rpartition("/")
+        with self._lock:
+            del self.find(parent).children[name]
+
+    def find(self, path):
+        """The node at `path`, or None."""
+        return self._walk(path)[-1]
+
+    def is_denied(self, path):
+        return any(node and node.denied for node in self._walk(path))
+
+    def read(self, path):
+        return self.find(path).content
+
+    def files(self, folder):
+        """The bytes of every file below `folder`, by their paths from there."""
+        with self._lock:
+            node = self.find(folder)
+            return dict(_files_below(node)) if node else {}
+
+    def _walk(self, path):
+        nodes = [self._root]
+        for name in filter(None, path.split("/")):
+            nodes.append(nodes[-1] and nodes[-1].children.get(name))
+        return nodes
+
+
+def _files_below(folder, prefix=""):
+    for name, node in folder.children.items():
+        if node.is_folder:
+            yield from _files_below(node, f"{prefix}{name}/")
+        else:
+            yield prefix + name, node.content
