@@ -5,6 +5,7 @@
 #define GUID "0a1b2c3d-1111-4222-8333-44444444abcd"
 #define LOUD_GUID "0A1B2C3D-1111-4222-8333-44444444ABCD"
 #define WITH(members) "{`workspace`:`w`,`lakehouse`:`l`," members "}"
+#define ONLY_WRITING(members) WITH("`create_test_tables`:true,`refresh_metadata`:false," members)
 #define PLAIN "{`workspace`:`w`,`lakehouse`:`l`}"
 
 static char *quoted(struct arena *arena, const char *body)
@@ -74,13 +75,14 @@ static void every_member_is_read(void **state)
 }
 
 /* Each row holds bodies that mean the same, and no two rows do. */
-static const char *const meanings[][10] = {
+static const char *const meanings[][11] = {
     {PLAIN, "\xEF\xBB\xBF" PLAIN, "\r\n{ `lakehouse` :\t` l `,\r\n`workspace`: `w` }\r\n",
      "`{\\`workspace\\`:\\`w\\`,\\`lakehouse\\`:\\`l\\`}`",
      "{`workspaceId`:`w`,`LAKEHOUSE-NAME`:`l`}",
      WITH("`workspace_name`:`w`,`lakehouse_id`:``,`item`:null"),
      WITH("`tables`:[],`ignore_tables`:``,`targets`:null,`labels`:``,`timeout_seconds`:` `,"
           "`tenant_id`:null,`callback_url`:``,`recreate_tables`:`False`"),
+     WITH("`create_test_tables`:false,`refresh_metadata`:`True`,`verify`:`fabric`"),
      WITH("`datasets`:[{`a`:`@{x}`}],`linkedServices`:7"), WITH("`targets`:[{}]"),
      "{`workspace`:`w`,`item`:`other`,`targets`:`[{\\`lakehouse\\`:\\`l\\`}]`}"},
     {"{`workspace`:`W`,`lakehouse`:`l`}"},
@@ -100,6 +102,16 @@ static const char *const meanings[][10] = {
     {WITH("`ignore_tables`:[`a`,`s.b`]"), WITH("`ignoreTables`:`a,s.b`")},
     {WITH("`recreate_tables`:true"), WITH("`recreateTables`:`True`"),
      WITH("`recreate_tables`:false,`targets`:[{`recreate-tables`:`TRUE`}]")},
+    {WITH("`create_test_tables`:true"), WITH("`createTestTables`:`True`"),
+     WITH("`create_test_tables`:true,`refresh_metadata`:true"),
+     WITH("`create_test_tables`:true,`refresh_metadata`:``"),
+     WITH("`create_test_tables`:true,`refresh_metadata`:false,"
+          "`targets`:[{`refresh_metadata`:true}]")},
+    {WITH("`create_test_tables`:true,`refresh_metadata`:false"),
+     WITH("`create-test-tables`:`TRUE`,`refreshMetadata`:`False`"),
+     WITH("`refresh_metadata`:false,`targets`:[{`create_test_tables`:true}]")},
+    {WITH("`verify`:`onelake`"), WITH("`Verify`:` OneLake `"),
+     WITH("`verify`:`onelake`,`targets`:[{`verify`:null}]")},
     {WITH("`timeout_seconds`:600"), WITH("`timeoutSeconds`:` 600 `"),
      WITH("`timeout_seconds`:600.0"), WITH("`timeout_seconds`:600,`TimeoutSeconds`:`600`")},
     {WITH("`timeout_seconds`:1")},
@@ -225,6 +237,20 @@ static void a_doubtful_request_is_refused_with_its_reason(void **state)
         {WITH("`tables`:[`a\\tb`]"), "control character"},
         {WITH("`tables`:`SYS.objects`"), "system schema"},
         {WITH("`tables`:`tmp_*`"), "no wildcard"},
+
+        {WITH("`create_test_tables`:`yes`"), "true or false"},
+        {WITH("`refresh_metadata`:0"), "true or false"},
+        {WITH("`verify`:`delta`"), "onelake"},
+        {WITH("`verify`:true"), "onelake"},
+        {WITH("`refresh_metadata`:false"), "nothing to do"},
+        {ONLY_WRITING("`tables`:`a`"), "need a refresh"},
+        {ONLY_WRITING("`recreate_tables`:true"), "need a refresh"},
+        {ONLY_WRITING("`verify`:`onelake`"), "need a refresh"},
+        {ONLY_WRITING("`targets`:[{`create_test_tables`:false}]"), "nothing to do"},
+        {"{`workspace`:`w`,`lakehouse`:`*`,`create_test_tables`:true}", "needs one lakehouse"},
+        {"{`workspace`:`w`,`item`:`l`,`create_test_tables`:true}", "needs one lakehouse"},
+        {"{`workspace`:`w`,`sql_endpoint`:`l`,`create_test_tables`:true}", "needs one lakehouse"},
+        {"{`workspace`:`w`,`sql_endpoint`:`l`,`verify`:`onelake`}", "where its tables lie"},
 
         {WITH("`targets`:[]"), "nothing to do"},
         {WITH("`targets`:`[]`"), "nothing to do"},
