@@ -7,6 +7,7 @@
 #include "lakesync/base/client.h"
 #include "lakesync/worker/directory.h"
 #include "lakesync/worker/pool.h"
+#include "lakesync/worker/rounds.h"
 
 static void on_work(void *self)
 {
@@ -50,6 +51,7 @@ enum exit_code runtime_open(struct runtime *runtime, const struct settings *sett
         .transport = client_transport(runtime->client),
         .entropy = &system_entropy,
         .directory = directory_new(),
+        .rounds = rounds_new(),
     };
     engine->tokens = tokens_new(&settings->credential, &engine->transport, &system_clock, &err);
     if (!engine->tokens)
@@ -88,6 +90,7 @@ void runtime_close(struct runtime *runtime)
     store_close(runtime->engine.store);
     tokens_free(runtime->engine.tokens);
     directory_free(runtime->engine.directory);
+    rounds_free(runtime->engine.rounds);
     client_free(runtime->client);
 }
 

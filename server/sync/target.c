@@ -58,7 +58,8 @@ static void sort_tables(struct table_results *tables)
         qsort(tables->items, tables->count, sizeof *tables->items, compare_tables);
     size_t kept = 0;
     EACH(table, tables)
-        if (table->outcome != OUTCOME_PENDING && !(table->is_in_doubt && is_fresh(table)) &&
+        if (table->outcome != OUTCOME_PENDING && !table->awaits_sql &&
+            !(table->is_in_doubt && is_fresh(table)) &&
             (kept == 0 || !text_equal(table->name, tables->items[kept - 1].name)))
             tables->items[kept++] = *table;
     tables->count = kept;

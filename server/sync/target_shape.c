@@ -35,6 +35,9 @@ static const struct field table_fields[] = {
     FIELD("_is_in_doubt", struct table_result, is_in_doubt),
     {"_head", FIELD_OBJECT, offsetof(struct table_result, head), &head_shape},
     {"_need", FIELD_ENUM, offsetof(struct table_result, need), .names = need_names},
+    FIELD("_awaits_sql", struct table_result, awaits_sql),
+    FIELD("_sql_version", struct table_result, sql_version),
+    {"_sql_lack", FIELD_OBJECT, offsetof(struct table_result, sql_lack), &remark_shape},
 };
 static const struct shape table_shape = SHAPE(struct table_result, table_fields);
 
@@ -80,6 +83,8 @@ static const struct field target_fields[] = {
     FIELD("_has_found_heads", struct target, has_found_heads),
     {"_heads", FIELD_LIST, offsetof(struct target, heads), &head_shape},
     FIELD("_is_prepared", struct target, is_prepared),
+    FIELD("_asking_since", struct target, asking_since_ms),
+    FIELD("_survey_after", struct target, survey_after_ms),
     FIELD("_missed_a_report", struct target, missed_a_report),
     FIELD("_has_full_report", struct target, has_full_report),
     FIELD("_table_retries", struct target, table_retries),

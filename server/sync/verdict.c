@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lakesync/sync/evidence.h"
+#include "lakesync/sync/sighting.h"
 
 enum { TABLE_RETRIES_MAX = 2, TABLES_NAMED_IN_MESSAGE = 5 };
 
@@ -94,9 +95,9 @@ static bool is_ignored(const struct hearing *hearing, const struct patterns *pat
 {
     const struct report_row *first = NULL;
     EACH(pattern, patterns) {
-        const char *text = pattern->text;
-        if ((pattern->spans_schemas || !strchr(name, '.')) && text_matches(text, name) &&
-            (strchr(text, '*') || text_equal(text, name) ||
+        const char *glob = pattern->text;
+        if ((pattern->spans_schemas || !strchr(name, '.')) && text_matches(glob, name) &&
+            (strchr(glob, '*') || text_equal(glob, name) ||
              report_find_nocase(hearing->report, name, &first) <= 1))
             return true;
     }
@@ -249,6 +250,10 @@ int64_t verdict_decide(struct arena *arena, struct target *target, struct moment
         return moment.now_ms;
     if (need == NEED_RETRY && target->table_retries < TABLE_RETRIES_MAX)
         return moment.now_ms + backoff_ms(target->table_retries++, moment.random);
+    sighting_begin(target, moment.now_ms);
+    target->stage = STAGE_VERIFYING;
+    if (sighting_is_open(target))
+        return moment.now_ms;
     target_end(target, has_problem ? STATUS_FAILED : STATUS_SUCCEEDED, (struct problem){0});
     if (has_problem)
         target->error = describe_failure(arena, target);

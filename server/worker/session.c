@@ -17,15 +17,17 @@ struct gate {
 static const char *budget_key(struct tx *tx, const struct session *session)
 {
     static const char *const names[] = {
-        [BUCKET_GENERAL] = "general", [BUCKET_OPERATIONS] = "operations"};
+        [BUCKET_GENERAL] = "general", [BUCKET_OPERATIONS] = "operations", [BUCKET_SQL] = "sql"};
     return tenant_key(tx->arena, session->tenant, names[session->bucket]);
 }
 
 bool session_prepay(struct tx *tx, struct session *session, struct error *err)
 {
+    const struct engine_settings *settings = session->engine->settings;
+    int64_t per_minute =
+        session->bucket == BUCKET_SQL ? settings->sql_quota_per_minute : settings->quota_per_minute;
     int64_t retry_at_ms =
-        budget_draw(tx, budget_key(tx, session), session->engine->settings->quota_per_minute,
-                    session->is_optional);
+        budget_draw(tx, budget_key(tx, session), per_minute, session->is_optional);
     session->is_prepaid = retry_at_ms == 0;
     if (session->is_prepaid)
         return true;

@@ -4,6 +4,7 @@
 #include "lakesync/store/lifecycle.h"
 #include "lakesync/store/targets.h"
 #include "lakesync/sync/evidence.h"
+#include "lakesync/sync/sighting.h"
 #include "lakesync/sync/verdict.h"
 #include "lakesync/worker/resolve.h"
 #include "lakesync/worker/stages.h"
@@ -115,9 +116,14 @@ static void save(struct tx *tx, void *context)
 
 static bool verify(struct target_step *self, struct error *err)
 {
-    if (!stage_check_logs(self->step, &self->target, &self->pardoned, err))
+    const struct step *step = self->step;
+    struct target *target = &self->target;
+    if (!stage_check_logs(step, target, &self->pardoned, err))
         return false;
-    self->due_at_ms = verdict_decide(self->step->arena, &self->target, step_moment(self->step));
+    if (sighting_is_open(target) && !stage_ask_sql(step, target, &self->due_at_ms, err))
+        return false;
+    if (!sighting_is_open(target))
+        self->due_at_ms = verdict_decide(step->arena, target, step_moment(step));
     return true;
 }
 

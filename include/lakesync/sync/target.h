@@ -58,6 +58,10 @@ struct table_result {
     bool is_in_doubt; /* Its outcome has yet to be held against its Delta log. */
     struct head head;
     enum need need;
+
+    bool awaits_sql;                  /* The endpoint itself has yet to show it. */
+    struct maybe_integer sql_version; /* The log version that the endpoint last gave. */
+    struct problem sql_lack;          /* Its error, unless a later round does better. */
 };
 
 struct table_results {
@@ -108,6 +112,8 @@ struct target {
     bool has_found_heads;
     struct heads heads;
     bool is_prepared;
+    int64_t asking_since_ms; /* When it began to ask the endpoint itself. */
+    int64_t survey_after_ms; /* Only a survey asked for after this time tells it anything. */
 
     bool has_full_report;
     bool missed_a_report; /* A refresh may have run for it, but we never saw the rows. */

@@ -16,12 +16,15 @@ struct engine_settings {
     int64_t onelake_concurrency;
     enum poll_mode poll;
     int64_t quota_per_minute;
+    int64_t sql_quota_per_minute;
+    int64_t sql_wait_ms;
     int64_t workspace_concurrency;
     int64_t retention_ms;
     struct callback_settings callbacks;
 };
 
 struct directory;
+struct rounds;
 
 /* All of it is borrowed. */
 struct engine {
@@ -31,6 +34,7 @@ struct engine {
     struct transport transport;
     const struct entropy *entropy;
     struct directory *directory;
+    struct rounds *rounds;
 };
 
 /* One look at the store. The caller keeps it from one tick to the next. */

@@ -5,7 +5,7 @@
 #include "lakesync/worker/engine.h"
 
 /* Fabric counts these apart. OneLake has no quota, and takes a token of its own. */
-enum bucket { BUCKET_GENERAL, BUCKET_OPERATIONS, BUCKET_ONELAKE };
+enum bucket { BUCKET_GENERAL, BUCKET_OPERATIONS, BUCKET_SQL, BUCKET_ONELAKE };
 
 struct session {
     const struct engine *engine;

@@ -12,5 +12,10 @@ MUST_USE bool stage_prepare(const struct step *step, struct target *target, stru
 MUST_USE bool stage_check_logs(const struct step *step, struct target *target,
                                struct texts *pardoned, struct error *err);
 
+/* Weighs the tables that await the endpoint against one round of its answers. While some still do,
+ * it gives the time of the next step. It waits out passing faults itself. */
+MUST_USE bool stage_ask_sql(const struct step *step, struct target *target, int64_t *out_due_at_ms,
+                            struct error *err);
+
 /* For a lasting fault in a check that the caller asked for: makes it verification_failed. False. */
 bool stage_cannot_verify(struct error *err);
