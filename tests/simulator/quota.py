@@ -6,7 +6,8 @@ from collections import defaultdict, deque
 
 class Quota:
     def __init__(self):
-        self.per_minute = {"platform": 200, "operations": 200}  # A bucket not listed has no limit.
+        # A bucket not listed has no limit.
+        self.per_minute = {"platform": 200, "operations": 200, "sql": 20}
         self._admitted = defaultdict(deque)
 
     def lift(self):

@@ -16,6 +16,7 @@ from .official import Official
 from .onelake import OneLake
 from .quota import Quota
 from .server import Server
+from .sql import Sql
 from .truth import Truth
 from .world import Workspace, World
 
@@ -46,6 +47,8 @@ class Simulator:
         truth = Truth(self.world)
         for part in (self.entra, self.catalog, self.official, legacy, self.onelake, truth):
             self.add_routes(part.routes())
+        self.sql = Sql(self.world, gateway)
+        self.add_routes(self.sql.routes())
 
     def __enter__(self):
         return self

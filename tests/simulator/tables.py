@@ -29,6 +29,7 @@ class Table:
         self.synced_at = None
         self.recreations = 0
         self.overlooked = False  # If set, refreshes neither sync nor report the table.
+        self.pretends = False  # If set, syncs say Success and leave the endpoint as it is.
         self.heal()
 
     def write(self, changes_data=True, at=None):
@@ -74,6 +75,7 @@ class Table:
         self._skips_left -= 1
         if self._skips_left >= 0 or (self.has_reached(version) and not recreate):
             return Outcome(self.reported_name, "NotRun", self.synced_at)
-        self.endpoint_version, self.synced_at = version, at
+        self.endpoint_version = self.endpoint_version if self.pretends else version
+        self.synced_at = at
         self.recreations += recreate
         return Outcome(self.reported_name, "Success", at)
