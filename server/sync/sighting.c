@@ -68,6 +68,13 @@ struct survey survey_copy(struct arena *arena, const struct survey *survey)
     return copy;
 }
 
+/* A test table that the caller also named is listed twice, and must get one verdict. */
+static void mark_namesakes(struct target *target, const struct table_result *test)
+{
+    EACH(table, &target->tables)
+        table->is_test = table->is_test || text_equal(table->name, test->name);
+}
+
 void sighting_begin(struct target *target, int64_t now_ms)
 {
     if (target->wishes.verify != VERIFY_SQL || target->asking_since_ms != 0)
@@ -76,8 +83,11 @@ void sighting_begin(struct target *target, int64_t now_ms)
     target->asking_since_ms = now_ms;
     target->survey_after_ms =
         attempts->count > 0 ? attempts->items[attempts->count - 1].finished_at_ms : now_ms;
-    EACH(table, &target->tables)
+    EACH(table, &target->tables) {
         table->awaits_sql = !table->ignored && !table_is_problem(table);
+        if (table->is_test)
+            mark_namesakes(target, table);
+    }
 }
 
 bool sighting_is_open(const struct target *target)
@@ -162,13 +172,13 @@ static enum log_question weigh_rows(struct arena *arena, const struct target *ta
     if (seen->trouble)
         return lack(table, "not_queryable",
                     text_format(arena, "the SQL endpoint lists it, but %s", seen->trouble));
-    if (!seen->has_test_rows || table->head.state != HEAD_READ)
-        sighting_weigh_log(arena, table, false);
     if (seen->has_test_rows && seen->timestamp_us == target->test_timestamp_us)
         return settle(table, EVIDENCE_VERIFIED);
     /* Jobs need not commit in the order of their timestamps, so only the log can rank them. */
-    return seen->has_test_rows && table->head.state == HEAD_READ ? ask(table, ASK_OVERWRITTEN)
-                                                                 : ASK_NOTHING;
+    if (seen->has_test_rows && table->head.state == HEAD_READ)
+        return ask(table, ASK_OVERWRITTEN);
+    sighting_weigh_log(arena, table, false);
+    return ASK_NOTHING;
 }
 
 static enum log_question weigh_version(struct table_result *table, struct maybe_integer version)

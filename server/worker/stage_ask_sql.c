@@ -1,3 +1,4 @@
+#include "lakesync/onelake/storage.h"
 #include "lakesync/onelake/test_rows.h"
 #include "lakesync/worker/rounds.h"
 #include "lakesync/worker/stages.h"
@@ -53,7 +54,7 @@ static bool weigh(struct asking *self, const struct survey *survey, struct error
             continue;
         bool is_yes = false;
         bool is_told = ask_log(self, table, seen, question, &is_yes, err);
-        if (!is_told && fault_is_temporary(err))
+        if (!is_told && (fault_is_temporary(err) || !storage_is_local(err)))
             return false;
         sighting_weigh_log(arena, table, is_told && is_yes);
     }
