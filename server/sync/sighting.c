@@ -132,16 +132,21 @@ static const struct sighting *find_nocase(const struct target *target,
     return namesakes == 1 ? seen : NULL;
 }
 
+/* Its folder parts schema from name, where the dots in Fabric's report may not. */
+static const char *catalogue_name(struct arena *arena, const struct place *place,
+                                  const struct table_result *table)
+{
+    struct table_name parts = table->head.folder.name ? table->head.folder : table->asked_as;
+    if (!parts.name && evidence_has_schemas(place))
+        return table->name;
+    parts.name = text_or(parts.name, table->name);
+    return table_name_format(arena, parts, text_or(place->default_schema, "dbo"));
+}
+
 const struct sighting *sighting_of(struct arena *arena, const struct target *target,
                                    const struct table_result *table, const struct survey *survey)
 {
-    /* Its folder parts schema from name, where the dots in Fabric's report may not. */
-    struct table_name parts = table->head.folder.name ? table->head.folder : table->asked_as;
-    if (!parts.name && !evidence_has_schemas(&target->place))
-        parts.name = table->name;
-    const char *name =
-        parts.name ? table_name_format(arena, parts, text_or(target->place.default_schema, "dbo"))
-                   : table->name;
+    const char *name = catalogue_name(arena, &target->place, table);
     const struct sighting *seen = survey_find(survey, name);
     return seen ? seen : find_nocase(target, table, survey, name);
 }
