@@ -35,7 +35,9 @@ static enum error_code code_of(int status, const char *cause)
 {
     if (text_starts_with(cause, "CapacityNot"))
         return ERROR_CAPACITY_PAUSED;
-    if (status == 401 || status == 403)
+    if (status == 401)
+        return ERROR_CREDENTIAL_REJECTED;
+    if (status == 403)
         return ERROR_PERMISSION_DENIED;
     return status == 404 ? ERROR_ITEM_NOT_FOUND : ERROR_BAD_UPSTREAM_RESPONSE;
 }
@@ -65,7 +67,7 @@ static bool classify(const struct onelake *onelake, struct arena *arena, const s
     err->fault = err->code == ERROR_CAPACITY_PAUSED ? FAULT_LASTING : fault_of(reply->status);
     err->retry_at_ms =
         reply->retry_after_ms > 0 ? clock_now_ms(onelake->clock) + reply->retry_after_ms : 0;
-    if (err->code == ERROR_PERMISSION_DENIED)
+    if (err->code == ERROR_PERMISSION_DENIED || err->code == ERROR_CREDENTIAL_REJECTED)
         err->hint = "Make the service's identity a Contributor in the workspace, and turn on the "
                     "tenant setting that lets apps outside Fabric access OneLake.";
     else if (err->code != ERROR_CAPACITY_PAUSED)

@@ -106,12 +106,14 @@ void evidence_attach(struct arena *arena, struct target *target, const struct re
         const struct report_row *row = table->is_in_doubt ? report_find(report, table->name) : NULL;
         if (!row)
             continue;
-        if (of_row[row - report->items])
+        /* What has proved it stale still holds on the next try, even if its log is closed then. */
+        bool was_stale = table->head.change.at_ms != 0;
+        if (of_row[row - report->items] && !was_stale)
             give_head(table, of_row[row - report->items]);
         /* Fabric may have failed it in a refresh whose report we never saw. */
         bool is_suspect =
             row->state == ROW_NOT_RUN && (table->failed_earlier || target->missed_a_report);
-        if (table->failed_earlier || (is_suspect && !is_checked(target, table)))
+        if (table->failed_earlier || (is_suspect && !was_stale && !is_checked(target, table)))
             table->head =
                 (struct head){evidence_folder(&target->place, table->asked_as), HEAD_PENDING};
         table->is_in_doubt = row->state != ROW_FAILURE && (is_suspect || is_checked(target, table));
@@ -172,6 +174,8 @@ bool evidence_weigh_head(struct arena *arena, struct target *target, struct tabl
         table->is_in_doubt = false;
     else if (table->outcome == OUTCOME_REFRESHED || is_consistent)
         confirm(table);
+    else if (head->change.at_ms != 0)
+        evidence_weigh_change(arena, target, table, head->change);
     else if (table->is_test)
         evidence_weigh_change(arena, target, table, head->commit);
     else if (table->last_synced_at_ms == 0)
@@ -195,6 +199,7 @@ void evidence_weigh_change(struct arena *arena, struct target *target, struct ta
             "its last change and its last sync are too close in time to be told apart");
     } else {
         table->is_in_doubt = false;
+        table->head.change = change;
         table->outcome = OUTCOME_STALE;
         table->need = table->ignored ? NEED_NOTHING : NEED_RETRY;
         table->error = (struct problem){

@@ -15,6 +15,8 @@ static const struct field fields[] = {
     FIELD("at", struct head, commit.at_ms),
     FIELD("setbacks", struct head, setbacks),
     FIELD("trouble", struct head, trouble),
+    FIELD("change_version", struct head, change.version),
+    FIELD("change_at", struct head, change.at_ms),
 };
 const struct shape head_shape = SHAPE(struct head, fields);
 

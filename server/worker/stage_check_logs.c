@@ -1,3 +1,4 @@
+#include "lakesync/onelake/storage.h"
 #include "lakesync/sync/evidence.h"
 #include "lakesync/worker/stages.h"
 
@@ -39,6 +40,8 @@ static bool check_log(const struct step *step, const struct onelake *onelake, st
         evidence_weigh_change(step->arena, target, table, change);
     else if (fault_is_temporary(err))
         return false;
+    else if (target->wishes.verify > VERIFY_FABRIC && !storage_is_local(err))
+        return stage_cannot_verify(err);
     else
         evidence_give_up(step->arena, target, table, err->message);
     return true;

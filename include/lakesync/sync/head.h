@@ -20,7 +20,8 @@ struct head {
     enum head_state state;
     struct commit commit;
     int64_t setbacks;
-    const char *trouble; /* Why it is unreadable. */
+    const char *trouble;  /* Why it is unreadable. */
+    struct commit change; /* The newest that changed the table, once it has proved it stale. */
 };
 
 struct heads {
