@@ -2,6 +2,7 @@
 
 import json
 import re
+from email.utils import parsedate_to_datetime
 
 import pytest
 
@@ -113,3 +114,36 @@ def test_a_block_is_respected(service, sim, lakehouse, recorded, about):
     assert error["code"] == "timeout"
     assert "RequestBlocked" in error["message"]
     assert len(sim.calls("refresh")) == 1
+
+
+def test_a_file_in_a_real_listing_is_not_taken_for_a_table(service, sim, workspace, recorded):
+    sim.inject("list", recorded("OneLake DFS listing of a file"))
+    job = service.sync(workspace.add_lakehouse("gold"), verify="onelake")
+    assert (job["status"], target_of(job)["warnings"]) == ("succeeded", [])
+    assert len(sim.calls("list")) == 1
+
+
+def test_each_directory_in_a_real_listing_is_looked_into(service, sim, workspace, recorded):
+    answer = recorded("OneLake DFS listing of directories")
+    names = [entry["name"].rpartition("/")[2] for entry in answer.body["paths"]]
+    lakehouse = workspace.add_lakehouse("gold", names)
+    lakehouse.tables[names[0]].overlooked = True
+    sim.inject("list", answer)
+    job = service.sync(lakehouse, verify="onelake")
+    assert outcomes_of(job) == {**dict.fromkeys(names, "refreshed"), names[0]: "missing"}
+
+
+@pytest.mark.parametrize(("seconds_later", "outcome"), [(3, "unchanged"), (-2, "stale")])
+def test_a_commit_is_dated_by_a_real_last_modified(
+    service, sim, workspace, recorded, seconds_later, outcome
+):
+    """The recorded file, renamed to a commit. It was created 4 s before it was last modified."""
+    answer = recorded("OneLake DFS listing of a file")
+    [entry] = answer.body["paths"]
+    lakehouse = workspace.add_lakehouse("gold")
+    table = lakehouse.add_table("orders")
+    table.catch_up(at=parsedate_to_datetime(entry["lastModified"]).timestamp() + seconds_later)
+    entry["name"] = f"{lakehouse.id}/{table.commit_path(0)}"
+    sim.inject("list", answer, ALWAYS, when=lambda call: "_delta_log" in call.query["directory"])
+    job = service.sync(lakehouse, verify="onelake")
+    assert (outcomes_of(job), target_of(job)["warnings"]) == ({"orders": outcome}, [])
