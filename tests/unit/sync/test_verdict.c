@@ -1,6 +1,7 @@
 #include "unit/unit.h"
 
 #include "lakesync/base/time.h"
+#include "lakesync/sync/evidence.h"
 #include "lakesync/sync/job.h"
 #include "lakesync/sync/merge.h"
 #include "lakesync/sync/verdict.h"
@@ -124,6 +125,9 @@ static void not_run_does_not_clear_a_failure(void **state)
     struct bench second = begin(state, "", NULL);
     second.endpoint = first.endpoint;
     refresh(&second, "a=NotRun");
+    assert_int_equal(second.target.stage, STAGE_VERIFYING);
+    evidence_give_up(*state, &second.target, second.target.tables.items, "OneLake is away");
+    verdict_decide(*state, &second.target, (struct moment){NOW_MS});
     assert_ended(&second, STATUS_FAILED, "a=failed");
 }
 
