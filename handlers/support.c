@@ -42,6 +42,8 @@ bool app_read(const struct http_request *request, struct http_response *response
 {
     const struct app *app = request->app;
     struct error err;
+    if (store_is_shared(app->store) && !may_block(request, response))
+        return false;
     return store_read(app->store, request->arena, function, context, &err) ||
            store_failed(request, response, &err);
 }

@@ -10,6 +10,7 @@ static const struct command commands[] = {
     {"sync", " WORKSPACE LAKEHOUSE",
      "Sync once, here or through a service. Exit 0 succeeded, 1 failed, 2 wrong use.", command_sync,
      sync_flags_print},
+    {"healthcheck", "", "Exit 0 if the service on LAKESYNC_LISTEN is ready.", command_healthcheck},
 };
 
 static void print_setting(struct arena *arena, FILE *out, const struct setting *setting)

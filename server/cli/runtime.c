@@ -15,25 +15,46 @@ static void on_work(void *self)
     pool_wake(runtime->pool);
 }
 
-static void on_ending(void *self, const struct ending *ending)
+static void on_news(void *self, const char *job_id)
 {
     const struct runtime *runtime = self;
+    if (runtime->server)
+        http_server_notify(runtime->server, job_id);
+}
+
+static void on_ending(void *self, const struct ending *ending)
+{
     char duration_ms[24];
     (void)snprintf(duration_ms, sizeof duration_ms, "%" PRId64, ending->duration_ms);
     LOG(ending->status == STATUS_FAILED ? LOG_WARN : LOG_INFO, "job ended", "job_id",
         ending->job_id, "status", status_names[ending->status], "caller", ending->caller,
         "duration_ms", duration_ms, "request_id", ending->request_id, "code", ending->error.code,
         "error", ending->error.message);
-    if (runtime->server)
-        http_server_notify(runtime->server, ending->job_id);
+    on_news(self, ending->job_id);
 }
 
-static bool open_store(struct engine *engine, const char *database, struct error *err)
+static const char *database_token(void *tokens, struct arena *arena, struct error *err)
 {
-    engine->store = store_open(database, &system_clock, err);
+    return tokens_get(tokens, arena, NULL, "https://ossrdbms-aad.database.windows.net/.default",
+                      err);
+}
+
+static bool open_store(struct engine *engine, const struct settings *settings, const char *database,
+                       struct error *err)
+{
+    engine->store = store_open(
+        (struct store_settings){
+            .location = database,
+            .clock = &system_clock,
+            .get_token = settings->database_auth == DATABASE_AUTH_ENTRA ? database_token : NULL,
+            .token_source = engine->tokens,
+            .ca_file = text_or(settings->ca_file, "/etc/ssl/certs/ca-certificates.crt"),
+        },
+        err);
     struct arena *arena = arena_new();
     bool opened =
-        engine->store && store_write(engine->store, arena, LAZY, tasks_reclaim, NULL, err);
+        engine->store && (store_is_shared(engine->store) ||
+                          store_write(engine->store, arena, LAZY, tasks_reclaim, NULL, err));
     arena_free(arena);
     if (!opened)
         error_prefix(err, "LAKESYNC_DATABASE");
@@ -56,10 +77,10 @@ enum exit_code runtime_open(struct runtime *runtime, const struct settings *sett
     engine->tokens = tokens_new(&settings->credential, &engine->transport, &system_clock, &err);
     if (!engine->tokens)
         return command_fail(EXIT_WRONG_USE, &err);
-    if (!open_store(engine, database, &err))
+    if (!open_store(engine, settings, database, &err))
         return command_fail(EXIT_FAILED, &err);
     runtime->pool = pool_new(engine, (size_t)settings->workers);
-    store_listen(engine->store, (struct store_listener){on_work, on_ending, runtime});
+    store_listen(engine->store, (struct store_listener){on_work, on_ending, on_news, runtime});
     runtime->app = (struct app){
         .store = engine->store,
         .entropy = engine->entropy,

@@ -2,6 +2,8 @@
 
 #define AT(member) offsetof(struct settings, member)
 
+static const char *const database_auth_names[] = {"password", "entra", NULL};
+
 static const struct setting table[] = {
     {"LAKESYNC_LISTEN", SETTING_ADDRESS, AT(listen), "127.0.0.1:8080",
      "Address to listen on. Beyond loopback it needs a credential for callers."},
@@ -10,7 +12,10 @@ static const struct setting table[] = {
     {"LAKESYNC_REQUEST_TIMEOUT", SETTING_DURATION, AT(request_timeout_ms), "10s",
      "Time in which a whole request must arrive."},
     {"LAKESYNC_DATABASE", SETTING_DATABASE, AT(database), "lakesync.db",
-     "SQLite file that holds the jobs."},
+     "Where jobs are kept: a SQLite file, or a postgresql:// URL."},
+    {"LAKESYNC_DATABASE_AUTH", SETTING_CHOICE, AT(database_auth), "password",
+     "With entra, the service signs in to PostgreSQL with a token of its own identity.",
+     database_auth_names},
     {"LAKESYNC_RETENTION", SETTING_DURATION, AT(engine.retention_ms), "7d",
      "How long finished jobs are kept."},
 

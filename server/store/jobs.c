@@ -140,6 +140,18 @@ void job_free_key(struct tx *tx, const char *id)
     QUERY(tx, "UPDATE jobs SET idempotency_key = NULL WHERE id = $1", sql_text(id));
 }
 
+void jobs_report_news(struct tx *tx, int64_t after_ms)
+{
+    enum { NAMED_MAX = 5000 };
+    tx->news =
+        rows_texts(tx->arena, QUERY(tx, "SELECT id FROM jobs WHERE finished_at > $1 LIMIT $2",
+                                    sql_integer(after_ms), sql_integer(NAMED_MAX)));
+    if (tx->news.count == NAMED_MAX) {
+        tx->news.count = 1;
+        tx->news.items[0] = NULL;
+    }
+}
+
 int64_t jobs_next_deadline_ms(struct tx *tx)
 {
     return rows_integer(

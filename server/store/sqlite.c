@@ -166,12 +166,13 @@ static bool open_file(struct sqlite_connection *self, const char *path, bool is_
                   err);
 }
 
-static struct connection *connect_to(const char *path, bool is_writer, struct error *err)
+static struct connection *connect_to(const struct store_settings *settings, bool is_writer,
+                                     struct error *err)
 {
     struct sqlite_connection *self = must_calloc(sizeof *self);
     self->base.driver = &sqlite_driver;
     self->lock_fd = -1;
-    if (open_file(self, path, is_writer, err))
+    if (open_file(self, settings->location, is_writer, err))
         return &self->base;
     disconnect(&self->base);
     return NULL;

@@ -1,10 +1,12 @@
 #include "lakesync/store/store.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "lakesync/store/query.h"
+#include "lakesync/store/readers.h"
 
-enum { BATCH_MAX = 128, IDLE_READERS_MAX = 4 };
+enum { BATCH_MAX = 128 };
 
 /* Lives on the stack of the thread that waits for it. */
 struct write {
@@ -19,26 +21,41 @@ struct write {
 
 struct store {
     const struct driver *driver;
-    const char *location;
-    const struct clock *clock;
+    struct store_settings settings;
+    struct clock clock;
+    _Atomic int64_t clock_lead_ms;
     struct store_listener listener;
     struct connection *writer;
+    struct readers *readers;
 
     pthread_mutex_t mutex;
     struct write *first; /* Its thread commits for all who are in line by then. */
     struct write **last_link;
-    struct connection *idle_readers[IDLE_READERS_MAX];
-    size_t idle_count;
 };
 
-struct store *store_open(const char *location, const struct clock *clock, struct error *err)
+static int64_t now_ms(void *self)
 {
+    const struct store *store = self;
+    return clock_now_ms(store->settings.clock) + store->clock_lead_ms;
+}
+
+struct store *store_open(struct store_settings settings, struct error *err)
+{
+    bool is_url = text_starts_with(settings.location, "postgresql://") ||
+                  text_starts_with(settings.location, "postgres://");
+    if (!is_url && strstr(settings.location, "://")) {
+        error_format(err, ERROR_STORE_UNAVAILABLE, "must be a file or a postgresql:// URL");
+        return NULL;
+    }
     struct store *store = must_calloc(sizeof *store);
-    *store = (struct store){
-        .driver = &sqlite_driver, .location = location, .clock = clock, .last_link = &store->first};
+    *store = (struct store){is_url ? &postgres_driver : &sqlite_driver,
+                            settings,
+                            {now_ms, store},
+                            .last_link = &store->first};
     pthread_mutex_init(&store->mutex, NULL);
+    store->readers = readers_new(store->driver, &store->settings);
+    store->writer = store->driver->connect(&store->settings, true, err);
     struct arena *arena = arena_new();
-    store->writer = store->driver->connect(location, true, err);
     bool opened = store->writer && store_write(store, arena, DURABLE, store_migrate, NULL, err);
     arena_free(arena);
     if (opened)
@@ -51,11 +68,15 @@ void store_close(struct store *store)
 {
     if (!store)
         return;
-    while (store->idle_count > 0)
-        store->driver->disconnect(store->idle_readers[--store->idle_count]);
+    readers_free(store->readers);
     store->driver->disconnect(store->writer);
     pthread_mutex_destroy(&store->mutex);
     free(store);
+}
+
+bool store_is_shared(const struct store *store)
+{
+    return store->driver->is_shared;
 }
 
 void store_listen(struct store *store, struct store_listener listener)
@@ -65,14 +86,14 @@ void store_listen(struct store *store, struct store_listener listener)
 
 const struct clock *store_clock(const struct store *store)
 {
-    return store->clock;
+    return &store->clock;
 }
 
 static void run(struct store *store, struct connection *connection, struct tx *tx,
                 tx_function *function, void *context)
 {
     tx->connection = connection;
-    tx->now_ms = clock_now_ms(store->clock);
+    tx->now_ms = now_ms(store);
     function(tx, context);
 }
 
@@ -84,6 +105,7 @@ static void commit_batch(struct store *store, struct write *const *batch, size_t
         mode = batch[i]->durability == DURABLE ? TX_DURABLE_WRITE : mode;
     struct error err;
     bool ok = store->driver->begin(store->writer, mode, &err);
+    store->clock_lead_ms = store->writer->clock_lead_ms;
     for (size_t i = 0; ok && i < count; i++) {
         run(store, store->writer, &batch[i]->tx, batch[i]->function, batch[i]->context);
         ok = !batch[i]->tx.failed;
@@ -127,6 +149,9 @@ static void announce(const struct store_listener *listener, const struct tx *tx)
     EACH(ending, &tx->endings)
         if (listener->on_ending)
             listener->on_ending(listener->self, ending);
+    EACH(job_id, &tx->news)
+        if (listener->on_news)
+            listener->on_news(listener->self, *job_id);
 }
 
 bool store_write(struct store *store, struct arena *arena, enum durability durability,
@@ -149,38 +174,18 @@ bool store_write(struct store *store, struct arena *arena, enum durability durab
     return !write.tx.failed;
 }
 
-static struct connection *take_reader(struct store *store, struct error *err)
-{
-    pthread_mutex_lock(&store->mutex);
-    struct connection *reader =
-        store->idle_count > 0 ? store->idle_readers[--store->idle_count] : NULL;
-    pthread_mutex_unlock(&store->mutex);
-    return reader ? reader : store->driver->connect(store->location, false, err);
-}
-
-static void return_reader(struct store *store, struct connection *reader)
-{
-    pthread_mutex_lock(&store->mutex);
-    bool kept = store->idle_count < IDLE_READERS_MAX;
-    if (kept)
-        store->idle_readers[store->idle_count++] = reader;
-    pthread_mutex_unlock(&store->mutex);
-    if (!kept)
-        store->driver->disconnect(reader);
-}
-
 bool store_read(struct store *store, struct arena *arena, tx_function *function, void *context,
                 struct error *err)
 {
-    if (text_equal(store->location, STORE_IN_MEMORY)) /* Only the writer can see it. */
+    if (text_equal(store->settings.location, STORE_IN_MEMORY)) /* Only the writer can see it. */
         return store_write(store, arena, LAZY, function, context, err);
-    struct connection *reader = take_reader(store, err);
+    struct connection *reader = readers_take(store->readers, err);
     if (!reader)
         return false;
     struct tx tx = {.arena = arena, .caller_arena = arena, .err = err};
     tx.failed = !store->driver->begin(reader, TX_READ, err);
     run(store, reader, &tx, function, context);
     store->driver->roll_back(reader);
-    return_reader(store, reader);
+    readers_return(store->readers, reader);
     return !tx.failed;
 }

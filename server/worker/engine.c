@@ -5,11 +5,23 @@
 #include "lakesync/store/upkeep.h"
 #include "lakesync/worker/step.h"
 
+/* How often a replica looks for what the others have done. */
+#define WATCH_EVERY_MS (SECOND_MS / 2)
+
 struct ticking {
     const struct engine *engine;
     struct tick *tick;
     bool has_overdue;
 };
+
+static void watch_other_replicas(struct tx *tx, struct tick *tick)
+{
+    if (tx->now_ms >= tick->watched_at_ms + WATCH_EVERY_MS || tx->now_ms < tick->watched_at_ms) {
+        jobs_report_news(tx, tick->watched_at_ms - WATCH_EVERY_MS);
+        tick->watched_at_ms = tx->now_ms;
+    }
+    tick->next_at_ms = min_i64(tick->next_at_ms, tick->watched_at_ms + WATCH_EVERY_MS);
+}
 
 static void claim(struct tx *tx, void *context)
 {
@@ -22,6 +34,8 @@ static void claim(struct tx *tx, void *context)
     int64_t deadline_ms = jobs_next_deadline_ms(tx);
     ticking->has_overdue = deadline_ms <= tx->now_ms;
     tick->next_at_ms = min_i64(tick->sweep_at_ms, deadline_ms);
+    if (store_is_shared(ticking->engine->store))
+        watch_other_replicas(tx, tick);
     for (enum task_kind kind = 0; kind < TASK_KIND_COUNT; kind++) {
         int64_t due_at_ms = tick->room[kind] > 0 ? tasks_next_due_ms(tx, kind) : TIME_NEVER;
         /* Nothing more is started for a job that is about to be ended. */

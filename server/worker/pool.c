@@ -89,6 +89,7 @@ static int64_t tick_once(struct pool *pool, struct tick *tick)
 {
     struct arena *arena = arena_new();
     memcpy(tick->room, pool->room, sizeof tick->room);
+    int64_t watched_at_ms = tick->watched_at_ms;
     tick->to_renew = leases_to_renew(pool, arena);
     pthread_mutex_unlock(&pool->mutex);
     struct error err;
@@ -100,8 +101,10 @@ static int64_t tick_once(struct pool *pool, struct tick *tick)
         EACH(task, &tick->claimed)
             launch(pool, task);
     arena_free(arena);
-    if (!ticked)
+    if (!ticked) {
+        tick->watched_at_ms = watched_at_ms; /* What it saw was not told. */
         return SECOND_MS;
+    }
     int64_t idle_ms = tick->next_at_ms - clock_now_ms(store_clock(pool->engine->store));
     return pool->runs ? min_i64(idle_ms, pool->renew_at_ms - monotonic_ms()) : idle_ms;
 }

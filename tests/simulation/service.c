@@ -34,7 +34,7 @@ static void free_tokens(void *tokens)
 static struct store *open_store(struct world *world)
 {
     struct error err;
-    struct store *store = store_open(STORE_IN_MEMORY, &world->clock, &err);
+    struct store *store = store_open((struct store_settings){STORE_IN_MEMORY, &world->clock}, &err);
     if (!store)
         world_fail(world, "%s", err.message);
     arena_defer(world->arena, close_store, store);

@@ -24,3 +24,5 @@ enum exit_code command_serve(struct arena *arena, const struct settings *setting
                              struct texts *arguments);
 enum exit_code command_sync(struct arena *arena, const struct settings *settings,
                             struct texts *arguments);
+enum exit_code command_healthcheck(struct arena *arena, const struct settings *settings,
+                                   struct texts *arguments);

@@ -6,11 +6,14 @@
 #include "lakesync/http/server.h"
 #include "lakesync/worker/engine.h"
 
+enum database_auth { DATABASE_AUTH_PASSWORD, DATABASE_AUTH_ENTRA };
+
 struct settings {
     struct listen_address listen;
     const char *public_url;
     int64_t request_timeout_ms;
     const char *database;
+    enum database_auth database_auth;
     struct caller_settings callers;
     struct texts tenants;
     struct credential_settings credential;

@@ -25,9 +25,11 @@ struct driver {
     /* What {key} and {clustered} stand for in migrations. */
     const char *key_type;
     const char *clustered;
+    bool is_shared;
 
     /* The first connection, and only that, is the writer. */
-    struct connection *(*connect)(const char *location, bool is_writer, struct error *err);
+    struct connection *(*connect)(const struct store_settings *settings, bool is_writer,
+                                  struct error *err);
     void (*disconnect)(struct connection *connection);
     bool (*begin)(struct connection *connection, enum tx_mode mode, struct error *err);
     bool (*commit)(struct connection *connection, struct error *err);
@@ -39,6 +41,9 @@ struct driver {
 /* Each driver's connection starts with this. */
 struct connection {
     const struct driver *driver;
+    int64_t
+        clock_lead_ms; /* How far the database's clock was ahead of ours when a write last began. */
 };
 
 extern const struct driver sqlite_driver;
+extern const struct driver postgres_driver;

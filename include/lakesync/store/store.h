@@ -35,6 +35,7 @@ struct tx {
     bool failed;
     bool made_work;
     struct endings endings;
+    struct texts news;
 };
 
 typedef void tx_function(struct tx *tx, void *context);
@@ -47,20 +48,35 @@ void tx_end_scratch(struct tx *tx, struct arena *outer);
 struct store_listener {
     void (*on_work)(void *self);
     void (*on_ending)(void *self, const struct ending *ending);
+    /* A job has ended, perhaps on another replica. It can be told more than once. */
+    void (*on_news)(void *self, const char *job_id);
     void *self;
 };
 
 #define STORE_IN_MEMORY ":memory:"
 
+/* What it points to must outlive the store. */
+struct store_settings {
+    const char *location; /* A file, STORE_IN_MEMORY, or a postgresql:// URL. */
+    const struct clock *clock;
+
+    /* If set, it gives the password for each new connection to PostgreSQL. */
+    const char *(*get_token)(void *source, struct arena *arena, struct error *err);
+    void *token_source;
+    const char *ca_file; /* The roots by which a server that gets a token is checked. */
+};
+
 /* Opens and migrates the database. NULL on failure. */
-MUST_USE struct store *store_open(const char *location, const struct clock *clock,
-                                  struct error *err);
+MUST_USE struct store *store_open(struct store_settings settings, struct error *err);
 void store_close(struct store *store);
 
 /* Call it before other threads use the store. */
 void store_listen(struct store *store, struct store_listener listener);
 
-/* The clock that all times in the store are by. */
+/* Whether it is a server: reads then wait on the network, and other replicas may use it too. */
+bool store_is_shared(const struct store *store);
+
+/* The clock that all times in the store are by. With a shared store it is the server's. */
 const struct clock *store_clock(const struct store *store);
 
 /* Both survive the death of the process. Only a durable write is sure to survive a power cut, and

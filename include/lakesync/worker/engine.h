@@ -41,7 +41,8 @@ struct engine {
 struct tick {
     size_t room[TASK_KIND_COUNT]; /* How many tasks of each kind may be claimed. */
     struct tasks to_renew;
-    int64_t sweep_at_ms; /* Starts at 0. */
+    int64_t sweep_at_ms; /* These two start at 0. */
+    int64_t watched_at_ms;
 
     struct tasks claimed;
     int64_t next_at_ms; /* When to tick again, unless new work or new room comes sooner. */

@@ -22,7 +22,8 @@ static int open_store(void **state)
     struct arena *arena = arena_new();
     struct fixture *fixture = arena_alloc(arena, sizeof *fixture);
     struct error err;
-    *fixture = (struct fixture){arena, store_open(STORE_IN_MEMORY, &system_clock, &err)};
+    *fixture = (struct fixture){
+        arena, store_open((struct store_settings){STORE_IN_MEMORY, &system_clock}, &err)};
     *state = fixture;
     return fixture->store ? 0 : -1;
 }
