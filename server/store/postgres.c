@@ -11,19 +11,28 @@
 
 /* Longer than the server's own limits below, for a server that has gone silent. */
 #define ANSWER_MAX_MS (12 * SECOND_MS)
-enum { OID_INT8 = 20, OID_TEXT = 25 };
+enum { OID_INT8 = 20, OID_TEXT = 25, BEGIN_TRIES_MAX = 3 };
 
-/* The server ends the transaction of a replica that has frozen, or it would stop all the others. */
 #define LIMITS \
-    "SET LOCAL idle_in_transaction_session_timeout = '3s'; SET LOCAL statement_timeout = '10s';"
-#define BEGIN_WRITE "BEGIN ISOLATION LEVEL READ COMMITTED;" LIMITS
-#define LOCK "SELECT pg_advisory_xact_lock(7809641312310357603);" /* "lakesync" in ASCII */
+    "SET LOCAL statement_timeout = '10s'; SET LOCAL idle_in_transaction_session_timeout = '60s';"
+#define BEGIN_WRITE "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '5s';" LIMITS
+#define LOCK "SELECT pg_advisory_xact_lock(1818323813, 1937337955);" /* "lake", "sync" in ASCII */
 #define NOW "SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint"
+/* A replica that freezes or is cut off while it holds the lock would stop all the others. */
+#define EVICT_SILENT_HOLDER                                                                      \
+    "ROLLBACK; SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)" \
+    " WHERE locktype = 'advisory' AND classid = 1818323813 AND objid = 1937337955 AND granted"   \
+    " AND datname = current_database() AND wait_event_type = 'Client'"                           \
+    " AND state_change < clock_timestamp() - interval '4s'"
+
+#define STATE_LOCK_TIMEOUT "55P03"
+#define STATE_READ_ONLY "25006"
 
 struct postgres_connection {
     struct connection base;
     const struct store_settings *settings;
     PGconn *server; /* NULL while it is not connected. */
+    char state[8];  /* The SQLSTATE of the last statement, if that failed. */
 };
 
 static bool fail(const char *message, struct error *err)
@@ -59,6 +68,7 @@ static PGresult *finish(struct postgres_connection *self, bool was_sent, struct 
     int64_t until_ms = monotonic_ms() + ANSWER_MAX_MS;
     bool ok = was_sent || hang_up(self, NULL, err);
     PGresult *last = NULL;
+    self->state[0] = '\0';
     while (self->server && await_result(self, until_ms, err)) {
         PGresult *result = PQgetResult(self->server);
         if (!result && ok)
@@ -66,12 +76,18 @@ static PGresult *finish(struct postgres_connection *self, bool was_sent, struct 
         if (!result)
             break;
         if (ok && PQresultStatus(result) != PGRES_COMMAND_OK &&
-            PQresultStatus(result) != PGRES_TUPLES_OK)
+            PQresultStatus(result) != PGRES_TUPLES_OK) {
+            text_store(self->state, sizeof self->state,
+                       text_or(PQresultErrorField(result, PG_DIAG_SQLSTATE), ""));
             ok = fail(PQresultErrorMessage(result), err);
+        }
         PQclear(last);
         last = result;
     }
     PQclear(last);
+    /* After a fail-over, a new connection finds the server that takes writes. */
+    if (text_equal(self->state, STATE_READ_ONLY))
+        hang_up(self, "it is read-only, as a standby or a server with a full disk is", err);
     return NULL;
 }
 
@@ -96,8 +112,7 @@ static bool dial(struct postgres_connection *self, struct error *err)
         return FAIL(err, ERROR_STORE_UNAVAILABLE, "no Entra token for the database: %s",
                     err->message);
     }
-    /* The URL, as dbname, overrides what comes before it. A token goes only to a verified server.
-     */
+    /* The URL, as dbname, overrides what comes before it. */
     const char *const names[] = {"application_name", "connect_timeout", "sslmode",  "sslrootcert",
                                  "dbname",           "client_encoding", "password", NULL};
     const char *const values[] = {"lakesync",
@@ -112,6 +127,8 @@ static bool dial(struct postgres_connection *self, struct error *err)
     arena_free(arena);
     if (PQstatus(self->server) != CONNECTION_OK || PQsetnonblocking(self->server, true) != 0)
         return hang_up(self, NULL, err);
+    if (!text_equal(PQparameterStatus(self->server, "server_encoding"), "UTF8"))
+        return hang_up(self, "its encoding is not UTF8, so it cannot hold every table's name", err);
     PQsetNoticeProcessor(self->server, ignore_notice, NULL);
     return true;
 }
@@ -124,10 +141,17 @@ static bool begin(struct connection *connection, enum tx_mode mode, struct error
         [TX_DURABLE_WRITE] = BEGIN_WRITE LOCK NOW,
     };
     struct postgres_connection *self = (struct postgres_connection *)connection;
-    PGresult *result = self->server ? command(self, scripts[mode], err) : NULL;
-    /* A connection that lay idle may have been dropped since. */
-    if (!self->server && dial(self, err))
+    PGresult *result = NULL;
+    for (int tries = 0; !result && tries < BEGIN_TRIES_MAX; tries++) {
+        bool is_new = !self->server;
+        if (is_new && !dial(self, err))
+            break;
         result = command(self, scripts[mode], err);
+        if (text_equal(self->state, STATE_LOCK_TIMEOUT))
+            PQclear(command(self, EVICT_SILENT_HOLDER, err));
+        else if (is_new || self->server) /* Else it was dropped while it lay idle. */
+            break;
+    }
     if (result && mode != TX_READ)
         connection->clock_lead_ms =
             strtoll(PQgetvalue(result, 0, 0), NULL, 10) - clock_now_ms(self->settings->clock);

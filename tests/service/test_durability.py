@@ -1,23 +1,9 @@
 """An accepted job ends, whatever happens to the process or its disk."""
 
-import resource
-import sqlite3
-from contextlib import closing, contextmanager
-
 import pytest
 
 from harness import failure_of, request_for, target_of, wait_until
-
-
-@contextmanager
-def full_disk(service):
-    """No file of the service takes another byte."""
-    limits = resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (0, limits[1]))
-    try:
-        yield
-    finally:
-        resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, limits)
+from harness.databases import SqliteFile
 
 
 def test_a_job_is_on_disk_before_its_202(service, lakehouse):
@@ -116,7 +102,7 @@ def test_a_full_disk_refuses_new_jobs_and_loses_none(service, sim, workspace, la
     running = service.submit(lakehouse)
     wait_until(lambda: lakehouse.running)
 
-    with full_disk(service):
+    with service.database.full(service):
         lakehouse.release()
         wait_until(lambda: sim.calls("refresh")[1].response)
         reply = service.post("/sync", request_for(refused))
@@ -133,25 +119,25 @@ def test_a_full_disk_refuses_new_jobs_and_loses_none(service, sim, workspace, la
 
 def test_a_newer_schema_is_refused(service):
     assert service.stop() == 0
-    with closing(sqlite3.connect(service.database)) as database, database:
-        database.execute("UPDATE schema_migrations SET version = version + 1000")
+    service.database.execute("UPDATE schema_migrations SET version = version + 1000")
 
     result = service.run("serve")
 
-    assert result.returncode in (1, 2)
+    assert result.returncode == 1
     assert "newer" in result.stderr
 
 
-def test_a_file_that_is_no_database_is_left_alone(new_service):
-    service = new_service()
+def test_a_file_that_is_no_database_is_left_alone(new_service, tmp_path):
+    file = SqliteFile(tmp_path)
     notes = "somebody's notes\n" * 100
-    service.database.write_text(notes)
-    assert service.run("serve").returncode in (1, 2)
-    assert service.database.read_text() == notes
+    file.location.write_text(notes)
+    assert new_service(database=file).run("serve").returncode == 1
+    assert file.location.read_text() == notes
 
 
-def test_a_second_process_on_one_file_is_refused(service, lakehouse):
+def test_a_second_process_on_one_file_is_refused(start_service, lakehouse, tmp_path):
+    service = start_service(database=SqliteFile(tmp_path))
     result = service.run("serve")
-    assert result.returncode in (1, 2)
-    assert service.database.name in result.stderr
+    assert result.returncode == 1
+    assert "lakesync.db is in use" in result.stderr
     assert service.sync(lakehouse)["status"] == "succeeded"

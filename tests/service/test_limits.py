@@ -1,8 +1,5 @@
 """The limits on a request, and the caps on the size of answers."""
 
-import sqlite3
-from contextlib import closing
-
 from harness import failure_of, request_for, target_of
 from harness.queueing import occupy, refusal_of, run_request
 
@@ -32,8 +29,7 @@ def test_a_star_may_not_pass_1000_targets(service, sim, workspace):
 
 def test_a_full_queue_refuses_jobs_until_one_ends(service, lakehouse):
     assert service.stop() == 0
-    with closing(sqlite3.connect(service.database)) as database, database:
-        database.execute("UPDATE counters SET value = 99999 WHERE name = 'unfinished_jobs'")
+    service.database.execute("UPDATE counters SET value = 99999 WHERE name = 'unfinished_jobs'")
     last = occupy(service.start(), lakehouse)
 
     reply = service.post("/sync", request_for(lakehouse))

@@ -2,8 +2,6 @@
 
 import json
 import re
-import sqlite3
-from contextlib import closing
 
 import jsonschema
 import pytest
@@ -13,7 +11,6 @@ from harness.openapi import Description, validate
 from harness.process import ROOT
 from harness.queueing import occupy
 from simulator.faults import RESET
-from test_durability import full_disk
 
 KEY = "a-key-for-tests-0123456789-abcdefghij"
 READER_KEY = "a-readers-key-0123456789-abcdefghijkl"
@@ -146,16 +143,15 @@ def tour_refusals(tour, lakehouse):
 def tour_trouble(tour, lakehouse):
     service = tour.service
     assert service.stop() == 0
-    with closing(sqlite3.connect(service.database)) as database, database:
-        database.execute("UPDATE counters SET value = 99999 WHERE name = 'unfinished_jobs'")
+    service.database.execute("UPDATE counters SET value = 99999 WHERE name = 'unfinished_jobs'")
     job_id = occupy(service.start(), lakehouse)
     tour.visit(429, "POST /sync", "", request_for(lakehouse))
 
-    with full_disk(service):
+    with service.database.full(service):
         tour.visit(503, "GET /readyz")
         tour.visit(503, "POST /jobs/{id}/cancel", job_id=job_id)
     tour.visit(200, "POST /jobs/{id}/cancel", job_id=job_id)
-    with full_disk(service):
+    with service.database.full(service):
         tour.visit(503, "POST /sync", "", request_for(lakehouse))
 
     service.restart(LAKESYNC_REQUEST_TIMEOUT="1s")

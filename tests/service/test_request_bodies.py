@@ -46,7 +46,7 @@ def test_linked_services_are_kept_nowhere(start_service, workspace):
 
     job = service.finished(service.post("/sync", FROM_A_PIPELINE).json["id"])
 
-    stored = b"".join(file.read_bytes() for file in service.directory.glob("lakesync.db*"))
+    stored = service.database.contents()
     assert job["id"].encode() in stored
     assert "not-for-keeping" not in f"{job}{service.log_text}{stored}"
 

@@ -41,8 +41,8 @@ struct driver {
 /* Each driver's connection starts with this. */
 struct connection {
     const struct driver *driver;
-    int64_t
-        clock_lead_ms; /* How far the database's clock was ahead of ours when a write last began. */
+    /* How far the database's clock was ahead of ours when a write last began. */
+    int64_t clock_lead_ms;
 };
 
 extern const struct driver sqlite_driver;

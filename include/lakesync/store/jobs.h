@@ -31,7 +31,7 @@ struct texts jobs_list(struct tx *tx, const struct job_filter *filter);
 const char *job_find_by_key(struct tx *tx, const char *caller, const char *key);
 void job_free_key(struct tx *tx, const char *id);
 
-/* Has the listener told of the jobs that ended after this time. NULL stands for too many to name.
+/* Tells the listener of the jobs that ended after this time, or of NULL if they are many.
  */
 void jobs_report_news(struct tx *tx, int64_t after_ms);
 

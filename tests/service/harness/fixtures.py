@@ -1,10 +1,18 @@
-"""Each test gets its own simulator, directory and service, so tests can run side by side."""
+"""Each test gets its own simulator, directory and service, so tests can run side by side.
+
+LAKESYNC_TEST_DATABASE says where services keep their jobs: sqlite (the default), postgres, or
+pgbouncer for PostgreSQL behind PgBouncer.
+"""
+
+import os
 
 import pytest
 
 from simulator import Simulator
 
+from .databases import PostgresDatabase, SqliteFile
 from .flows import FLOWS
+from .postgres import PASSWORD, PgBouncer, Postgres
 from .process import SANITIZER_REPORT
 from .receiver import Receiver
 from .service import Service
@@ -12,13 +20,19 @@ from .service import Service
 __all__ = [
     "flow",
     "lakehouse",
+    "new_database",
     "new_service",
+    "pooler",
+    "postgres",
     "receiver",
     "service",
     "sim",
     "start_service",
     "workspace",
 ]
+
+DATABASE = os.environ.get("LAKESYNC_TEST_DATABASE", "sqlite")
+assert DATABASE in ("sqlite", "postgres", "pgbouncer")
 
 
 @pytest.fixture
@@ -40,16 +54,47 @@ def lakehouse(workspace):
     return workspace.add_lakehouse("gold", ["orders", "returns"])
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def pooler(postgres):
+    with PgBouncer(postgres) as server:
+        yield server
+
+
 @pytest.fixture
-def new_service(sim, tmp_path_factory):
+def new_database(request):
+    """Makes a database on PostgreSQL, or else a file in `directory` if this run is on SQLite."""
+    made = []
+
+    def make(directory=None):
+        if directory and DATABASE == "sqlite":
+            return SqliteFile(directory)
+        pooler = request.getfixturevalue("pooler") if DATABASE == "pgbouncer" else None
+        made.append(PostgresDatabase(request.getfixturevalue("postgres"), pooler))
+        return made[-1]
+
+    yield make
+    for database in made:
+        database.drop()
+
+
+@pytest.fixture
+def new_service(sim, new_database, tmp_path_factory):
     """Makes services that are not yet started. Keywords are variables; None removes one.
 
     In the end each must stop cleanly, with no sanitizer report and no secret in its log.
     """
     made = []
 
-    def make(*arguments, simulator=sim, **variables):
-        service = Service(simulator, tmp_path_factory.mktemp("service"), arguments, **variables)
+    def make(*arguments, simulator=sim, database=None, **variables):
+        directory = tmp_path_factory.mktemp("service")
+        database = database or new_database(directory)
+        service = Service(simulator, directory, arguments, database, **variables)
         made.append((service, simulator.entra))
         return service
 
@@ -62,7 +107,9 @@ def new_service(sim, tmp_path_factory):
         log = service.log_text
         assert not SANITIZER_REPORT.search(log), "a sanitizer reported a fault"
         secrets = [entra.client_secret, entra.federated_token, entra.identity_header, *entra.grants]
-        assert not any(secret[:40] in log for secret in secrets), "a secret is in the log"
+        assert not any(secret[:40] in log for secret in [*secrets, PASSWORD]), (
+            "a secret is in the log"
+        )
     assert not any(exit_codes), f"the service exited with {exit_codes}"
 
 

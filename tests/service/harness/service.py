@@ -5,6 +5,7 @@ from urllib.parse import urljoin
 
 from . import process
 from .client import Pending
+from .databases import SqliteFile
 from .waiting import PATIENCE_SECONDS, wait_until
 
 ENDED = ("succeeded", "failed", "canceled")
@@ -16,17 +17,17 @@ def request_for(lakehouse, **members):
 
 
 class Service:
-    """Keeps its directory, and so its database, from one start to the next."""
+    """Keeps its directory and its database from one start to the next."""
 
-    def __init__(self, simulator, directory, arguments=(), **variables):
+    def __init__(self, simulator, directory, arguments=(), database=None, **variables):
         self.directory = directory
-        self.database = directory / "lakesync.db"
+        self.database = database or SqliteFile(directory)
         self.arguments = list(arguments)
         self.variables = {
             **simulator.environment(),
             "HOME": directory,
             "LAKESYNC_LISTEN": "127.0.0.1:0",
-            "LAKESYNC_DATABASE": self.database,
+            "LAKESYNC_DATABASE": self.database.location,
             **variables,
         }
         self.headers = {}  # Sent with every request.

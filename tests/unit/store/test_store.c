@@ -11,6 +11,9 @@
 #define START_MS (20000 * DAY_MS)
 #define WORKSPACE "11111111-1111-4111-8111-111111111111"
 
+/* An argument names an empty PostgreSQL database to use instead. */
+static const char *location = STORE_IN_MEMORY;
+
 /* Most tests are one transaction, in which they move time themselves. */
 struct fixture {
     struct arena *arena;
@@ -22,18 +25,26 @@ static int open_store(void **state)
     struct arena *arena = arena_new();
     struct fixture *fixture = arena_alloc(arena, sizeof *fixture);
     struct error err;
-    *fixture = (struct fixture){
-        arena, store_open((struct store_settings){STORE_IN_MEMORY, &system_clock}, &err)};
+    *fixture =
+        (struct fixture){arena, store_open((struct store_settings){location, &system_clock}, &err)};
     *state = fixture;
     return fixture->store ? 0 : -1;
+}
+
+static void drop_tables(struct tx *tx, void *unused)
+{
+    tx_execute(tx, &(struct statement){"DROP OWNED BY CURRENT_USER"});
 }
 
 static int close_store(void **state)
 {
     struct fixture *fixture = *state;
+    struct error err;
+    bool is_clean = !store_is_shared(fixture->store) ||
+                    store_write(fixture->store, fixture->arena, LAZY, drop_tables, NULL, &err);
     store_close(fixture->store);
     arena_free(fixture->arena);
-    return 0;
+    return is_clean ? 0 : -1;
 }
 
 static void in_transaction(void **state, tx_function *function)
@@ -256,8 +267,10 @@ static void a_failed_statement_undoes_its_transaction(void **state)
 
 #define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, open_store, close_store)
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        location = argv[1];
     const struct CMUnitTest tests[] = {
         STORE_TEST(a_lease_keeps_others_out_until_it_runs_out),
         STORE_TEST(a_cancel_takes_the_lease_away_and_the_end_stands),
