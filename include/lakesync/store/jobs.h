@@ -31,8 +31,7 @@ struct texts jobs_list(struct tx *tx, const struct job_filter *filter);
 const char *job_find_by_key(struct tx *tx, const char *caller, const char *key);
 void job_free_key(struct tx *tx, const char *id);
 
-/* Tells the listener of the jobs that ended after this time, or of NULL if they are many.
- */
+/* Tells the listener of the jobs that ended after this time, or of NULL if they are many. */
 void jobs_report_news(struct tx *tx, int64_t after_ms);
 
 int64_t jobs_count_unfinished(struct tx *tx);
