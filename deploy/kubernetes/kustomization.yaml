@@ -1,0 +1,26 @@
+# Replace every example.com and every row of zeros, here and in the two files marked below.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: lakesync
+
+resources:
+  - namespace.yaml
+  - service-account.yaml # The identity's client id.
+  - deployment.yaml
+  - disruption-budget.yaml
+  - service.yaml
+  - ingress.yaml # The host name and the ingress class.
+
+images:
+  - name: lakesync
+    newName: registry.example.com/lakesync
+    newTag: "1"
+
+# Any setting that is not secret. The others go in the Secret named lakesync.
+configMapGenerator:
+  - name: lakesync
+    literals:
+      - LAKESYNC_PUBLIC_URL=https://lakesync.example.com
+      - LAKESYNC_DATABASE=postgresql://lakesync@postgres.example.com/lakesync
+      - LAKESYNC_DATABASE_AUTH=entra
+      - LAKESYNC_CREDENTIAL=workload

@@ -1,0 +1,88 @@
+"""Bicep compiles the template, and the app's settings then run against the simulator."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from recipes import DEPLOY, IMAGE_PORT, KEY, check_probes, tool
+
+from harness.databases import PostgresDatabase
+from simulator.entra import FABRIC, POSTGRESQL
+
+MAIN = DEPLOY / "azure" / "main.bicep"
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    """An unknown property is only a warning to Bicep, but `tool` allows none."""
+    prefix = Path(shutil.which("bicep")).parents[1]
+    variables = {
+        "HOME": tmp_path_factory.mktemp("home"),
+        "CONDA_PREFIX": prefix,
+        "DOTNET_ROOT": prefix / "lib" / "dotnet",
+        "DOTNET_ROLL_FORWARD": "Major",  # The package comes with a newer .NET than it asks for.
+    }
+    return json.loads(tool("bicep", "build", "--no-restore", "--stdout", MAIN, **variables))
+
+
+@pytest.fixture
+def app(template):
+    (app,) = [r for r in template["resources"].values() if r["type"].endswith("/containerApps")]
+    return app["properties"]
+
+
+def test_the_app_never_scales_to_zero(template, app):
+    assert app["template"]["scale"]["minReplicas"] == "[parameters('replicas')]"
+    assert template["parameters"]["replicas"]["minValue"] == 1
+
+
+def test_the_ingress_takes_only_https_and_leads_to_the_images_port(template, app):
+    ingress = app["configuration"]["ingress"]
+    probed = {probe["httpGet"]["port"] for probe in app["template"]["containers"][0]["probes"]}
+
+    assert ingress["allowInsecure"] is False
+    assert probed == {ingress["targetPort"]} == {"[variables('port')]"}
+    assert template["variables"]["port"] == IMAGE_PORT
+
+
+def test_secrets_stay_out_of_the_deployments_history_and_the_apps_variables(template, app):
+    types = [template["parameters"][name]["type"].lower() for name in ("apiKey", "secretSettings")]
+    variables = app["template"]["containers"][0]["env"]
+
+    assert types == ["securestring", "secureobject"]
+    assert "'secretRef', lambdaVariables('secret').name" in variables
+    assert not re.search(r"apiKey|secretSettings|'secret'\)\.value", variables)
+
+
+def test_the_apps_settings_sync_and_its_probes_answer(
+    app, sim, lakehouse, azure_postgres, start_recipe
+):
+    database = PostgresDatabase(azure_postgres)
+    deployed = {
+        "url": "https://lakesync.example.com",
+        "database.outputs.url": azure_postgres.url(database.name, password=None),
+        "identity.properties.tenantId": sim.entra.tenant_id,
+        "identity.properties.clientId": sim.entra.client_id,
+    }
+    variables = {
+        name: literal or deployed[expression]
+        for name, literal, expression in re.findall(
+            r"{ name: '([A-Z_]+)', value: (?:'(.*)'|(\S+)) }", MAIN.read_text()
+        )
+    }
+    secrets = dict.fromkeys(re.findall(r"{ (\w+): apiKey }", MAIN.read_text()), KEY)
+    platform = {
+        **sim.managed_identity_environment(),
+        "LAKESYNC_CA_FILE": azure_postgres.certificate,
+    }
+    probes = {p["type"]: p["httpGet"]["path"] for p in app["template"]["containers"][0]["probes"]}
+
+    service = start_recipe({**variables, **secrets, **platform})
+
+    assert service.sync(lakehouse)["status"] == "succeeded"
+    grants = {(grant.credential, grant.audience) for grant in sim.entra.grants.values()}
+    assert grants == {("managed", FABRIC), ("managed", POSTGRESQL)}
+    alive = [probes["Startup"], probes["Liveness"]]
+    check_probes(service, database, alive=alive, ready=probes["Readiness"])

@@ -1,0 +1,94 @@
+"""A real API server admits the manifests, and the pod's settings run against the simulator."""
+
+import pytest
+import yaml
+from api_server import api_server
+from recipes import DEPLOY, IMAGE_PORT, KEY, check_probes, tool
+
+from harness.databases import PostgresDatabase
+from simulator.entra import FABRIC, POSTGRESQL
+
+
+@pytest.fixture
+def manifests():
+    """By kind, in the order in which they are applied."""
+    built = yaml.safe_load_all(tool("kustomize", "build", DEPLOY / "kubernetes"))
+    return {manifest["kind"]: manifest for manifest in built}
+
+
+@pytest.fixture
+def pod(manifests):
+    return manifests["Deployment"]["spec"]["template"]
+
+
+def test_an_api_server_admits_everything_and_the_pod_as_restricted(manifests, pod, tmp_path):
+    def pod_named(name, **changes):
+        metadata = {**pod["metadata"], "name": name, "namespace": "lakesync"}
+        spec = {**pod["spec"], **changes}
+        return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
+
+    with api_server(tmp_path) as server:
+        for manifest in [*manifests.values(), pod_named("as-written")]:
+            reply = server.create(manifest)
+            assert (reply.status, reply.headers["Warning"]) == (201, None), reply.body
+        lax = server.create(pod_named("lax", securityContext={}))
+        misspelled = server.create(pod_named("misspelled", enableServiceLink=False))
+
+    assert 'violates PodSecurity "restricted' in lax.json["message"]
+    assert "unknown field" in misspelled.json["message"]
+
+
+def test_the_ingress_leads_to_the_images_port(manifests, pod):
+    ingress, service = manifests["Ingress"]["spec"], manifests["Service"]
+    (rule,), (port,) = ingress["rules"], service["spec"]["ports"]
+    (container,) = pod["spec"]["containers"]
+
+    assert manifests["ConfigMap"]["data"]["LAKESYNC_PUBLIC_URL"] == f"https://{rule['host']}"
+    assert ingress["tls"][0]["hosts"] == [rule["host"]]
+    assert rule["http"]["paths"][0]["backend"]["service"] == {
+        "name": service["metadata"]["name"],
+        "port": {"name": port["name"]},
+    }
+    assert container["ports"] == [{"name": port["targetPort"], "containerPort": IMAGE_PORT}]
+
+
+def test_the_service_the_budget_and_workload_identity_select_the_pod(manifests, pod):
+    labels = pod["metadata"]["labels"]
+
+    assert manifests["Service"]["spec"]["selector"].items() <= labels.items()
+    assert (
+        manifests["PodDisruptionBudget"]["spec"]["selector"]["matchLabels"].items()
+        <= labels.items()
+    )
+    assert labels["azure.workload.identity/use"] == "true"
+
+
+def test_the_pods_settings_sync_and_its_probes_answer(
+    manifests, pod, sim, lakehouse, azure_postgres, start_recipe, tmp_path
+):
+    database = PostgresDatabase(azure_postgres)
+    (tmp_path / "token").write_text(sim.entra.federated_token)
+    injected = {
+        "AZURE_TENANT_ID": sim.entra.tenant_id,
+        "AZURE_CLIENT_ID": sim.entra.client_id,
+        "AZURE_FEDERATED_TOKEN_FILE": tmp_path / "token",
+    }
+    own = {
+        "LAKESYNC_API_KEY": KEY,
+        "LAKESYNC_DATABASE": azure_postgres.url(database.name, password=None),
+        "LAKESYNC_CA_FILE": azure_postgres.certificate,
+    }
+    config, (container,) = manifests["ConfigMap"], pod["spec"]["containers"]
+    assert {"configMapRef": {"name": config["metadata"]["name"]}} in container["envFrom"]
+    assert "LAKESYNC_DATABASE" in config["data"]
+    *alive, ready = (
+        container[f"{kind}Probe"]["httpGet"] for kind in ("startup", "liveness", "readiness")
+    )
+    assert {probe["port"] for probe in [*alive, ready]} == {container["ports"][0]["name"]}
+
+    service = start_recipe({**config["data"], **injected, **own})
+
+    assert service.sync(lakehouse)["status"] == "succeeded"
+    grants = {(grant.credential, grant.audience) for grant in sim.entra.grants.values()}
+    assert grants == {("federated", FABRIC), ("federated", POSTGRESQL)}
+    check_probes(service, database, alive=[each["path"] for each in alive], ready=ready["path"])
