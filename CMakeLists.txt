@@ -20,6 +20,7 @@ if(LAKESYNC_SANITIZE)
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${LAKESYNC_SANITIZE})
 endif()
+include(cmake/hardening.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -54,11 +55,12 @@ add_layer(handlers base sync store http)
 add_layer(server/cli base sync entra fabric onelake store worker http handlers)
 
 include(cmake/embed.cmake)
-embed_file(handlers asset_openapi handlers/assets/openapi.json TEMPLATE)
+embed_folder(handlers handlers/assets)
 
 add_executable(lakesync server/main.c)
 target_compile_options(lakesync PRIVATE ${source_warnings})
 target_link_libraries(lakesync PRIVATE cli)
+include(cmake/package.cmake)
 
 if(LAKESYNC_TESTS)
   enable_testing()

@@ -1,26 +1,22 @@
-# embed_file(TARGET NAME FILE [TEMPLATE]): builds a file into a target, as
-#
-#   const char NAME[];       its bytes, and then a NUL
-#   const size_t NAME_size;  their number, without the NUL
-#
-# With TEMPLATE, each @VARIABLE@ in the file is first replaced by that CMake variable.
-function(embed_file target name file)
-  cmake_parse_arguments(PARSE_ARGV 3 option TEMPLATE "" "")
-  set(copy ${CMAKE_CURRENT_BINARY_DIR}/embedded/${name})
-  # Either way CMake runs again when the file changes.
-  if(option_TEMPLATE)
-    configure_file(${file} ${copy} @ONLY)
-  else()
-    configure_file(${file} ${copy} COPYONLY)
-  endif()
+# embed_folder(TARGET FOLDER): builds the text files of a folder into a target, as the table `assets`
+# of lakesync/handlers/assets.h. @PROJECT_VERSION@ in them is replaced.
+function(embed_folder target folder)
+  file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${folder}
+       ${folder}/*)
+  foreach(name ${names})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
+    file(READ ${folder}/${name} text)
+    string(REPLACE "@PROJECT_VERSION@" ${PROJECT_VERSION} text "${text}")
+    string(HEX "${text}" bytes)
+    string(REGEX REPLACE "(..)" "'\\\\x\\1',\n" bytes "${bytes}")
+    string(APPEND rows "{\"${name}\", (const char[]){\n${bytes}0}},\n")
+  endforeach()
 
-  file(READ ${copy} bytes HEX)
-  string(REGEX REPLACE "(..)" "'\\\\x\\1',\n" bytes "${bytes}")
-  file(CONFIGURE OUTPUT ${copy}.c @ONLY CONTENT [[
-#include <stddef.h>
-const char @name@[] = {
-@bytes@0};
-const size_t @name@_size = sizeof @name@ - 1;
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/assets.c)
+  file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+#include "lakesync/handlers/assets.h"
+const struct asset assets[] = {
+@rows@{0}};
 ]])
-  target_sources(${target} PRIVATE ${copy}.c)
+  target_sources(${target} PRIVATE ${source})
 endfunction()
