@@ -5,6 +5,13 @@
 
 void handle_index(const struct http_request *request, struct http_response *response)
 {
+    /* Browsers put HTML first. So does Java's client, which must get its 200. */
+    if (text_starts_with(headers_get(&request->headers, "Accept"), "text/html,application/xhtml")) {
+        respond_header(request, response, "Location",
+                       text_format(request->arena, "%s/ui", request->base_url));
+        respond_text(response, 302, "application/json", "{}");
+        return;
+    }
     cJSON *body = json_object(request->arena);
     json_add_text(body, "name", "lakesync");
     json_add_text(body, "version", LAKESYNC_VERSION);
@@ -17,8 +24,7 @@ void handle_index(const struct http_request *request, struct http_response *resp
 
 void handle_openapi(const struct http_request *request, struct http_response *response)
 {
-    (void)request;
-    respond_text(response, 200, "application/json", asset_openapi);
+    respond_asset(request, response, "openapi.json");
 }
 
 void handle_health(const struct http_request *request, struct http_response *response)

@@ -8,10 +8,13 @@ static const struct route routes[] = {
     {"POST", "/jobs/{id}/cancel", ACCESS_CALLER, handle_job_cancel, REQUEST_SIZE_MAX},
     {"GET", "/jobs", ACCESS_CALLER, handle_job_list},
     {"GET", "/endpoints", ACCESS_CALLER, handle_endpoint_list},
+    {"GET", "/metrics", ACCESS_CALLER, handle_metrics},
     {"GET", "/", ACCESS_OPEN, handle_index},
     {"GET", "/healthz", ACCESS_OPEN, handle_health},
     {"GET", "/readyz", ACCESS_OPEN, handle_ready},
     {"GET", "/openapi.json", ACCESS_OPEN, handle_openapi},
+    {"GET", "/ui", ACCESS_OPEN, handle_ui},
+    {"GET", "/ui/{id}", ACCESS_OPEN, handle_ui},
 };
 
 const struct routes app_routes = {routes, COUNT_OF(routes)};

@@ -110,6 +110,7 @@ static void accept(struct tx *tx, void *context)
 static void take_job(const struct http_request *request, struct http_response *response)
 {
     static const char *const parameters[] = {"wait", "mode", NULL};
+    const struct app *app = request->app;
     int64_t wait_ms = 0;
     if (!check_query(request, response, parameters) || !read_wait_ms(request, response, &wait_ms))
         return;
@@ -124,6 +125,7 @@ static void take_job(const struct http_request *request, struct http_response *r
     struct job_view *view = &intake.view;
     if (!intake.is_repeat) {
         LOG(LOG_INFO, "job accepted", "job_id", view->job.id, "caller", view->job.caller);
+        metrics_count(app->metrics, METRIC_JOBS_ACCEPTED, NULL, NULL);
         view->document = job_document_print(
             request->arena, job_document(request->arena, &view->job, &intake.targets),
             RESULT_SIZE_MAX);

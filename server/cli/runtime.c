@@ -24,6 +24,11 @@ static void on_news(void *self, const char *job_id)
 
 static void on_ending(void *self, const struct ending *ending)
 {
+    struct metrics *metrics = ((const struct runtime *)self)->engine.metrics;
+    metrics_count(metrics, METRIC_JOBS_ENDED, status_names[ending->status], NULL);
+    metrics_observe(metrics, METRIC_JOB_DURATION, seconds_of(ending->duration_ms));
+    if (ending->status == STATUS_FAILED)
+        metrics_count(metrics, METRIC_JOB_FAILURES, ending->error.code, NULL);
     char duration_ms[24];
     (void)snprintf(duration_ms, sizeof duration_ms, "%" PRId64, ending->duration_ms);
     LOG(ending->status == STATUS_FAILED ? LOG_WARN : LOG_INFO, "job ended", "job_id",
@@ -39,18 +44,22 @@ static const char *database_token(void *tokens, struct arena *arena, struct erro
                       err);
 }
 
+struct store_settings runtime_store_settings(const struct settings *settings, const char *database,
+                                             struct tokens *tokens)
+{
+    return (struct store_settings){
+        .location = database,
+        .clock = &system_clock,
+        .get_token = settings->database_auth == DATABASE_AUTH_ENTRA ? database_token : NULL,
+        .token_source = tokens,
+        .ca_file = text_or(settings->ca_file, "/etc/ssl/certs/ca-certificates.crt"),
+    };
+}
+
 static bool open_store(struct engine *engine, const struct settings *settings, const char *database,
                        struct error *err)
 {
-    engine->store = store_open(
-        (struct store_settings){
-            .location = database,
-            .clock = &system_clock,
-            .get_token = settings->database_auth == DATABASE_AUTH_ENTRA ? database_token : NULL,
-            .token_source = engine->tokens,
-            .ca_file = text_or(settings->ca_file, "/etc/ssl/certs/ca-certificates.crt"),
-        },
-        err);
+    engine->store = store_open(runtime_store_settings(settings, database, engine->tokens), err);
     struct arena *arena = arena_new();
     bool opened =
         engine->store && (store_is_shared(engine->store) ||
@@ -73,6 +82,7 @@ enum exit_code runtime_open(struct runtime *runtime, const struct settings *sett
         .entropy = &system_entropy,
         .directory = directory_new(),
         .rounds = rounds_new(),
+        .metrics = metrics_new(),
     };
     engine->tokens = tokens_new(&settings->credential, &engine->transport, &system_clock, &err);
     if (!engine->tokens)
@@ -83,6 +93,7 @@ enum exit_code runtime_open(struct runtime *runtime, const struct settings *sett
     store_listen(engine->store, (struct store_listener){on_work, on_ending, on_news, runtime});
     runtime->app = (struct app){
         .store = engine->store,
+        .metrics = engine->metrics,
         .entropy = engine->entropy,
         .own_tenant = settings->credential.tenant_id,
         .other_tenants = settings->tenants,
@@ -112,6 +123,7 @@ void runtime_close(struct runtime *runtime)
     tokens_free(runtime->engine.tokens);
     directory_free(runtime->engine.directory);
     rounds_free(runtime->engine.rounds);
+    metrics_free(runtime->engine.metrics);
     client_free(runtime->client);
 }
 

@@ -154,11 +154,8 @@ void jobs_report_news(struct tx *tx, int64_t after_ms)
 
 int64_t jobs_next_deadline_ms(struct tx *tx)
 {
-    return rows_integer(
-        tx_execute(tx,
-                   &(struct statement){
-                       .sql = "SELECT min(deadline_at) FROM jobs WHERE finished_at IS NULL"}),
-        TIME_NEVER);
+    return rows_integer(tx_ask(tx, "SELECT min(deadline_at) FROM jobs WHERE finished_at IS NULL"),
+                        TIME_NEVER);
 }
 
 struct texts jobs_overdue(struct tx *tx, int64_t count_max)

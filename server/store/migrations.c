@@ -29,7 +29,7 @@ static const char *const migrations[] = {
     "CREATE INDEX refreshes_by_workspace ON refreshes (workspace, stage, queued_at, id);"
 
     "CREATE TABLE endpoints (id {key} PRIMARY KEY, last_success_at BIGINT,"
-    "  kept_from BIGINT NOT NULL, state TEXT NOT NULL);"
+    "  failing_tables BIGINT NOT NULL, kept_from BIGINT NOT NULL, state TEXT NOT NULL);"
     "CREATE INDEX endpoints_by_age ON endpoints (kept_from);"
 
     "CREATE TABLE tasks (id {key} PRIMARY KEY, kind TEXT NOT NULL, due_at BIGINT NOT NULL,"
@@ -63,17 +63,15 @@ static void run_script(struct tx *tx, const char *script)
     script = replace(tx->arena, script, "{clustered}", driver->clustered);
     struct texts statements = text_split(tx->arena, script, ';');
     EACH(sql, &statements)
-        tx_execute(tx, &(struct statement){.sql = *sql});
+        tx_ask(tx, *sql);
 }
 
-void store_migrate(struct tx *tx, void *unused)
+int64_t store_migrations_due(struct tx *tx)
 {
-    (void)unused;
     const int64_t newest = COUNT_OF(migrations);
-    run_script(tx, "CREATE TABLE IF NOT EXISTS schema_migrations (version BIGINT PRIMARY KEY)");
-    int64_t version = rows_integer(
-        tx_execute(tx, &(struct statement){.sql = "SELECT max(version) FROM schema_migrations"}),
-        0);
+    if (tx_ask(tx, tx->connection->driver->schema_query).count == 0)
+        return newest;
+    int64_t version = rows_integer(tx_ask(tx, "SELECT max(version) FROM schema_migrations"), 0);
     if (version > newest) {
         tx->failed = true;
         error_format(tx->err, ERROR_STORE_UNAVAILABLE,
@@ -81,7 +79,15 @@ void store_migrate(struct tx *tx, void *unused)
                      (int)version, (int)newest);
         tx->err->hint = "Run the newer release, or restore a back-up from before the upgrade.";
     }
-    for (version = max_i64(version, 0); version < newest; version++) {
+    return clamp_i64(newest - version, 0, newest);
+}
+
+void store_migrate(struct tx *tx, void *unused)
+{
+    (void)unused;
+    const int64_t newest = COUNT_OF(migrations);
+    tx_ask(tx, "CREATE TABLE IF NOT EXISTS schema_migrations (version BIGINT PRIMARY KEY)");
+    for (int64_t version = newest - store_migrations_due(tx); version < newest; version++) {
         run_script(tx, migrations[version]);
         QUERY(tx, "INSERT INTO schema_migrations VALUES ($1)", sql_integer(version + 1));
     }

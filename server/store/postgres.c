@@ -27,6 +27,7 @@ enum { OID_INT8 = 20, OID_TEXT = 25, BEGIN_TRIES_MAX = 3 };
 
 #define STATE_LOCK_TIMEOUT "55P03"
 #define STATE_READ_ONLY "25006"
+#define READ_ONLY "it is read-only, as a standby or a server with a full disk is"
 
 struct postgres_connection {
     struct connection base;
@@ -87,7 +88,7 @@ static PGresult *finish(struct postgres_connection *self, bool was_sent, struct 
     PQclear(last);
     /* After a fail-over, a new connection finds the server that takes writes. */
     if (text_equal(self->state, STATE_READ_ONLY))
-        hang_up(self, "it is read-only, as a standby or a server with a full disk is", err);
+        hang_up(self, READ_ONLY, err);
     return NULL;
 }
 
@@ -243,10 +244,39 @@ static struct connection *connect_to(const struct store_settings *settings, bool
     return &self->base;
 }
 
+static bool check_writable(struct connection *connection, struct error *err)
+{
+    PGresult *result = command(
+        (struct postgres_connection *)connection,
+        "SELECT pg_is_in_recovery() OR current_setting('default_transaction_read_only')::bool,"
+        " has_schema_privilege(current_schema(), 'CREATE')",
+        err);
+    bool is_writable = result &&
+                       (text_equal(PQgetvalue(result, 0, 0), "f") || fail(READ_ONLY, err)) &&
+                       (text_equal(PQgetvalue(result, 0, 1), "t") ||
+                        fail("this user may not create tables; make it the database's owner", err));
+    PQclear(result);
+    return is_writable;
+}
+
+static bool look(const struct store_settings *settings, struct connection **out_reader,
+                 struct error *err)
+{
+    struct connection *reader = connect_to(settings, false, err);
+    if (reader && begin(reader, TX_READ, err) && check_writable(reader, err))
+        *out_reader = reader;
+    else
+        disconnect(reader);
+    return *out_reader != NULL;
+}
+
 const struct driver postgres_driver = {
+    .name = "PostgreSQL",
     .key_type = "TEXT COLLATE \"C\"",
     .clustered = "",
     .is_shared = true,
+    .look = look,
+    .schema_query = "SELECT 1 WHERE to_regclass('schema_migrations') IS NOT NULL",
     .connect = connect_to,
     .disconnect = disconnect,
     .begin = begin,

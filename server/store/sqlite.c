@@ -1,5 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
 #include <sqlite3.h>
 #include <stdlib.h>
 #include <string.h>
@@ -178,9 +180,33 @@ static struct connection *connect_to(const struct store_settings *settings, bool
     return NULL;
 }
 
+static bool check_writable(const char *path, struct error *err)
+{
+    return access(path, R_OK | W_OK) == 0 ||
+           FAIL(err, ERROR_STORE_UNAVAILABLE, "cannot write to %s: %s", path,
+                strerrordesc_np(errno));
+}
+
+static bool look(const struct store_settings *settings, struct connection **out_reader,
+                 struct error *err)
+{
+    char path[PATH_MAX];
+    text_store(path, sizeof path, settings->location);
+    if (!check_writable(dirname(path), err))
+        return false;
+    if (access(settings->location, F_OK) != 0)
+        return true;
+    if (check_writable(settings->location, err))
+        *out_reader = connect_to(settings, false, err);
+    return *out_reader != NULL;
+}
+
 const struct driver sqlite_driver = {
+    .name = "SQLite",
     .key_type = "TEXT",
     .clustered = "WITHOUT ROWID",
+    .look = look,
+    .schema_query = "SELECT 1 FROM sqlite_master WHERE name = 'schema_migrations'",
     .connect = connect_to,
     .disconnect = disconnect,
     .begin = begin,

@@ -39,19 +39,39 @@ static int64_t now_ms(void *self)
     return clock_now_ms(store->settings.clock) + store->clock_lead_ms;
 }
 
+static const struct driver *driver_for(const char *location, struct error *err)
+{
+    if (text_starts_with(location, "postgresql://") || text_starts_with(location, "postgres://"))
+        return &postgres_driver;
+    if (!strstr(location, "://"))
+        return &sqlite_driver;
+    error_format(err, ERROR_STORE_UNAVAILABLE, "must be a file or a postgresql:// URL");
+    return NULL;
+}
+
+bool store_inspect(struct store_settings settings, struct arena *arena, const char **out_state,
+                   struct error *err)
+{
+    const struct driver *driver = driver_for(settings.location, err);
+    struct connection *reader = NULL;
+    if (!driver || !driver->look(&settings, &reader, err))
+        return false;
+    struct tx tx = {.arena = arena, .connection = reader, .err = err};
+    bool is_current = reader && store_migrations_due(&tx) == 0;
+    driver->disconnect(reader);
+    *out_state =
+        text_format(arena, "%s, %s", driver->name,
+                    is_current ? "schema up to date" : "to be set up when the service starts");
+    return !tx.failed;
+}
+
 struct store *store_open(struct store_settings settings, struct error *err)
 {
-    bool is_url = text_starts_with(settings.location, "postgresql://") ||
-                  text_starts_with(settings.location, "postgres://");
-    if (!is_url && strstr(settings.location, "://")) {
-        error_format(err, ERROR_STORE_UNAVAILABLE, "must be a file or a postgresql:// URL");
+    const struct driver *driver = driver_for(settings.location, err);
+    if (!driver)
         return NULL;
-    }
     struct store *store = must_calloc(sizeof *store);
-    *store = (struct store){is_url ? &postgres_driver : &sqlite_driver,
-                            settings,
-                            {now_ms, store},
-                            .last_link = &store->first};
+    *store = (struct store){driver, settings, {now_ms, store}, .last_link = &store->first};
     pthread_mutex_init(&store->mutex, NULL);
     store->readers = readers_new(store->driver, &store->settings);
     store->writer = store->driver->connect(&store->settings, true, err);

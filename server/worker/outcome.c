@@ -140,6 +140,17 @@ static void log_report(const struct refresh_step *self)
                 row->error.message);
 }
 
+static void count_refresh(const struct refresh_step *self)
+{
+    struct metrics *metrics = self->step->engine->metrics;
+    metrics_count(metrics, METRIC_REFRESHES, self->failed ? "fault" : "reported", NULL);
+    if (self->failed)
+        return;
+    int64_t duration_ms = step_moment(self->step).now_ms - self->refresh.sent_at_ms;
+    metrics_observe(metrics, METRIC_REFRESH_DURATION, seconds_of(max_i64(0, duration_ms)));
+    metrics_observe(metrics, METRIC_REFRESH_CALLERS, (double)self->refresh.target_count);
+}
+
 void outcome_store(struct refresh_step *self)
 {
     struct refresh *refresh = &self->refresh;
@@ -158,6 +169,6 @@ void outcome_store(struct refresh_step *self)
         log_report(self);
     if (is_still_running(self))
         step_write(self->step, LAZY, keep_polling, self);
-    else
-        step_write(self->step, DURABLE, end_refresh, self);
+    else if (step_write(self->step, DURABLE, end_refresh, self))
+        count_refresh(self);
 }

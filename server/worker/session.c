@@ -14,11 +14,14 @@ struct gate {
     int64_t block_ms;
 };
 
+static const char *const bucket_names[] = {[BUCKET_GENERAL] = "general",
+                                           [BUCKET_OPERATIONS] = "operations",
+                                           [BUCKET_SQL] = "sql",
+                                           [BUCKET_ONELAKE] = "onelake"};
+
 static const char *budget_key(struct tx *tx, const struct session *session)
 {
-    static const char *const names[] = {
-        [BUCKET_GENERAL] = "general", [BUCKET_OPERATIONS] = "operations", [BUCKET_SQL] = "sql"};
-    return tenant_key(tx->arena, session->tenant, names[session->bucket]);
+    return tenant_key(tx->arena, session->tenant, bucket_names[session->bucket]);
 }
 
 bool session_prepay(struct tx *tx, struct session *session, struct error *err)
@@ -31,6 +34,7 @@ bool session_prepay(struct tx *tx, struct session *session, struct error *err)
     session->is_prepaid = retry_at_ms == 0;
     if (session->is_prepaid)
         return true;
+    metrics_count(session->engine->metrics, METRIC_QUOTA_WAITS, NULL, NULL);
     error_format(err, ERROR_REFRESH_FAILED, "Fabric's quota allows no call before %s",
                  time_format(retry_at_ms).text);
     text_store(err->cause, sizeof err->cause, "quota");
@@ -67,6 +71,7 @@ static void obey_throttling(struct session *session, struct arena *arena, const 
     struct error err;
     struct gate gate = {session,
                         .block_ms = reply->retry_after_ms > 0 ? reply->retry_after_ms : BLOCK_MS};
+    metrics_count(session->engine->metrics, METRIC_THROTTLED, NULL, NULL);
     if (!store_write(session->engine->store, arena, LAZY, block, &gate, &err))
         LOG(LOG_ERROR, "could not store Fabric's Retry-After", "error", err.message);
 }
@@ -81,6 +86,20 @@ static struct call with_token(struct arena *arena, const struct call *call, cons
     return signed_call;
 }
 
+static bool exchange(const struct session *session, struct arena *arena, const struct call *call,
+                     struct reply *out_reply, struct error *err)
+{
+    bool answered = transport_send(&session->engine->transport, arena, call, out_reply, err);
+    const char *status = answered ? text_format(arena, "%d", out_reply->status) : "none";
+    metrics_count(session->engine->metrics, METRIC_UPSTREAM_ANSWERS, bucket_names[session->bucket],
+                  status);
+    if (answered)
+        LOG(LOG_DEBUG, "Fabric answered", "job_id", session->job_id, "method", call->method, "url",
+            call->url, "status", status, "request_id",
+            headers_get(&out_reply->headers, "RequestId"));
+    return answered;
+}
+
 static bool send_call(void *self, struct arena *arena, const struct call *call,
                       struct reply *out_reply, struct error *err)
 {
@@ -93,11 +112,8 @@ static bool send_call(void *self, struct arena *arena, const struct call *call,
         if (!token || (has_quota && !pass_gate(session, arena, err)))
             return false;
         struct call signed_call = with_token(arena, call, token);
-        if (!transport_send(&engine->transport, arena, &signed_call, out_reply, err))
+        if (!exchange(session, arena, &signed_call, out_reply, err))
             return false;
-        LOG(LOG_DEBUG, "Fabric answered", "job_id", session->job_id, "method", call->method, "url",
-            call->url, "status", text_format(arena, "%d", out_reply->status), "request_id",
-            headers_get(&out_reply->headers, "RequestId"));
         enum fault fault =
             reply_is_success(out_reply) ? FAULT_LASTING : fabric_fault_of(arena, out_reply);
         if (fault == FAULT_THROTTLED && has_quota)

@@ -65,6 +65,8 @@ void step_delivery(const struct step *step)
         LOG(callback->status == CALLBACK_DELIVERED ? LOG_INFO : LOG_WARN, "callback tried",
             "job_id", self.view.job.id, "host", callback->host, "status",
             callback_status_names[callback->status], "outcome", outcome);
+        metrics_count(step->engine->metrics, METRIC_CALLBACKS,
+                      callback_status_names[callback->status], NULL);
     }
     step_write(step, LAZY, save, &self);
 }

@@ -50,7 +50,8 @@ def test_it_has_exactly_the_services_error_codes(api):
 def test_the_routes_that_it_calls_open_are_the_open_ones(service, api):
     service.headers = {}
     for route, operation in api.operations.items():
-        reply = service.send(*route.format(id=NO_SUCH_JOB).split()).reply()
+        name = "index.html" if "/ui" in route else NO_SUCH_JOB
+        reply = service.send(*route.format(id=name).split()).reply()
         assert reply.status == (200 if operation.get("security") == [] else 401), route
 
 
@@ -96,7 +97,7 @@ class Tour:
         assert reply.status == status, reply
         self.api.check_answer(route, reply)
         self.seen.add((route, str(status)))
-        return reply.json
+        return reply.content
 
     def visit_job(self, result_status, job_id):
         self.visit(200, "GET /jobs/{id}", job_id=job_id)
@@ -160,8 +161,9 @@ def tour_trouble(tour, lakehouse):
 
 def test_every_documented_answer_is_given_as_described(service, api, sim, workspace, lakehouse):
     tour = Tour(service, api)
-    for path in ("/", "/healthz", "/readyz", "/openapi.json"):
+    for path in ("/", "/healthz", "/readyz", "/openapi.json", "/metrics", "/ui"):
         tour.visit(200, f"GET {path}")
+    tour.visit(200, "GET /ui/{id}", job_id="index.html")
     tour_jobs(tour, sim, lakehouse)
     tour_refusals(tour, lakehouse)
     tour_trouble(tour, workspace.add_lakehouse("silver", ["invoices"]))

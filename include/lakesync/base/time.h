@@ -34,3 +34,8 @@ struct time_text time_format(int64_t at_ms);
 MUST_USE bool time_parse(const char *text, int64_t *out_at_ms);
 /* A whole number and a unit: 90s, 15m, 12h, 7d. */
 MUST_USE bool duration_parse(const char *text, int64_t *out_ms);
+
+static inline double seconds_of(int64_t duration_ms)
+{
+    return (double)duration_ms / SECOND_MS;
+}

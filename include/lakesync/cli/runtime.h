@@ -12,6 +12,9 @@ struct runtime {
     struct http_server *server; /* Hears of each job that ends. Set it before runtime_start. */
 };
 
+struct store_settings runtime_store_settings(const struct settings *settings, const char *database,
+                                             struct tokens *tokens);
+
 /* Prints the reason if it fails. Close it either way. */
 MUST_USE enum exit_code runtime_open(struct runtime *runtime, const struct settings *settings,
                                      const char *database);

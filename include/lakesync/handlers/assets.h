@@ -1,4 +1,15 @@
 /* The files of handlers/assets/, which CMakeLists.txt builds into the binary. */
 #pragma once
+#include "lakesync/http/message.h"
 
-extern const char asset_openapi[];
+struct asset {
+    const char *name; /* Its path within that folder. */
+    const char *text;
+};
+
+/* Ends with an empty one. */
+extern const struct asset assets[];
+
+/* 200 with the file, or 404. */
+void respond_asset(const struct http_request *request, struct http_response *response,
+                   const char *name);

@@ -1,12 +1,14 @@
 /* The HTTP API: one handler for each route. */
 #pragma once
 #include "lakesync/base/id.h"
+#include "lakesync/base/metrics.h"
 #include "lakesync/http/router.h"
 #include "lakesync/store/store.h"
 
 /* What a request's `app` points to. */
 struct app {
     struct store *store;
+    struct metrics *metrics;
     const struct entropy *entropy;
     const char *own_tenant;     /* NULL if it is not known. */
     struct texts other_tenants; /* In lower case. */
@@ -26,3 +28,5 @@ http_handler handle_job_result;
 http_handler handle_job_cancel;
 http_handler handle_job_list;
 http_handler handle_endpoint_list;
+http_handler handle_metrics;
+http_handler handle_ui;

@@ -22,10 +22,17 @@ struct statement {
 enum tx_mode { TX_READ, TX_LAZY_WRITE, TX_DURABLE_WRITE };
 
 struct driver {
+    const char *name;
     /* What {key} and {clustered} stand for in migrations. */
     const char *key_type;
     const char *clustered;
     bool is_shared;
+
+    /* Sees, without changing anything, that a writer could work. Gives a reader, or NULL if the
+     * database is yet to be created. */
+    bool (*look)(const struct store_settings *settings, struct connection **out_reader,
+                 struct error *err);
+    const char *schema_query; /* Finds a row if the table schema_migrations is there. */
 
     /* The first connection, and only that, is the writer. */
     struct connection *(*connect)(const struct store_settings *settings, bool is_writer,

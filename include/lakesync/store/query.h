@@ -20,6 +20,12 @@ static inline struct value sql_integer(int64_t integer)
 
 struct rows tx_execute(struct tx *tx, const struct statement *statement);
 
+/* For a statement without values. */
+static inline struct rows tx_ask(struct tx *tx, const char *sql)
+{
+    return tx_execute(tx, &(struct statement){.sql = sql});
+}
+
 /* Reads a stored record. One that is damaged fails the transaction. */
 MUST_USE bool tx_unpack(struct tx *tx, const struct shape *shape, const char *text, void *out);
 
@@ -30,5 +36,7 @@ int64_t rows_integer(struct rows rows, int64_t otherwise);
 /* The first cell of each row. */
 struct texts rows_texts(struct arena *arena, struct rows rows);
 
-/* Brings the schema up to date, and refuses one that is newer than this build. */
+/* How many migrations are still to run. A schema newer than this build fails the transaction. */
+int64_t store_migrations_due(struct tx *tx);
+/* Brings the schema up to date. */
 void store_migrate(struct tx *tx, void *unused);

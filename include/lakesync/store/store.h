@@ -70,6 +70,10 @@ struct store_settings {
 MUST_USE struct store *store_open(struct store_settings settings, struct error *err);
 void store_close(struct store *store);
 
+/* Says in a phrase what store_open would find. It changes nothing, and works beside a service. */
+MUST_USE bool store_inspect(struct store_settings settings, struct arena *arena,
+                            const char **out_state, struct error *err);
+
 /* Call it before other threads use the store. */
 void store_listen(struct store *store, struct store_listener listener);
 

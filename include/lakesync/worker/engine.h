@@ -2,6 +2,7 @@
  * does, in virtual time. */
 #pragma once
 #include "lakesync/base/id.h"
+#include "lakesync/base/metrics.h"
 #include "lakesync/entra/tokens.h"
 #include "lakesync/store/tasks.h"
 #include "lakesync/sync/refresh.h"
@@ -35,6 +36,7 @@ struct engine {
     const struct entropy *entropy;
     struct directory *directory;
     struct rounds *rounds;
+    struct metrics *metrics;
 };
 
 /* One look at the store. The caller keeps it from one tick to the next. */

@@ -20,6 +20,11 @@ class Reply:
     def json(self):
         return json.loads(self.body)
 
+    @property
+    def content(self):
+        is_json = self.headers["Content-Type"] == "application/json"
+        return self.json if is_json else self.body.decode()
+
 
 class Pending:
     """A request that has been sent. A `body` other than bytes or None is sent as JSON."""

@@ -41,7 +41,7 @@ class Description:
     def check_answer(self, route, reply):
         """The status must be listed for the route: `default` does not count."""
         response = self.operations[route]["responses"][str(reply.status)]
-        check_message(response, response.get("headers", {}), reply.headers, reply.json)
+        check_message(response, response.get("headers", {}), reply.headers, reply.content)
 
     def check_callback(self, name, delivery):
         [path] = self.operations["POST /sync"]["callbacks"][name].values()
@@ -50,7 +50,8 @@ class Description:
 
 
 def check_message(described, described_headers, headers, body):
-    validate(body, described["content"][headers["content-type"]]["schema"])
+    content = described["content"]
+    validate(body, (content.get("*/*") or content[headers["content-type"].split(";")[0]])["schema"])
     for name, header in described_headers.items():
         if name in headers:
             text = headers[name]

@@ -1,0 +1,12 @@
+/* The status page. It is static: all that it shows comes from the public API. */
+#include "lakesync/handlers/assets.h"
+#include "lakesync/handlers/handlers.h"
+
+void handle_ui(const struct http_request *request, struct http_response *response)
+{
+    respond_header(
+        request, response, "Content-Security-Policy",
+        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'");
+    respond_asset(request, response,
+                  text_format(request->arena, "ui/%s", text_or(request->id, "index.html")));
+}

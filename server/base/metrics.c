@@ -1,0 +1,142 @@
+#include "lakesync/base/metrics.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Of one metric. Events of a further series are not counted. */
+enum { SERIES_MAX = 200, LABELS_SIZE_MAX = 96 };
+
+struct series {
+    const char *labels; /* Written out, with their braces. */
+    int64_t count;
+};
+
+struct tally {
+    struct {
+        LIST_OF(struct series);
+    } series;
+    int64_t within[METRIC_BUCKETS_MAX];
+    double sum;
+};
+
+struct metrics {
+    pthread_mutex_t mutex;
+    struct arena *arena;
+    struct tally tallies[METRIC_COUNT];
+};
+
+static void add(struct metrics *metrics, enum metric metric, const char *first, const char *second,
+                int64_t count)
+{
+    const char *const *names = metric_families[metric].labels;
+    char labels[LABELS_SIZE_MAX] = "";
+    if (names[1])
+        (void)snprintf(labels, sizeof labels, "{%s=\"%s\",%s=\"%s\"}", names[0], first, names[1],
+                       second);
+    else if (names[0])
+        (void)snprintf(labels, sizeof labels, "{%s=\"%s\"}", names[0], first);
+    struct tally *tally = &metrics->tallies[metric];
+    EACH(series, &tally->series)
+        if (text_equal(series->labels, labels)) {
+            series->count += count;
+            return;
+        }
+    if (tally->series.count < SERIES_MAX)
+        LIST_ADD(metrics->arena, &tally->series,
+                 (struct series){text_copy(metrics->arena, labels), count});
+}
+
+struct metrics *metrics_new(void)
+{
+    struct metrics *metrics = must_calloc(sizeof *metrics);
+    pthread_mutex_init(&metrics->mutex, NULL);
+    metrics->arena = arena_new();
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        const struct metric_family *family = &metric_families[metric];
+        if (!family->labels[0])
+            add(metrics, metric, "", "", 0);
+        for (const char *const *value = family->known; value && *value; value++)
+            add(metrics, metric, *value, "", 0);
+    }
+    return metrics;
+}
+
+void metrics_free(struct metrics *metrics)
+{
+    if (!metrics)
+        return;
+    arena_free(metrics->arena);
+    pthread_mutex_destroy(&metrics->mutex);
+    free(metrics);
+}
+
+void metrics_count(struct metrics *metrics, enum metric metric, const char *first,
+                   const char *second)
+{
+    if (!metrics)
+        return;
+    pthread_mutex_lock(&metrics->mutex);
+    add(metrics, metric, text_or(first, ""), text_or(second, ""), 1);
+    pthread_mutex_unlock(&metrics->mutex);
+}
+
+void metrics_observe(struct metrics *metrics, enum metric metric, double value)
+{
+    if (!metrics)
+        return;
+    pthread_mutex_lock(&metrics->mutex);
+    struct tally *tally = &metrics->tallies[metric];
+    add(metrics, metric, "", "", 1);
+    tally->sum += value;
+    for (size_t i = 0; i < METRIC_BUCKETS_MAX; i++)
+        tally->within[i] += value <= metric_families[metric].bounds[i];
+    pthread_mutex_unlock(&metrics->mutex);
+}
+
+static void print_head(struct buffer *out, const char *name, const char *type, const char *help)
+{
+    buffer_format(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
+}
+
+static void print_counter(struct buffer *out, const struct metric_family *family,
+                          const struct tally *tally)
+{
+    print_head(out, family->name, "counter", family->help);
+    EACH(series, &tally->series)
+        buffer_format(out, "%s%s %" PRId64 "\n", family->name, series->labels, series->count);
+}
+
+static void print_histogram(struct buffer *out, const struct metric_family *family,
+                            const struct tally *tally)
+{
+    const char *name = family->name;
+    int64_t count = tally->series.items[0].count;
+    print_head(out, name, "histogram", family->help);
+    for (size_t i = 0; i < METRIC_BUCKETS_MAX && family->bounds[i] > 0; i++)
+        buffer_format(out, "%s_bucket{le=\"%g\"} %" PRId64 "\n", name, family->bounds[i],
+                      tally->within[i]);
+    buffer_format(out, "%s_bucket{le=\"+Inf\"} %" PRId64 "\n", name, count);
+    buffer_format(out, "%s_sum %.15g\n%s_count %" PRId64 "\n", name, tally->sum, name, count);
+}
+
+void metrics_print(struct metrics *metrics, struct buffer *out)
+{
+    pthread_mutex_lock(&metrics->mutex);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        const struct metric_family *family = &metric_families[metric];
+        if (family->bounds[0] > 0)
+            print_histogram(out, family, &metrics->tallies[metric]);
+        else
+            print_counter(out, family, &metrics->tallies[metric]);
+    }
+    pthread_mutex_unlock(&metrics->mutex);
+}
+
+void metrics_print_gauge(struct buffer *out, const char *name, const char *labels, double value,
+                         const char *help)
+{
+    print_head(out, name, "gauge", help);
+    buffer_format(out, "%s%s %.15g\n", name, labels, value);
+}
