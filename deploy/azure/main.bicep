@@ -18,15 +18,12 @@ param image string
 @minLength(16)
 param apiKey string
 
-@description('Further settings, such as {"LAKESYNC_RETENTION": "30d"}.')
+@description('Settings to add or replace, such as {"LAKESYNC_RETENTION": "30d"}.')
 param settings object = {}
 
 @description('Further settings that are secret, such as LAKESYNC_CALLERS.')
 @secure()
 param secretSettings object = {}
-
-@description('The address of a custom domain. Blank means the one that Azure gives the app.')
-param publicUrl string = ''
 
 @description('Jobs and callbacks go on between requests, so the app never scales to zero.')
 @minValue(1)
@@ -40,9 +37,17 @@ var acrPullRole = '7f951dda-4ed3-4680-a7ca-43fe172d538d'
 var secrets = map(items(union(secretSettings, { LAKESYNC_API_KEY: apiKey })), secret => {
   variable: secret.key
   name: toLower(replace(secret.key, '_', '-'))
-  value: secret.value
+  value: string(secret.value)
 })
-var url = empty(publicUrl) ? 'https://${name}.${environment.properties.defaultDomain}' : publicUrl
+var url = 'https://${name}.${environment.properties.defaultDomain}'
+var defaults = {
+  LAKESYNC_PUBLIC_URL: url
+  LAKESYNC_DATABASE: database.outputs.url
+  LAKESYNC_DATABASE_AUTH: 'entra'
+  LAKESYNC_CREDENTIAL: 'managed'
+  AZURE_TENANT_ID: identity.properties.tenantId
+  AZURE_CLIENT_ID: identity.properties.clientId
+}
 
 resource identity 'Microsoft.ManagedIdentity/userAssignedIdentities@2023-01-31' = {
   name: name
@@ -145,15 +150,7 @@ resource app 'Microsoft.App/containerApps@2024-03-01' = {
           image: '${registry.properties.loginServer}/${image}'
           resources: { cpu: json('0.25'), memory: '0.5Gi' }
           env: concat(
-            [
-              { name: 'LAKESYNC_PUBLIC_URL', value: url }
-              { name: 'LAKESYNC_DATABASE', value: database.outputs.url }
-              { name: 'LAKESYNC_DATABASE_AUTH', value: 'entra' }
-              { name: 'LAKESYNC_CREDENTIAL', value: 'managed' }
-              { name: 'AZURE_TENANT_ID', value: identity.properties.tenantId }
-              { name: 'AZURE_CLIENT_ID', value: identity.properties.clientId }
-            ],
-            map(items(settings), setting => { name: setting.key, value: string(setting.value) }),
+            map(items(union(defaults, settings)), it => { name: it.key, value: string(it.value) }),
             map(secrets, secret => { name: secret.variable, secretRef: secret.name })
           )
           probes: [

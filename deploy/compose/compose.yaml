@@ -13,7 +13,7 @@ services:
     <<: *lakesync
     profiles: [service]
     restart: unless-stopped
-    ports: ["127.0.0.1:${PORT:-8080}:8080"]
+    ports: ["127.0.0.1:${HOST_PORT:-8080}:8080"]
     env_file:
       - path: .env
         required: false # The demo has none.
@@ -45,7 +45,7 @@ services:
       target: simulator
     profiles: [demo]
     command: [--port, "9090"]
-    ports: ["127.0.0.1:${PORT:-8080}:8080"]
+    ports: ["127.0.0.1:${HOST_PORT:-8080}:8080"]
 
   demo:
     <<: *lakesync

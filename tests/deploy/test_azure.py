@@ -69,7 +69,7 @@ def test_the_apps_settings_sync_and_its_probes_answer(
     variables = {
         name: literal or deployed[expression]
         for name, literal, expression in re.findall(
-            r"{ name: '([A-Z_]+)', value: (?:'(.*)'|(\S+)) }", MAIN.read_text()
+            r"(?m)^  ([A-Z_]+): (?:'(.*)'|(\S+))$", MAIN.read_text()
         )
     }
     secrets = dict.fromkeys(re.findall(r"{ (\w+): apiKey }", MAIN.read_text()), KEY)
