@@ -8,6 +8,7 @@ import pytest
 
 from harness import request_for, target_of, wait_until
 from harness.databases import PostgresDatabase
+from harness.metrics import samples_of
 from harness.postgres import Postgres
 from harness.queueing import occupy
 from load import Load
@@ -109,6 +110,7 @@ def test_the_service_outlives_its_database(start_replica, lakehouses, how):
                 refused = replica.post("/sync", request_for(lakehouses[0]))
                 assert (refused.status, refused.json["error"]["code"]) == (503, "store_unavailable")
                 assert [replica.get(path).status for path in ("/readyz", "/healthz")] == [503, 200]
+                assert samples_of(replica)["store_up"] == 0
             server.start()
             load.await_progress()
 

@@ -33,6 +33,8 @@ def program(name):
 class Server:
     """Runs `command` between start and stop, and while it is entered."""
 
+    HALT = signal.SIGKILL
+
     def __init__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="lakesync-database."))
         self.port = next(PORTS)
@@ -45,7 +47,7 @@ class Server:
         return self
 
     def __exit__(self, *_):
-        self.stop()
+        self.stop(self.HALT)
         shutil.rmtree(self.folder)
 
     def start(self):
@@ -57,7 +59,7 @@ class Server:
         wait_until(lambda: self._child.poll() is not None or self._is_ready(), "the database")
         assert self._child.poll() is None, log.read_text()
 
-    def stop(self, number=signal.SIGQUIT):
+    def stop(self, number):
         """To PostgreSQL, SIGINT is a clean shutdown and SIGQUIT a crash."""
         self._child.send_signal(number)
         self._child.wait(PATIENCE_SECONDS)
@@ -73,6 +75,8 @@ class Server:
 
 class Postgres(Server):
     """The service signs in with a password, as a user who owns its database and nothing more."""
+
+    HALT = signal.SIGQUIT  # It has children to end.
 
     def __init__(self, *, tls=False):
         super().__init__()

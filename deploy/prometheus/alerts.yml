@@ -1,0 +1,75 @@
+# Gauges describe the shared database, so they take the maximum over replicas. Counters take the sum.
+groups:
+  - name: lakesync
+    rules:
+      - alert: LakesyncDown
+        expr: absent(lakesync_build_info)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No lakesync replica can be scraped.
+          description: Pipelines that wait on it will fail. Check the service, and the scraper's key.
+
+      - alert: LakesyncDatabaseDown
+        expr: min by (job) (lakesync_store_up) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: A lakesync replica cannot read its database.
+          description: It accepts no jobs. Run lakesync doctor.
+
+      - alert: LakesyncCannotSignIn
+        expr: >-
+          sum by (job) (increase(lakesync_job_failures_total{code="credential_rejected"}[15m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Entra or Fabric refuses lakesync's credential.
+          description: A secret or certificate may have expired. Run lakesync doctor.
+
+      - alert: LakesyncJobsFailing
+        expr: >-
+          sum by (job) (increase(lakesync_jobs_ended_total{status="failed"}[30m]))
+          / sum by (job) (increase(lakesync_jobs_ended_total[30m])) > 0.2
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: More than a fifth of syncs are failing.
+          description: The status page has each job's cause and hint.
+
+      - alert: LakesyncTablesFailing
+        expr: max by (job) (lakesync_tables_failing) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Tables have been failing to sync for an hour.
+          description: Their readers get old data. The status page names them.
+
+      - alert: LakesyncQueueStuck
+        expr: max by (job) (lakesync_queue_oldest_wait_seconds) > 600
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: A job is ten minutes old and still waits for a refresh.
+          description: Its endpoint is locked or slow, or LAKESYNC_WORKSPACE_CONCURRENCY is too low.
+
+      - alert: LakesyncWorkersBehind
+        expr: max by (job) (lakesync_work_overdue_seconds) > 60
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Due work is not being picked up.
+          description: Check /readyz, as the disk may be full. If it is ready, raise LAKESYNC_WORKERS.
+
+      - alert: LakesyncThrottled
+        expr: sum by (job) (increase(lakesync_throttled_total[15m])) > 5
+        labels: {severity: warning}
+        annotations:
+          summary: Fabric keeps throttling lakesync.
+          description: If other tools share its identity, lower LAKESYNC_QUOTA_PER_MINUTE.
+
+      - alert: LakesyncCallbackAbandoned
+        expr: sum by (job) (increase(lakesync_callback_attempts_total{status="abandoned"}[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A callback was given up.
+          description: The log line "callback tried" has the job and the host.
