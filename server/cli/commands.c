@@ -10,6 +10,9 @@ static const struct command commands[] = {
     {"sync", " WORKSPACE LAKEHOUSE",
      "Sync once, here or through a service. Exit 0 succeeded, 1 failed, 2 wrong use.", command_sync,
      sync_flags_print},
+    {"doctor", " [WORKSPACE [LAKEHOUSE]]",
+     "Check settings, store, tokens and access step by step, changing nothing.", command_doctor,
+     .on_bad_setting = command_doctor_bad_setting},
     {"healthcheck", "", "Exit 0 if the service on LAKESYNC_LISTEN is ready.", command_healthcheck},
 };
 
@@ -57,14 +60,18 @@ static void print_help(struct arena *arena)
         print_setting(arena, stdout, setting);
 }
 
-enum exit_code command_fail(enum exit_code code, const struct error *err)
+bool command_has_own_hint(const struct error *err)
 {
-    /* The usual hints speak to an HTTP caller. */
     struct error usual;
     error_format(&usual, err->code, "%s", "");
+    return err->hint != usual.hint;
+}
+
+enum exit_code command_fail(enum exit_code code, const struct error *err)
+{
     struct arena *arena = arena_new();
     (void)fprintf(stderr, "lakesync: %s\n", terminal_escape(arena, err->message));
-    if (err->hint != usual.hint)
+    if (command_has_own_hint(err))
         (void)fprintf(stderr, "%s\n", terminal_escape(arena, err->hint));
     else if (code == EXIT_WRONG_USE)
         (void)fputs("See lakesync --help.\n", stderr);
@@ -95,10 +102,14 @@ enum exit_code commands_run(struct arena *arena, struct texts arguments)
     struct settings settings;
     for (const struct command *command = commands; command < commands + COUNT_OF(commands);
          command++) {
-        if (text_equal(command->name, name) && settings_load(arena, &rest, &settings, &err)) {
+        if (!text_equal(command->name, name))
+            continue;
+        if (settings_load(arena, &rest, &settings, &err)) {
             log_configure(settings.log_level, settings.log_format);
             return command->run(arena, &settings, &rest);
         }
+        if (command->on_bad_setting)
+            return command->on_bad_setting(arena, &err);
     }
     return command_fail(EXIT_WRONG_USE, &err);
 }

@@ -74,8 +74,7 @@ static size_t echo_size(const char *text, const char *secret, size_t secret_size
     return size;
 }
 
-/* Hides the secret, and also the pieces of it that a shortened echo leaves. */
-static const char *scrub(struct arena *arena, const char *text, const char *secret)
+const char *refusal_scrub(struct arena *arena, const char *text, const char *secret)
 {
     struct buffer clean = {.arena = arena};
     size_t secret_size = strlen(secret);
@@ -96,7 +95,8 @@ static const char *quote(struct arena *arena, const char *words, const char *sec
 {
     const char *clean = text_clip(arena, text_or(words, ""), WORDS_SIZE_MAX);
     if (!text_is_empty(secret))
-        clean = scrub(arena, scrub(arena, clean, secret), url_encode(arena, secret));
+        clean =
+            refusal_scrub(arena, refusal_scrub(arena, clean, secret), url_encode(arena, secret));
     char *line = text_trim(arena, clean);
     line[strcspn(line, "\r\n")] = '\0';
     for (char *at = line; *at; at++)

@@ -8,6 +8,8 @@ from .errors import fabric_error
 from .items import COLLECTIONS, KINDS_NAMING_ENDPOINT
 from .messages import Refusal, Response, Route
 
+ROLES = {"Admin", "Member", "Contributor", "Viewer"}
+
 
 class Catalog:
     def __init__(self, world, gateway, elsewhere):
@@ -33,7 +35,10 @@ class Catalog:
     def _workspaces(self, call):
         self._gateway.admit(call)
         own = [w for w in self._world.workspaces.values() if w.tenant_id == call.grant.tenant_id]
-        return self._page(call, [_describe_workspace(w) for w in own if w.role])
+        roles = set(call.query["roles"].split(",")) if "roles" in call.query else ROLES
+        if not roles <= ROLES:
+            return fabric_error(400, "InvalidParameter", "That is no workspace role.")
+        return self._page(call, [_describe_workspace(w) for w in own if w.role in roles])
 
     def _workspace(self, call, workspace_id):
         return Response(200, _describe_workspace(self._gateway.open_workspace(call, workspace_id)))

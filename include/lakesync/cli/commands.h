@@ -12,6 +12,8 @@ struct command {
     enum exit_code (*run)(struct arena *arena, const struct settings *settings,
                           struct texts *arguments);
     void (*print_flags)(FILE *out); /* NULL if it has none of its own. */
+    /* Runs instead when a setting is wrong. NULL to print just that. */
+    enum exit_code (*on_bad_setting)(struct arena *arena, const struct error *err);
 };
 
 /* `arguments` leaves out the program's name. */
@@ -19,10 +21,15 @@ enum exit_code commands_run(struct arena *arena, struct texts arguments);
 
 /* Prints why the command cannot go on, and gives back `code`. */
 enum exit_code command_fail(enum exit_code code, const struct error *err);
+/* False for the usual hint of the error's code, which speaks to an HTTP caller. */
+bool command_has_own_hint(const struct error *err);
 
 enum exit_code command_serve(struct arena *arena, const struct settings *settings,
                              struct texts *arguments);
 enum exit_code command_sync(struct arena *arena, const struct settings *settings,
                             struct texts *arguments);
+enum exit_code command_doctor(struct arena *arena, const struct settings *settings,
+                              struct texts *arguments);
+enum exit_code command_doctor_bad_setting(struct arena *arena, const struct error *err);
 enum exit_code command_healthcheck(struct arena *arena, const struct settings *settings,
                                    struct texts *arguments);

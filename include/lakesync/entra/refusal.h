@@ -17,3 +17,6 @@ bool refusal_from_reply(struct arena *arena, const struct issuer *issuer, const 
 /* A lasting error from the issuer's own words, which may hold an AADSTS code. Always false. */
 bool refusal_from_words(struct arena *arena, const struct issuer *issuer, const char *words,
                         struct error *err);
+
+/* Hides a secret, which is not empty, and also the pieces of it that a shortened echo leaves. */
+const char *refusal_scrub(struct arena *arena, const char *text, const char *secret);

@@ -10,6 +10,8 @@
 #include "lakesync/base/transport.h"
 #include "lakesync/sync/head.h"
 
+#define ONELAKE_SCOPE "https://storage.azure.com/.default"
+
 /* The transport adds the token, and is safe for several threads. URLs have no final slash. */
 struct onelake {
     struct transport transport;

@@ -1,0 +1,43 @@
+/* The checks of `lakesync doctor`. None changes anything, and each may count on what the checks
+ * that it needs have left in `struct doctor`. */
+#pragma once
+#include "lakesync/cli/doctor_report.h"
+#include "lakesync/cli/runtime.h"
+#include "lakesync/sync/catalog.h"
+
+/* Starts zeroed but for the arena, the settings and the operands. */
+struct doctor {
+    struct arena *arena;
+    const struct settings *settings; /* NULL if they are wrong, */
+    const struct error *bad_setting; /* for this reason. */
+    struct target target;            /* Its workspace and its item are NULL unless given. */
+
+    struct runtime runtime; /* On a store in memory. Close it at the end. */
+    struct transport network;
+    struct texts secrets; /* What someone else's words might repeat. */
+    struct items workspaces;
+    struct item lakehouse;
+    struct error endpoint_error;
+};
+
+typedef struct finding doctor_check(struct doctor *doctor);
+
+/* doctor_setup.c */
+doctor_check doctor_check_settings;
+doctor_check doctor_check_callers;
+doctor_check doctor_check_identity;
+doctor_check doctor_check_fabric_token;
+doctor_check doctor_check_onelake_token;
+doctor_check doctor_check_database_token;
+doctor_check doctor_check_tenants;
+doctor_check doctor_check_store;
+bool doctor_wants_database_token(const struct settings *settings);
+bool doctor_wants_tenants(const struct settings *settings);
+
+/* doctor_access.c */
+doctor_check doctor_check_fabric;
+doctor_check doctor_check_workspace;
+doctor_check doctor_check_role;
+doctor_check doctor_check_lakehouse;
+doctor_check doctor_check_endpoint;
+doctor_check doctor_check_onelake;

@@ -1,0 +1,22 @@
+/* What `lakesync doctor` prints on standard output: safe for a terminal and for a bug report. */
+#pragma once
+#include "lakesync/base/error.h"
+#include "lakesync/base/text.h"
+
+/* MARK_UNWANTED is for a check that these settings have no use for. It gets no line. */
+enum mark { MARK_UNWANTED, MARK_OK, MARK_FAILED, MARK_NOT_RUN };
+
+struct finding {
+    enum mark mark;
+    const char *text;
+    const char *fix;  /* Or NULL. */
+    const char *note; /* Or NULL. */
+};
+
+/* The error's words and request id, and its hint unless that speaks of a job. */
+struct finding finding_from_error(struct arena *arena, const struct error *err);
+
+void doctor_print_heading(void);
+/* No part of `secrets` is shown in a failure, where the words may be someone else's. */
+void doctor_print_finding(struct arena *arena, const char *name, struct finding finding,
+                          const struct texts *secrets);

@@ -1,0 +1,139 @@
+/* lakesync doctor: the order of the checks, what each needs, and the verdict. */
+#include "lakesync/cli/doctor.h"
+
+#include <signal.h>
+
+#include "lakesync/cli/flags.h"
+
+enum check_id {
+    SETTINGS,
+    CALLERS,
+    IDENTITY,
+    DATABASE_TOKEN,
+    STORE,
+    FABRIC_TOKEN,
+    ONELAKE_TOKEN,
+    TENANTS,
+    FABRIC,
+    WORKSPACE,
+    ROLE,
+    LAKEHOUSE,
+    ENDPOINT,
+    ONELAKE,
+    CHECK_COUNT
+};
+
+#define NEEDS(id) (1U << (id))
+
+static const struct check {
+    const char *name;
+    doctor_check *run;
+    unsigned needs;
+    bool is_of_settings;                                /* Its failure is wrong use. */
+    bool (*is_wanted)(const struct settings *settings); /* NULL for always. */
+} checks[CHECK_COUNT] = {
+    [SETTINGS] = {"settings", doctor_check_settings, .is_of_settings = true},
+    [CALLERS] = {"callers", doctor_check_callers, NEEDS(SETTINGS), .is_of_settings = true},
+    [IDENTITY] = {"identity", doctor_check_identity, NEEDS(SETTINGS), .is_of_settings = true},
+    [DATABASE_TOKEN] = {"database token", doctor_check_database_token, NEEDS(IDENTITY),
+                        .is_wanted = doctor_wants_database_token},
+    [STORE] = {"store", doctor_check_store, NEEDS(SETTINGS) | NEEDS(DATABASE_TOKEN)},
+    [FABRIC_TOKEN] = {"Fabric token", doctor_check_fabric_token, NEEDS(IDENTITY)},
+    [ONELAKE_TOKEN] = {"OneLake token", doctor_check_onelake_token, NEEDS(FABRIC_TOKEN)},
+    [TENANTS] = {"other tenants", doctor_check_tenants, NEEDS(FABRIC_TOKEN),
+                 .is_wanted = doctor_wants_tenants},
+    [FABRIC] = {"Fabric", doctor_check_fabric, NEEDS(FABRIC_TOKEN)},
+    [WORKSPACE] = {"workspace", doctor_check_workspace, NEEDS(FABRIC)},
+    [ROLE] = {"role", doctor_check_role, NEEDS(WORKSPACE)},
+    [LAKEHOUSE] = {"lakehouse", doctor_check_lakehouse, NEEDS(WORKSPACE)},
+    [ENDPOINT] = {"SQL endpoint", doctor_check_endpoint, NEEDS(LAKEHOUSE)},
+    [ONELAKE] = {"OneLake", doctor_check_onelake,
+                 NEEDS(ONELAKE_TOKEN) | NEEDS(ROLE) | NEEDS(LAKEHOUSE)},
+};
+
+static struct finding examine(struct doctor *doctor, enum check_id id,
+                              const struct finding *earlier)
+{
+    const struct check *check = &checks[id];
+    if (check->is_wanted && !(doctor->settings && check->is_wanted(doctor->settings)))
+        return (struct finding){MARK_UNWANTED};
+    for (enum check_id need = 0; need < id; need++) {
+        if (!(check->needs & NEEDS(need)))
+            continue;
+        if (earlier[need].mark == MARK_FAILED)
+            return (struct finding){
+                MARK_NOT_RUN, text_format(doctor->arena, "the %s check failed", checks[need].name)};
+        if (earlier[need].mark == MARK_NOT_RUN)
+            return (struct finding){MARK_NOT_RUN, earlier[need].text};
+    }
+    return check->run(doctor);
+}
+
+static void print_verdict(const struct finding *findings)
+{
+    int tally[MARK_NOT_RUN + 1] = {0};
+    for (enum check_id id = 0; id < CHECK_COUNT; id++)
+        tally[findings[id].mark]++;
+    (void)printf("\n%d ok, %d failed, %d not run. Nothing was changed.\n", tally[MARK_OK],
+                 tally[MARK_FAILED], tally[MARK_NOT_RUN]);
+    if (tally[MARK_FAILED] > 0)
+        return;
+    if (findings[ENDPOINT].mark == MARK_NOT_RUN)
+        (void)puts("For the rest, run: lakesync doctor WORKSPACE LAKEHOUSE");
+    else
+        (void)printf("Unproven until you run lakesync sync: %sthat Fabric accepts a refresh.\n",
+                     findings[ONELAKE].mark == MARK_OK ? "" : "that the capacity is running, and ");
+}
+
+static enum exit_code run_checks(struct doctor *doctor)
+{
+    (void)signal(SIGPIPE, SIG_IGN);
+    struct finding findings[CHECK_COUNT] = {0};
+    enum exit_code code = EXIT_DONE;
+    doctor_print_heading();
+    for (enum check_id id = 0; id < CHECK_COUNT; id++) {
+        findings[id] = examine(doctor, id, findings);
+        doctor_print_finding(doctor->arena, checks[id].name, findings[id], &doctor->secrets);
+        if (findings[id].mark == MARK_FAILED && code == EXIT_DONE)
+            code = checks[id].is_of_settings ? EXIT_WRONG_USE : EXIT_FAILED;
+    }
+    runtime_close(&doctor->runtime);
+    print_verdict(findings);
+    if (fflush(stdout) != EOF && !ferror(stdout))
+        return code;
+    (void)fputs("lakesync: cannot print the report\n", stderr);
+    return EXIT_FAILED;
+}
+
+static bool read_operands(struct arena *arena, const struct texts *arguments, struct wishes *out,
+                          struct error *err)
+{
+    const char **things[] = {&out->workspace, &out->item};
+    if (!flags_check_rest(arguments, 0, COUNT_OF(things), err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(things) && i < arguments->count; i++) {
+        const char *given = text_trim(arena, arguments->items[i]);
+        if (!*given)
+            return FAIL(err, ERROR_INVALID_REQUEST, "an argument is empty; give an id or a name");
+        *things[i] = text_or(guid_normalize(arena, given), given);
+    }
+    return true;
+}
+
+enum exit_code command_doctor(struct arena *arena, const struct settings *settings,
+                              struct texts *arguments)
+{
+    struct doctor doctor = {arena, settings};
+    struct error err;
+    if (!read_operands(arena, arguments, &doctor.target.wishes, &err))
+        return command_fail(EXIT_WRONG_USE, &err);
+    /* The log would only repeat the report. */
+    if (settings->log_level != LOG_DEBUG)
+        log_configure(LOG_OFF, settings->log_format);
+    return run_checks(&doctor);
+}
+
+enum exit_code command_doctor_bad_setting(struct arena *arena, const struct error *err)
+{
+    return run_checks(&(struct doctor){arena, .bad_setting = err});
+}

@@ -1,0 +1,180 @@
+/* The doctor's checks of what the identity can reach in Fabric, by the look-ups of a sync. */
+#include "lakesync/cli/doctor.h"
+#include "lakesync/onelake/storage.h"
+#include "lakesync/worker/directory.h"
+#include "lakesync/worker/resolve.h"
+
+enum { NAMES_SHOWN_MAX = 5 };
+
+#define ROLE_FIX \
+    "In the workspace, open Manage access and make the service's identity a Contributor."
+
+static struct session session_of(const struct doctor *doctor, enum bucket bucket)
+{
+    return (struct session){&doctor->runtime.engine, .bucket = bucket};
+}
+
+/* The directory pauses in a long list, and limits the pages in all. */
+static bool has_more_pages(const struct error *err)
+{
+    return err->fault == FAULT_PACED && err->retry_at_ms == 0;
+}
+
+static bool look_up(const struct doctor *doctor, const char *path, struct items *out,
+                    struct error *err)
+{
+    struct session session = session_of(doctor, BUCKET_GENERAL);
+    struct fabric fabric = session_fabric(&session);
+    struct listing listing;
+    while (!directory_get(session.engine->directory, &fabric, doctor->arena, NULL, path, 0,
+                          &listing, err))
+        if (!has_more_pages(err))
+            return false;
+    *out = listing.items;
+    return true;
+}
+
+static const char *counted(struct arena *arena, size_t count, const char *noun)
+{
+    return text_format(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static const char *names_of(struct arena *arena, const struct items *items)
+{
+    struct texts names = {0};
+    EACH(item, items)
+        if (names.count < NAMES_SHOWN_MAX)
+            LIST_ADD(arena, &names, item->name);
+    if (items->count > names.count)
+        LIST_ADD(arena, &names, "...");
+    return texts_join(arena, &names, ", ");
+}
+
+static struct finding found(struct arena *arena, const struct item *item)
+{
+    return (struct finding){MARK_OK, text_format(arena, "%s (%s)", item->name, item->id)};
+}
+
+struct finding doctor_check_fabric(struct doctor *doctor)
+{
+    struct arena *arena = doctor->arena;
+    struct error err;
+    if (!look_up(doctor, "/v1/workspaces", &doctor->workspaces, &err)) {
+        if (err.code == ERROR_ITEM_NOT_FOUND || err.fault == FAULT_INVALID)
+            err.hint = "Check LAKESYNC_FABRIC_URL. It does not end in /v1.";
+        return finding_from_error(arena, &err);
+    }
+    return (struct finding){MARK_OK,
+                            text_format(arena, "accepts the identity, which sees %s",
+                                        counted(arena, doctor->workspaces.count, "workspace"))};
+}
+
+struct finding doctor_check_workspace(struct doctor *doctor)
+{
+    struct arena *arena = doctor->arena;
+    const char *wanted = doctor->target.wishes.workspace;
+    if (!wanted && doctor->workspaces.count == 0)
+        return (struct finding){MARK_FAILED, "the identity has no role in any workspace", ROLE_FIX};
+    if (!wanted)
+        return (struct finding){MARK_NOT_RUN, "no WORKSPACE given",
+                                .note = text_format(arena, "The identity sees %s",
+                                                    names_of(arena, &doctor->workspaces))};
+    /* Asked for by id, Fabric says whether it is absent or closed to us. */
+    struct items candidates = doctor->workspaces;
+    struct error err;
+    if (guid_is_valid(wanted) &&
+        !look_up(doctor, text_format(arena, "/v1/workspaces/%s", wanted), &candidates, &err))
+        return finding_from_error(arena, &err);
+    const struct item *workspace =
+        catalog_pick(arena, &candidates, wanted, "workspace", ERROR_WORKSPACE_NOT_FOUND, &err);
+    if (!workspace)
+        return finding_from_error(arena, &err);
+    doctor->target.place.workspace_id = workspace->id;
+    return found(arena, workspace);
+}
+
+/* A Viewer passes every other look-up, and only a Member may list the role assignments. */
+struct finding doctor_check_role(struct doctor *doctor)
+{
+    struct items writable;
+    struct error err;
+    if (!look_up(doctor, "/v1/workspaces?roles=Admin,Member,Contributor", &writable, &err))
+        return finding_from_error(doctor->arena, &err);
+    EACH(workspace, &writable)
+        if (text_equal(workspace->id, doctor->target.place.workspace_id))
+            return (struct finding){MARK_OK, "Contributor or higher, as a refresh needs"};
+    return (struct finding){
+        MARK_FAILED, "the identity may look, as a Viewer does, but may not refresh", ROLE_FIX};
+}
+
+static struct finding offer_lakehouses(const struct doctor *doctor)
+{
+    struct arena *arena = doctor->arena;
+    struct items lakehouses;
+    struct error err;
+    if (!look_up(
+            doctor,
+            text_format(arena, "/v1/workspaces/%s/lakehouses", doctor->target.place.workspace_id),
+            &lakehouses, &err))
+        return finding_from_error(arena, &err);
+    return (struct finding){MARK_NOT_RUN, "no LAKEHOUSE given",
+                            .note = text_format(arena, "The workspace holds %s",
+                                                text_or(names_of(arena, &lakehouses), "none"))};
+}
+
+struct finding doctor_check_lakehouse(struct doctor *doctor)
+{
+    struct target *target = &doctor->target;
+    if (!target->wishes.item || wishes_cover_workspace(&target->wishes))
+        return offer_lakehouses(doctor);
+    struct session session = session_of(doctor, BUCKET_GENERAL);
+    struct error err;
+    bool is_ready = false;
+    do
+        is_ready = resolve_item(&session, doctor->arena, target, &doctor->lakehouse, &err);
+    while (!is_ready && has_more_pages(&err));
+    if (!doctor->lakehouse.id)
+        return finding_from_error(doctor->arena, &err);
+    if (!is_ready)
+        doctor->endpoint_error = err;
+    target->place.item_id = doctor->lakehouse.id;
+    return found(doctor->arena, &doctor->lakehouse);
+}
+
+struct finding doctor_check_endpoint(struct doctor *doctor)
+{
+    if (doctor->endpoint_error.code != ERROR_NONE)
+        return finding_from_error(doctor->arena, &doctor->endpoint_error);
+    return (struct finding){
+        MARK_OK, text_format(doctor->arena, "provisioned (%s)", doctor->lakehouse.sql_endpoint_id)};
+}
+
+/* Files have a host of their own. Being told that one is absent shows that it lets us read. */
+static bool may_read_files(const struct onelake *onelake, struct arena *arena, struct error *err)
+{
+    return storage_get(onelake, arena, TABLES_PATH "/lakesync-doctor", &(struct bytes){0}, err) ||
+           storage_is_absent(err);
+}
+
+/* A paused capacity refuses every call to OneLake, while look-ups may still be answered. */
+struct finding doctor_check_onelake(struct doctor *doctor)
+{
+    struct arena *arena = doctor->arena;
+    struct session session = session_of(doctor, BUCKET_ONELAKE);
+    struct onelake onelake = session_onelake(&session, &doctor->target.place);
+    struct heads folders = {0};
+    struct texts troubles = {0};
+    struct error err;
+    if (!onelake_list_tables(&onelake, arena, doctor->lakehouse.default_schema, &folders, &troubles,
+                             &err) ||
+        !may_read_files(&onelake, arena, &err)) {
+        struct finding failure = finding_from_error(arena, &err);
+        if (!failure.note && err.code != ERROR_CAPACITY_PAUSED)
+            failure.note = "A plain sync can do without OneLake; verify and test tables cannot.";
+        return failure;
+    }
+    return (struct finding){MARK_OK,
+                            text_format(arena, "readable (%s), so the capacity is running",
+                                        counted(arena, folders.count, "table folder")),
+                            .note = troubles.count > 0 ? troubles.items[0] : NULL};
+}

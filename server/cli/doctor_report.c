@@ -1,0 +1,73 @@
+#include "lakesync/cli/doctor_report.h"
+
+#include <unistd.h>
+
+#include "lakesync/cli/commands.h"
+#include "lakesync/cli/terminal.h"
+#include "lakesync/entra/refusal.h"
+#include "lakesync/sync/fault.h"
+
+enum { MARK_COLUMNS = 7, NAME_COLUMNS = 14 };
+
+static const char *fix_for(const struct error *err)
+{
+    if (err->fault == FAULT_THROTTLED)
+        return "Calls are being throttled. Run this again in a minute.";
+    if (err->fault == FAULT_PACED)
+        return "Raise LAKESYNC_QUOTA_PER_MINUTE.";
+    if (err->fault == FAULT_BUSY)
+        return "Run this again in a minute.";
+    if (command_has_own_hint(err))
+        return err->hint;
+    if (err->code == ERROR_INVALID_REQUEST)
+        return "Correct that setting. lakesync --help describes them all.";
+    if (err->code == ERROR_BAD_UPSTREAM_RESPONSE)
+        return "Check the network, HTTPS_PROXY, and any URL among the settings.";
+    return err->hint;
+}
+
+struct finding finding_from_error(struct arena *arena, const struct error *err)
+{
+    return (struct finding){MARK_FAILED, problem_from_error(arena, err).message, fix_for(err),
+                            fault_is_temporary(err)
+                                ? "This may pass. A sync would keep trying until its deadline."
+                                : NULL};
+}
+
+void doctor_print_heading(void)
+{
+    (void)printf("lakesync " LAKESYNC_VERSION " doctor, %s\n\n",
+                 time_format(clock_now_ms(&system_clock)).text);
+}
+
+static void print_advice(struct arena *arena, const char *label, const char *advice)
+{
+    if (advice)
+        (void)printf("%*s  %*s  %s\n", MARK_COLUMNS, "", NAME_COLUMNS, label,
+                     terminal_escape(arena, advice));
+}
+
+void doctor_print_finding(struct arena *arena, const char *name, struct finding finding,
+                          const struct texts *secrets)
+{
+    static const struct {
+        const char *word;
+        const char *color;
+    } marks[] = {
+        [MARK_OK] = {"ok", "\033[32m"},
+        [MARK_FAILED] = {"FAILED", "\033[31m"},
+        [MARK_NOT_RUN] = {"not run", "\033[2m"},
+    };
+    if (finding.mark == MARK_UNWANTED)
+        return;
+    EACH(secret, secrets)
+        if (finding.mark == MARK_FAILED)
+            finding.text = refusal_scrub(arena, finding.text, *secret);
+    bool in_color = terminal_has_color(STDOUT_FILENO);
+    (void)printf("%s%-*s%s  %-*s  %s\n", in_color ? marks[finding.mark].color : "", MARK_COLUMNS,
+                 marks[finding.mark].word, in_color ? "\033[0m" : "", NAME_COLUMNS, name,
+                 terminal_escape(arena, finding.text));
+    print_advice(arena, "fix:", finding.fix);
+    print_advice(arena, "note:", finding.note);
+    (void)fflush(stdout); /* The next check may wait for a time-out. */
+}

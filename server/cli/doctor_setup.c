@@ -1,0 +1,174 @@
+/* The doctor's checks of the service itself: its settings, its tokens and its store. */
+#include <string.h>
+
+#include "lakesync/cli/doctor.h"
+#include "lakesync/entra/credential.h"
+#include "lakesync/onelake/onelake.h"
+
+static void keep_secret(struct doctor *doctor, const char *secret)
+{
+    if (!text_is_empty(secret) && !texts_contain(&doctor->secrets, secret))
+        LIST_ADD(doctor->arena, &doctor->secrets, text_copy(doctor->arena, secret));
+}
+
+/* Goes by the look of it, since a mistyped URL is taken for a file and named in the error. */
+static void keep_database_password(struct doctor *doctor, const char *location)
+{
+    const char *named = strstr(location, "password=");
+    if (named)
+        keep_secret(doctor, strchr(named, '=') + 1);
+    const char *user = text_or(strstr(location, "//"), location);
+    const char *colon = strchr(user, ':');
+    const char *end = strrchr(user, '@');
+    if (colon && end && colon < end)
+        keep_secret(doctor, arena_copy(doctor->arena, colon + 1, (size_t)(end - colon - 1)));
+}
+
+struct finding doctor_check_settings(struct doctor *doctor)
+{
+    const struct settings *settings = doctor->settings;
+    if (!settings)
+        return finding_from_error(doctor->arena, doctor->bad_setting);
+    keep_database_password(doctor, settings->database);
+    /* Entra repeats a client id that it does not know, and a secret is often pasted there. */
+    if (!guid_normalize(doctor->arena, settings->credential.client_id))
+        keep_secret(doctor, settings->credential.client_id);
+    return (struct finding){MARK_OK,
+                            text_format(doctor->arena, "well-formed; refreshes take the %s route",
+                                        refresh_api_names[settings->engine.refresh_api])};
+}
+
+struct finding doctor_check_callers(struct doctor *doctor)
+{
+    const struct settings *settings = doctor->settings;
+    struct error err;
+    struct callers *callers = callers_new(&settings->callers, &err);
+    if (!callers) {
+        struct finding refusal = finding_from_error(doctor->arena, &err);
+        refusal.note = "This stops lakesync serve, but not lakesync sync.";
+        return refusal;
+    }
+    const char *who =
+        callers_trust_loopback(callers) ? "anyone on this machine" : "callers with a credential";
+    if (!settings->callers.on_loopback && !settings->callers.api_key && !settings->callers.list)
+        who = "anyone who can reach it";
+    callers_free(callers);
+    return (struct finding){MARK_OK,
+                            text_format(doctor->arena, "serve would admit %s, at %s:%d", who,
+                                        settings->listen.host, settings->listen.port)};
+}
+
+/* Notes each token that leaves, in case an answer repeats it. */
+static bool send_call(void *self, struct arena *arena, const struct call *call,
+                      struct reply *out_reply, struct error *err)
+{
+    struct doctor *doctor = self;
+    keep_secret(doctor, headers_get(&call->headers, "Authorization"));
+    return transport_send(&doctor->network, arena, call, out_reply, err);
+}
+
+struct finding doctor_check_identity(struct doctor *doctor)
+{
+    const struct credential_settings *credential = &doctor->settings->credential;
+    enum credential_kind kind = CREDENTIAL_AUTO;
+    struct error err;
+    if (!credential_choose(credential, &kind, &err))
+        return finding_from_error(doctor->arena, &err);
+    if (runtime_open(&doctor->runtime, doctor->settings, STORE_IN_MEMORY) != EXIT_DONE)
+        return (struct finding){MARK_FAILED, "cannot start", "See standard error for the reason."};
+    doctor->network = doctor->runtime.engine.transport;
+    doctor->runtime.engine.transport = (struct transport){send_call, doctor};
+
+    struct buffer text = {.arena = doctor->arena};
+    buffer_format(&text, "the %s credential is set up", credential_kind_names[kind]);
+    const char *client_id = guid_normalize(doctor->arena, credential->client_id);
+    if (client_id && kind != CREDENTIAL_TOKEN && kind != CREDENTIAL_AZURE_CLI)
+        buffer_format(&text, ", for client %s", client_id);
+    return (struct finding){MARK_OK, text.data};
+}
+
+static bool has_ready_token(const struct doctor *doctor)
+{
+    return tokens_kind(doctor->runtime.engine.tokens) == CREDENTIAL_TOKEN;
+}
+
+static struct finding check_token(struct doctor *doctor, const char *scope)
+{
+    struct error err;
+    if (!tokens_get(doctor->runtime.engine.tokens, doctor->arena, NULL, scope, &err))
+        return finding_from_error(doctor->arena, &err);
+    return (struct finding){MARK_OK, text_format(doctor->arena, "granted for %s",
+                                                 scope_resource(doctor->arena, scope))};
+}
+
+struct finding doctor_check_fabric_token(struct doctor *doctor)
+{
+    if (has_ready_token(doctor))
+        return (struct finding){MARK_OK, "given in LAKESYNC_FABRIC_TOKEN, so never renewed"};
+    return check_token(doctor, doctor->settings->engine.fabric_scope);
+}
+
+struct finding doctor_check_onelake_token(struct doctor *doctor)
+{
+    if (has_ready_token(doctor))
+        return (struct finding){MARK_NOT_RUN, "LAKESYNC_FABRIC_TOKEN does not open OneLake",
+                                .note = "verify and test tables need another credential."};
+    return check_token(doctor, ONELAKE_SCOPE);
+}
+
+bool doctor_wants_database_token(const struct settings *settings)
+{
+    return settings->database_auth == DATABASE_AUTH_ENTRA &&
+           (text_starts_with(settings->database, "postgresql://") ||
+            text_starts_with(settings->database, "postgres://"));
+}
+
+static struct store_settings store_of(const struct doctor *doctor)
+{
+    return runtime_store_settings(doctor->settings, doctor->settings->database,
+                                  doctor->runtime.engine.tokens);
+}
+
+struct finding doctor_check_database_token(struct doctor *doctor)
+{
+    struct store_settings store = store_of(doctor);
+    struct error err;
+    const char *token = store.get_token(store.token_source, doctor->arena, &err);
+    if (!token)
+        return finding_from_error(doctor->arena, &err);
+    keep_secret(doctor, token);
+    return (struct finding){MARK_OK, "granted for Azure Database for PostgreSQL"};
+}
+
+bool doctor_wants_tenants(const struct settings *settings)
+{
+    return settings->tenants.count > 0;
+}
+
+struct finding doctor_check_tenants(struct doctor *doctor)
+{
+    const struct settings *settings = doctor->settings;
+    struct error err;
+    EACH(tenant, &settings->tenants) {
+        if (!tokens_get(doctor->runtime.engine.tokens, doctor->arena, *tenant,
+                        settings->engine.fabric_scope, &err)) {
+            error_prefix(&err, "tenant %s", *tenant);
+            return finding_from_error(doctor->arena, &err);
+        }
+    }
+    return (struct finding){
+        MARK_OK,
+        text_format(doctor->arena, "a Fabric token is granted in %s",
+                    texts_join(doctor->arena, &settings->tenants, ", ")),
+        .note = "To check access in one of them, run this again with --azure-tenant-id TENANT."};
+}
+
+struct finding doctor_check_store(struct doctor *doctor)
+{
+    const char *state = NULL;
+    struct error err;
+    if (store_inspect(store_of(doctor), doctor->arena, &state, &err))
+        return (struct finding){MARK_OK, state};
+    error_prefix(&err, "LAKESYNC_DATABASE");
+    return finding_from_error(doctor->arena, &err);
+}
