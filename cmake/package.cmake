@@ -1,9 +1,6 @@
 # What `cmake --install` copies, and the .deb that `cpack` makes of the same files.
 include(GNUInstallDirs)
 
-# Or the builder's umask would decide who may enter /usr/share/lakesync.
-set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
-    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 install(TARGETS lakesync)
 install(FILES deploy/systemd/lakesync.service DESTINATION lib/systemd/system)
 install(FILES deploy/systemd/lakesync.env DESTINATION ${CMAKE_INSTALL_DATADIR}/lakesync)
@@ -15,6 +12,7 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "lakesync maintainers")
 set(CPACK_PACKAGE_DESCRIPTION "An HTTP service and a command that refresh the SQL endpoint of a
 Microsoft Fabric lakehouse and give a verdict for each table.")
+set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/package_modes.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
