@@ -1,0 +1,70 @@
+// The small pieces that several views share.
+
+import { now } from "./api.js";
+import { h } from "./dom.js";
+import { ago, capitalize, dateTime } from "./format.js";
+
+const TONES = {
+  good: ["succeeded", "healthy", "refreshed"],
+  bad: ["failed", "failing", "missing", "stale"],
+  warn: ["stuck"],
+  busy: ["running", "syncing"],
+};
+
+// Each tone has a shape too, for readers who cannot tell the colours apart.
+const ICONS = {
+  good: "M3.5 8.5l3 3 6-7",
+  bad: "M4.5 4.5l7 7m0-7l-7 7",
+  warn: "M8 3.5v5.5m0 3.4v.1",
+  busy: "M13 8a5 5 0 1 1-5-5",
+  plain: "M4.5 8h7",
+};
+
+const unfolded = new Set();
+
+export const toneOf = (state) =>
+  Object.keys(TONES).find((tone) => TONES[tone].includes(state)) ?? "plain";
+
+export const icon = (tone) =>
+  h(`svg.icon.${tone}`, { viewBox: "0 0 16 16", "aria-hidden": "true" },
+    h("path", { d: ICONS[tone] }));
+
+export const badge = (state, tone = toneOf(state)) =>
+  h(`span.badge.${tone}`, icon(tone), capitalize(state));
+
+export const when = (time) =>
+  h("time", { datetime: time, title: dateTime(time) }, ago(now() - Date.parse(time)));
+
+export const jobLink = (job, ...children) => h("a", { href: `#job=${job.id}` }, children);
+
+export const labels = (job) =>
+  Object.entries(job.labels).map(([name, value]) =>
+    h("span.label", { title: `${name}: ${value}` }, h("span.muted", name), " ", value));
+
+export const empty = (title, ...text) => h("div.empty", h("strong", title), h("p", {}, text));
+
+/** An error or a warning of the API. */
+export const problem = ({ code, message, hint }, tone = "bad") =>
+  h(`div.problem.${tone}`,
+    code ? h("code", code) : null,
+    h("p", {}, message),
+    hint ? h("p.hint", h("strong", "What to do: "), hint) : null);
+
+/** A table whose cells are styled by `kind`. Each row is a `tr`. */
+export const table = (kind, headings, rows) =>
+  h(`table.${kind}`,
+    h("thead", h("tr", headings.map((heading) => h("th", { scope: "col" }, heading)))),
+    h("tbody", rows));
+
+/** The first `limit` items, and a button for the rest. `name` remembers the reader's choice. */
+export function fold(name, items, limit) {
+  if (items.length <= limit) return [items, null];
+  const open = unfolded.has(name);
+  const button = h("button.more", { "data-action": "fold", "data-name": name },
+    open ? "Show fewer" : `Show all ${items.length}`);
+  return [open ? items : items.slice(0, limit), button];
+}
+
+export function toggleFold(name) {
+  if (!unfolded.delete(name)) unfolded.add(name);
+}
