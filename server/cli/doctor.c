@@ -81,8 +81,9 @@ static void print_verdict(const struct finding *findings)
     if (findings[ENDPOINT].mark == MARK_NOT_RUN)
         (void)puts("For the rest, run: lakesync doctor WORKSPACE LAKEHOUSE");
     else
-        (void)printf("Unproven until you run lakesync sync: %sthat Fabric accepts a refresh.\n",
-                     findings[ONELAKE].mark == MARK_OK ? "" : "that the capacity is running, and ");
+        (void)printf(
+            "No refresh was sent, so it is unproven %sthat one works. Try lakesync sync.\n",
+            findings[ONELAKE].mark == MARK_OK ? "" : "that the capacity is running, and ");
 }
 
 static enum exit_code run_checks(struct doctor *doctor)

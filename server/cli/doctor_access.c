@@ -61,7 +61,7 @@ struct finding doctor_check_fabric(struct doctor *doctor)
     struct error err;
     if (!look_up(doctor, "/v1/workspaces", &doctor->workspaces, &err)) {
         if (err.code == ERROR_ITEM_NOT_FOUND || err.fault == FAULT_INVALID)
-            err.hint = "Check LAKESYNC_FABRIC_URL. It does not end in /v1.";
+            err.hint = "Check LAKESYNC_FABRIC_URL. It must not end in /v1.";
         return finding_from_error(arena, &err);
     }
     return (struct finding){MARK_OK,
@@ -168,6 +168,9 @@ struct finding doctor_check_onelake(struct doctor *doctor)
     if (!onelake_list_tables(&onelake, arena, doctor->lakehouse.default_schema, &folders, &troubles,
                              &err) ||
         !may_read_files(&onelake, arena, &err)) {
+        if (err.code == ERROR_PERMISSION_DENIED) /* The role has been checked. */
+            err.hint = "Have a Fabric administrator turn on the tenant setting that lets apps "
+                       "outside Fabric access OneLake.";
         struct finding failure = finding_from_error(arena, &err);
         if (!failure.note && err.code != ERROR_CAPACITY_PAUSED)
             failure.note = "A plain sync can do without OneLake; verify and test tables cannot.";

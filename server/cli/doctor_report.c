@@ -14,13 +14,17 @@ static const char *fix_for(const struct error *err)
     if (err->fault == FAULT_THROTTLED)
         return "Calls are being throttled. Run this again in a minute.";
     if (err->fault == FAULT_PACED)
-        return "Raise LAKESYNC_QUOTA_PER_MINUTE.";
+        return "If Fabric throttled a call above, wait a minute. If not, raise "
+               "LAKESYNC_QUOTA_PER_MINUTE.";
     if (err->fault == FAULT_BUSY)
         return "Run this again in a minute.";
     if (command_has_own_hint(err))
         return err->hint;
-    if (err->code == ERROR_INVALID_REQUEST)
-        return "Correct that setting. lakesync --help describes them all.";
+    if (err->code == ERROR_INVALID_REQUEST || err->code == ERROR_CREDENTIAL_REJECTED)
+        return "Correct the environment or the flags. lakesync --help describes each setting.";
+    if (err->code == ERROR_STORE_UNAVAILABLE)
+        return "Set LAKESYNC_DATABASE to a SQLite file that this user may write, or to a running "
+               "PostgreSQL server that admits it.";
     if (err->code == ERROR_BAD_UPSTREAM_RESPONSE)
         return "Check the network, HTTPS_PROXY, and any URL among the settings.";
     return err->hint;

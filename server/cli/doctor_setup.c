@@ -11,25 +11,14 @@ static void keep_secret(struct doctor *doctor, const char *secret)
         LIST_ADD(doctor->arena, &doctor->secrets, text_copy(doctor->arena, secret));
 }
 
-/* Goes by the look of it, since a mistyped URL is taken for a file and named in the error. */
-static void keep_database_password(struct doctor *doctor, const char *location)
-{
-    const char *named = strstr(location, "password=");
-    if (named)
-        keep_secret(doctor, strchr(named, '=') + 1);
-    const char *user = text_or(strstr(location, "//"), location);
-    const char *colon = strchr(user, ':');
-    const char *end = strrchr(user, '@');
-    if (colon && end && colon < end)
-        keep_secret(doctor, arena_copy(doctor->arena, colon + 1, (size_t)(end - colon - 1)));
-}
-
 struct finding doctor_check_settings(struct doctor *doctor)
 {
     const struct settings *settings = doctor->settings;
     if (!settings)
         return finding_from_error(doctor->arena, doctor->bad_setting);
-    keep_database_password(doctor, settings->database);
+    /* A mistyped connection string is taken for a file, which an error may name. */
+    if (!strstr(settings->database, "://") && strpbrk(settings->database, "@="))
+        keep_secret(doctor, settings->database);
     /* Entra repeats a client id that it does not know, and a secret is often pasted there. */
     if (!guid_normalize(doctor->arena, settings->credential.client_id))
         keep_secret(doctor, settings->credential.client_id);
@@ -92,11 +81,21 @@ static bool has_ready_token(const struct doctor *doctor)
     return tokens_kind(doctor->runtime.engine.tokens) == CREDENTIAL_TOKEN;
 }
 
+/* The scope is ours rather than a setting, and Entra's hint for a wrong one would mislead. */
+static struct finding refuse_own_scope(struct arena *arena, struct error *err)
+{
+    if (text_equal(err->cause, "AADSTS500011") || text_equal(err->cause, "AADSTS70011"))
+        err->hint = "The tenant does not know that resource. Check AZURE_AUTHORITY_HOST.";
+    return finding_from_error(arena, err);
+}
+
 static struct finding check_token(struct doctor *doctor, const char *scope)
 {
     struct error err;
     if (!tokens_get(doctor->runtime.engine.tokens, doctor->arena, NULL, scope, &err))
-        return finding_from_error(doctor->arena, &err);
+        return text_equal(scope, doctor->settings->engine.fabric_scope)
+                   ? finding_from_error(doctor->arena, &err)
+                   : refuse_own_scope(doctor->arena, &err);
     return (struct finding){MARK_OK, text_format(doctor->arena, "granted for %s",
                                                  scope_resource(doctor->arena, scope))};
 }
@@ -135,7 +134,7 @@ struct finding doctor_check_database_token(struct doctor *doctor)
     struct error err;
     const char *token = store.get_token(store.token_source, doctor->arena, &err);
     if (!token)
-        return finding_from_error(doctor->arena, &err);
+        return refuse_own_scope(doctor->arena, &err);
     keep_secret(doctor, token);
     return (struct finding){MARK_OK, "granted for Azure Database for PostgreSQL"};
 }
