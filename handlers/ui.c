@@ -4,9 +4,10 @@
 
 void handle_ui(const struct http_request *request, struct http_response *response)
 {
-    respond_header(
-        request, response, "Content-Security-Policy",
-        "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'");
+    /* Trusted Types make the browser refuse any script that would turn a string into markup. */
+    respond_header(request, response, "Content-Security-Policy",
+                   "default-src 'self'; base-uri 'none'; form-action 'none'; "
+                   "frame-ancestors 'none'; require-trusted-types-for 'script'");
     respond_asset(request, response,
                   text_format(request->arena, "ui/%s", text_or(request->id, "index.html")));
 }

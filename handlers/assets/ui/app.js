@@ -15,11 +15,12 @@ import { summaryView } from "./summary.js";
 const POLL_MS = 2000;
 const FRESH_MS = 15_000;
 
-let seen = null; // The last whole reading: {atMs, facts, page, job}.
+let seen = null; // The last whole reading: see read().
 let failure = null; // Why the latest reading failed.
 let cursors = []; // One for each page of jobs before this one.
 let round = 0; // Answers to an earlier round are dropped.
-let timer;
+let pollTimer;
+let staleTimer;
 let departure = null; // Where the reader left the overview.
 
 const wantedJobId = () => new URLSearchParams(location.hash.slice(1)).get("job");
@@ -29,19 +30,21 @@ const needsKey = () => failure?.status === 401 || (failure?.status === 403 && ha
 
 async function refresh() {
   const thisRound = ++round;
-  clearTimeout(timer);
+  clearTimeout(pollTimer);
   render(); // After a sleep or a spell in the background, what is on show is stale.
   if (document.hidden) return;
   try {
     const reading = await read();
     if (thisRound !== round) return;
     [seen, failure] = [reading, null];
+    clearTimeout(staleTimer);
+    staleTimer = setTimeout(render, FRESH_MS);
   } catch (error) {
     if (thisRound !== round) return;
     failure = error;
   }
   if (needsKey()) askForKey();
-  else timer = setTimeout(refresh, POLL_MS);
+  else pollTimer = setTimeout(refresh, POLL_MS);
   render();
 }
 
@@ -51,7 +54,7 @@ async function read() {
   const more = jobId
     ? { jobId, job: await loadJob(jobId, seen?.job) }
     : { page: await loadPage(filters(), cursors.at(-1)), pageNumber: cursors.length + 1 };
-  return { ...seen, atMs, facts, ...more };
+  return { ...seen, atMs, facts, health: assess(facts, now()), ...more };
 }
 
 function askForKey() {
@@ -85,17 +88,15 @@ function render() {
   byId("job-view").hidden = !seen || !jobId;
   patch(byId("outage"), isOut && outageView());
   if (!seen) return;
-  // Without news, a job must not grow old enough to look stuck.
-  const health = assess(seen.facts, now() - (Date.now() - seen.atMs));
-  if (jobId) renderJob(jobId, health);
-  else renderOverview(health, fresh);
+  if (jobId) renderJob(jobId, seen.health);
+  else renderOverview(seen.health, fresh);
 }
 
 function renderOverview(health, fresh) {
   const place = { number: seen.pageNumber, filtered: Object.values(filters()).some(Boolean) };
   patch(byId("summary"), summaryView(seen.facts, health, fresh));
   patch(byId("endpoints"), endpointsView(health.rows));
-  patch(byId("workspaces"), workspaceOptions(seen.facts.endpoints));
+  patch(byId("workspaces"), workspaceOptions(health.rows));
   patch(byId("jobs"), seen.page && jobsView(seen.page, place, health));
 }
 
@@ -123,8 +124,8 @@ const ACTIONS = {
   older: () => turnTo([...cursors.slice(0, seen.pageNumber - 1), seen.page.next]),
   cancel: () => askToCancel(seen.job, refresh),
   sync({ endpoint }) {
-    const chosen = seen.facts.endpoints.find((each) => each.sql_endpoint_id === endpoint);
-    askToSync(chosen, (job) => (location.hash = `job=${job.id}`));
+    const row = seen.health.rows.find((each) => each.endpoint.sql_endpoint_id === endpoint);
+    askToSync(row?.endpoint, (job) => (location.hash = `job=${job.id}`));
   },
   fold({ name }) {
     toggleFold(name);

@@ -40,7 +40,7 @@ function failingTables({ sql_endpoint_id, failing_tables, failing_tables_omitted
     h("ul", tables.map(({ name, since, error }) =>
       h("li", { title: error?.message },
         h("strong", name), " ",
-        h("span.muted", error?.code ?? "Failed", ", first ", when(since))))),
+        h("span.muted", error?.code ?? "Failed", " · began ", when(since))))),
     more,
     failing_tables_omitted > 0 &&
       h("p.muted", `${count(failing_tables_omitted, "more table")} not listed`));
@@ -63,7 +63,7 @@ function card(row) {
       h("div",
         h("h3", name),
         h("p.muted", { title: `Workspace ${endpoint.workspace_id}` },
-          `${placeKind(endpoint)} in ${shortId(endpoint.workspace_id ?? "")}`)),
+          `${placeKind(endpoint)} · workspace ${shortId(endpoint.workspace_id ?? "")}`)),
       badge(row.state)),
     trouble(row),
     plot(endpoint.recent_refreshes),

@@ -55,13 +55,13 @@ const STAGES = {
   waiting: "Waiting for its turn",
   refreshing: "Fabric is refreshing",
   verifying: "Verifying",
-  done: "Done",
 };
 
 /** What an unfinished target is doing, and what last got in its way. */
 export function activity(target) {
   const fault = target.refreshes.at(-1)?.fault;
-  return STAGES[target.stage] + (fault ? ` after ${fault.code ?? "a fault"}` : "");
+  const cause = fault ? ` after ${fault.code ?? "a fault"}` : "";
+  return (STAGES[target.stage] ?? "In progress") + cause;
 }
 
 /** "1 failed, 2 refreshed" */

@@ -1,5 +1,7 @@
 // Decides what is failing or stuck. No I/O: the time is an argument.
 
+import { jobName } from "./format.js";
+
 const STUCK_AFTER_MS = 2 * 60_000;
 // A job may sit out one refresh before its own begins, so twice the usual time is normal.
 const STUCK_AFTER_USUAL = 3;
@@ -8,6 +10,23 @@ const STRAY_FAILURE_MS = 60 * 60_000;
 const timeOf = (text) => (text ? Date.parse(text) : 0);
 
 export const hasEnded = (job) => job.status !== "queued" && job.status !== "running";
+
+/** The API lists an endpoint once a refresh of it has ended. Until then, only its jobs tell. */
+function withNewcomers(endpoints, jobs) {
+  const all = new Map(endpoints.map((endpoint) => [endpoint.sql_endpoint_id, endpoint]));
+  for (const target of jobs.flatMap((job) => job.targets)) {
+    const id = target.sql_endpoint_id;
+    if (!id || all.has(id) || target.status === "succeeded") continue;
+    all.set(id, { ...target, recent_refreshes: [], failing_tables: [] });
+  }
+  return [...all.values()];
+}
+
+/** A list may leave out some of a large job's targets, so the rest stand in as one. */
+function openTargets(job) {
+  const open = job.targets.filter((target) => target.stage !== "done");
+  return open.length ? open : [{ name: jobName(job), refreshes: [] }];
+}
 
 /** Returns a function that finds a target's row. A target may know only one of its ids. */
 function indexRows(rows) {
@@ -44,7 +63,7 @@ function noteWaits(unfinishedJobs, rowOf, nowMs) {
   const stuck = new Map();
   for (const job of unfinishedJobs) {
     const ageMs = nowMs - timeOf(job.created_at);
-    for (const target of job.targets.filter((each) => each.stage !== "done")) {
+    for (const target of openTargets(job)) {
       const row = rowOf(target);
       const usualMs = row?.endpoint.usual_duration_ms ?? 0;
       const overdue = ageMs > Math.max(STUCK_AFTER_MS, STUCK_AFTER_USUAL * usualMs);
@@ -64,7 +83,8 @@ function stateOf({ endpoint, failure, stuck, busy }) {
 
 /** Takes the lists as the API gives them, newest first. */
 export function assess({ endpoints, failedJobs, unfinishedJobs }, nowMs) {
-  const rows = endpoints.map((endpoint) => ({ endpoint }));
+  const rows = withNewcomers(endpoints, [...failedJobs, ...unfinishedJobs])
+    .map((endpoint) => ({ endpoint }));
   const rowOf = indexRows(rows);
   const strays = noteFailures(failedJobs, rows, rowOf, nowMs);
   const stuck = noteWaits(unfinishedJobs, rowOf, nowMs);

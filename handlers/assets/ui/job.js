@@ -17,7 +17,8 @@ const EVIDENCE = {
   verified: "The SQL endpoint has reached the Delta log’s head",
 };
 
-const fact = (term, value) => value && h("div", { "data-key": term }, h("dt", term), h("dd", value));
+const fact = (term, value) =>
+  value && h("div", { "data-key": term }, h("dt", term), h("dd", value));
 const idFact = (term, id) => fact(term, id && h("code", id));
 
 function tableRow({ name, outcome, ignored, evidence, last_synced_at, delta_version, error }) {

@@ -16,6 +16,7 @@ export const jobBadge = (job, health) =>
 function progress(job) {
   if (job.error) return job.error.message;
   if (hasEnded(job)) return tally(job.summary) || "No tables";
+  if (job.targets_omitted) return `${count(job.summary.targets, "target")} in all`;
   const open = job.targets.filter((target) => target.stage !== "done");
   return open.length === 1 ? activity(open[0]) : `${count(open.length, "target")} to go`;
 }
@@ -59,9 +60,9 @@ export function jobsView(page, place, health) {
 }
 
 /** The API gives no workspace's name, so each is described by what it holds. */
-export function workspaceOptions(endpoints) {
+export function workspaceOptions(rows) {
   const names = new Map();
-  for (const endpoint of endpoints) {
+  for (const { endpoint } of rows) {
     const id = endpoint.workspace_id;
     if (id) names.set(id, [...(names.get(id) ?? []), placeName(endpoint)]);
   }

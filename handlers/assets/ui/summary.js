@@ -41,9 +41,9 @@ function verdict(facts, failing, { rows, strays, stuck }) {
   return ["plain", "Nothing has synced yet"];
 }
 
-function inventory({ endpoints, unfinishedJobs, complete }) {
+function inventory({ unfinishedJobs, complete }, { rows }) {
   const jobs = unfinishedJobs.length ? count(unfinishedJobs.length, "job") : "no jobs";
-  const text = `${count(endpoints.length, "endpoint")} · ${jobs} in progress`;
+  const text = `${count(rows.length, "endpoint")} · ${jobs} in progress`;
   return complete ? text : `${text} · more were not checked`;
 }
 
@@ -62,7 +62,7 @@ export function summaryView(facts, health, fresh) {
       h("span.emblem", icon(tone)),
       h("div",
         h("h1", { "aria-live": "polite" }, headline),
-        h("p.muted", fresh ? inventory(facts) : "What follows may be out of date."))),
+        h("p.muted", fresh ? inventory(facts, health) : "What follows may be out of date."))),
     findings.length > 0 && h("ul.findings", findings),
     more);
 }
