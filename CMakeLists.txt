@@ -19,6 +19,7 @@ if(LAKESYNC_SANITIZE)
   add_compile_options(-fsanitize=${LAKESYNC_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${LAKESYNC_SANITIZE})
+  add_compile_definitions(LAKESYNC_SANITIZED)
 endif()
 include(cmake/hardening.cmake)
 

@@ -5,7 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Each allocation is a block of its own, so that sanitizers see every overrun. */
+/* Small allocations are cut from shared blocks, unless a sanitizer must see each one's end. */
+#ifdef LAKESYNC_SANITIZED
+enum { SHARED_SIZE_MAX = 0 };
+#else
+enum { SHARED_SIZE_MAX = 256 };
+#endif
+enum { FIRST_BLOCK_SIZE = 256, BLOCK_SIZE_MAX = 4096 };
+
 struct block {
     alignas(max_align_t) struct block *next;
     struct block **link; /* The pointer that leads here. */
@@ -20,6 +27,9 @@ struct deferred {
 struct arena {
     struct block *blocks;
     struct deferred *deferred;
+    char *spare;
+    size_t spare_size;
+    size_t shared_size; /* Of the latest shared block. */
 };
 
 static void *checked(void *memory)
@@ -67,14 +77,30 @@ void *arena_resize(struct arena *arena, void *block, size_t size)
     return header + 1;
 }
 
+static void *take(struct arena *arena, size_t size)
+{
+    if (size + 1 > SHARED_SIZE_MAX)
+        return arena_resize(arena, NULL, size);
+    size_t padded = (size / alignof(max_align_t) + 1) * alignof(max_align_t);
+    if (padded > arena->spare_size) {
+        arena->shared_size =
+            (size_t)clamp_i64((int64_t)arena->shared_size * 4, FIRST_BLOCK_SIZE, BLOCK_SIZE_MAX);
+        arena->spare = arena_resize(arena, NULL, arena->shared_size);
+        arena->spare_size = arena->shared_size;
+    }
+    arena->spare += padded;
+    arena->spare_size -= padded;
+    return arena->spare - padded;
+}
+
 void *arena_alloc(struct arena *arena, size_t size)
 {
-    return memset(arena_resize(arena, NULL, size), 0, size);
+    return memset(take(arena, size), 0, size);
 }
 
 void *arena_copy(struct arena *arena, const void *bytes, size_t size)
 {
-    char *copy = arena_resize(arena, NULL, size + 1);
+    char *copy = take(arena, size + 1);
     if (size > 0)
         memcpy(copy, bytes, size);
     copy[size] = '\0';
@@ -94,6 +120,6 @@ void *list_reserve(struct arena *arena, void *items, size_t count, size_t *capac
     if (count < *capacity)
         return items;
     *capacity = count == 0 ? 2 : count * 2;
-    void *moved = arena_resize(arena, NULL, *capacity * item_size);
+    void *moved = take(arena, *capacity * item_size);
     return count == 0 ? moved : memcpy(moved, items, count * item_size);
 }

@@ -13,7 +13,7 @@ static void buffer_reserve(struct buffer *buffer, size_t more)
     size_t needed = buffer->size + more + 1;
     if (needed <= buffer->capacity)
         return;
-    buffer->capacity = needed > buffer->capacity * 2 ? needed + 64 : buffer->capacity * 2;
+    buffer->capacity = needed > buffer->capacity * 2 ? needed + 100 : buffer->capacity * 2;
     buffer->data = arena_resize(buffer->arena, buffer->data, buffer->capacity);
 }
 
@@ -36,9 +36,13 @@ static void buffer_vformat(struct buffer *buffer, const char *format, va_list ar
 {
     va_list again;
     va_copy(again, arguments);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
-    buffer_reserve(buffer, size);
-    (void)vsnprintf(buffer->data + buffer->size, size + 1, format, again);
+    buffer_reserve(buffer, 0);
+    size_t room = buffer->capacity - buffer->size;
+    size_t size = (size_t)vsnprintf(buffer->data + buffer->size, room, format, arguments);
+    if (size >= room) {
+        buffer_reserve(buffer, size);
+        (void)vsnprintf(buffer->data + buffer->size, size + 1, format, again);
+    }
     buffer->size += size;
     va_end(again);
 }

@@ -109,6 +109,6 @@ void threads_submit(struct threads *threads, struct errand *errand)
     threads->last_link = &errand->next;
     if (++threads->unfinished > threads->count && threads->count < threads->count_max)
         spawn(threads);
-    pthread_cond_signal(&threads->has_work);
     pthread_mutex_unlock(&threads->mutex);
+    pthread_cond_signal(&threads->has_work);
 }

@@ -27,6 +27,7 @@ enum stage {
 struct wait {
     struct arena *arena; /* What outlasts parking. NULL unless the request waits. */
     struct waiter waiter;
+    int64_t until_ms;
     bool is_over;
     bool has_news; /* Something happened since the handler was last called. */
 };
@@ -115,6 +116,7 @@ void gate_call_handler(struct connection *connection);
 /* dispatch.c: Calls handlers until there is an answer, or something to wait for. */
 void dispatch_start(struct connection *connection);
 void dispatch_on_return(struct connection *connection);
+void dispatch_on_timer(struct connection *connection);
 /* These two take a waiting connection, in the shape that waiters_visit wants. */
 void dispatch_wake(void *owner);
 void dispatch_end_wait(void *owner);

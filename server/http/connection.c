@@ -142,7 +142,7 @@ void connection_on_deadline(struct connection *connection)
         break;
     case STAGE_ON_THREAD:
     case STAGE_PARKED:
-        dispatch_end_wait(connection);
+        dispatch_on_timer(connection);
         break;
     case STAGE_LINGERING:
         connection_free(connection);

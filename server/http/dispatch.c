@@ -84,7 +84,8 @@ static void subscribe(struct connection *connection)
     wait->has_news = true; /* What it waits for may have happened before it subscribed. */
     wait->waiter = (struct waiter){.owner = connection, .key = exchange->request.wait_key};
     waiters_add(&server->waiters, &wait->waiter);
-    timers_set(&server->timers, &connection->timer, monotonic_ms() + duration_ms);
+    wait->until_ms = monotonic_ms() + duration_ms;
+    timers_set(&server->timers, &connection->timer, wait->until_ms);
 }
 
 static void unsubscribe(struct connection *connection)
@@ -147,12 +148,22 @@ void dispatch_on_return(struct connection *connection)
     proceed(connection);
 }
 
+void dispatch_on_timer(struct connection *connection)
+{
+    struct wait *wait = &connection->exchange.wait;
+    wait->has_news = true;
+    wait->is_over = wait->is_over || monotonic_ms() >= wait->until_ms;
+    if (!wait->is_over)
+        timers_set(&connection->server->timers, &connection->timer, wait->until_ms);
+    if (connection->stage == STAGE_PARKED) /* Else it is acted on when the thread returns. */
+        proceed(connection);
+}
+
+/* By way of its timer, so that a crowd is answered a few at a time. */
 void dispatch_wake(void *owner)
 {
     struct connection *connection = owner;
-    connection->exchange.wait.has_news = true;
-    if (connection->stage == STAGE_PARKED) /* Else it is acted on when the thread returns. */
-        proceed(connection);
+    timers_set(&connection->server->timers, &connection->timer, monotonic_ms());
 }
 
 void dispatch_end_wait(void *owner)

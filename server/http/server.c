@@ -108,10 +108,11 @@ static void read_mail(struct http_server *server)
     arena_free(mail.arena);
 }
 
-static void expire_timers(struct http_server *server, int64_t now_ms)
+/* Each may build an answer, which takes memory until the daemon has sent it. */
+static void expire_some_timers(struct http_server *server, int64_t now_ms)
 {
     struct connection *connection = NULL;
-    while ((connection = timers_take_due(&server->timers, now_ms)))
+    for (int i = 0; i < EVENTS_MAX && (connection = timers_take_due(&server->timers, now_ms)); i++)
         connection_on_deadline(connection);
 }
 
@@ -154,7 +155,7 @@ static void turn(struct http_server *server, int64_t until_ms)
     }
     if (has_mail)
         read_mail(server);
-    expire_timers(server, monotonic_ms());
+    expire_some_timers(server, monotonic_ms());
     server->daemon_has_work = false;
     MHD_run(server->daemon);
     give_back_memory(server);
@@ -190,7 +191,8 @@ void http_server_close(struct http_server *server)
     threads_free(server->threads);
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
-    expire_timers(server, TIME_NEVER); /* Frees those that linger. */
+    while (server->lingering > 0)
+        expire_some_timers(server, TIME_NEVER);
     inbox_close(server->inbox);
     if (server->epoll_fd >= 0)
         close(server->epoll_fd);

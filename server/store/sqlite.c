@@ -163,8 +163,8 @@ static bool open_file(struct sqlite_connection *self, const char *path, bool is_
     if (!is_writer)
         return pragma(self, "PRAGMA query_only = ON; PRAGMA temp_store = MEMORY", err);
     return pragma(self,
-                  "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216; PRAGMA "
-                  "temp_store = MEMORY",
+                  "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000;"
+                  "PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY",
                   err);
 }
 
@@ -174,6 +174,8 @@ static struct connection *connect_to(const struct store_settings *settings, bool
     struct sqlite_connection *self = must_calloc(sizeof *self);
     self->base.driver = &sqlite_driver;
     self->lock_fd = -1;
+    if (is_writer) /* Its statistics take a lock in every allocation. Too late is harmless. */
+        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     if (open_file(self, settings->location, is_writer, err))
         return &self->base;
     disconnect(&self->base);

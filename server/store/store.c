@@ -1,5 +1,7 @@
 #include "lakesync/store/store.h"
 
+#include <assert.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +16,7 @@ struct write {
     void *context;
     enum durability durability;
     struct tx tx;
-    pthread_cond_t changed;
+    sem_t called; /* Posted once: when it is done, or first in line. */
     bool is_done;
     struct write *next;
 };
@@ -39,9 +41,14 @@ static int64_t now_ms(void *self)
     return clock_now_ms(store->settings.clock) + store->clock_lead_ms;
 }
 
+bool store_is_server(const char *location)
+{
+    return text_starts_with(location, "postgresql://") || text_starts_with(location, "postgres://");
+}
+
 static const struct driver *driver_for(const char *location, struct error *err)
 {
-    if (text_starts_with(location, "postgresql://") || text_starts_with(location, "postgres://"))
+    if (store_is_server(location))
         return &postgres_driver;
     if (!strstr(location, "://"))
         return &sqlite_driver;
@@ -141,25 +148,29 @@ static void commit_batch(struct store *store, struct write *const *batch, size_t
     }
 }
 
-/* Called with the mutex held, by the thread that is first in line. */
+/* Run by the thread that is first in line. */
 static void lead(struct store *store)
 {
-    struct write *batch[BATCH_MAX];
+    struct write *batch[BATCH_MAX] = {0};
     size_t count = 0;
+    pthread_mutex_lock(&store->mutex);
     for (struct write *write = store->first; write && count < BATCH_MAX; write = write->next)
         batch[count++] = write;
     pthread_mutex_unlock(&store->mutex);
+    assert(count > 0);
     commit_batch(store, batch, count);
+
     pthread_mutex_lock(&store->mutex);
-    for (size_t i = 0; i < count; i++) {
-        store->first = batch[i]->next;
-        batch[i]->is_done = true;
-        pthread_cond_signal(&batch[i]->changed);
-    }
-    if (store->first)
-        pthread_cond_signal(&store->first->changed);
-    else
+    struct write *next = store->first = batch[count - 1]->next;
+    if (!next)
         store->last_link = &store->first;
+    pthread_mutex_unlock(&store->mutex);
+    for (size_t i = 1; i < count; i++) {
+        batch[i]->is_done = true;
+        sem_post(&batch[i]->called);
+    }
+    if (next)
+        sem_post(&next->called);
 }
 
 static void announce(const struct store_listener *listener, const struct tx *tx)
@@ -179,16 +190,17 @@ bool store_write(struct store *store, struct arena *arena, enum durability durab
 {
     struct write write = {
         function, context, durability, {.arena = arena, .caller_arena = arena, .err = err}};
-    pthread_cond_init(&write.changed, NULL);
+    sem_init(&write.called, 0, 0);
     pthread_mutex_lock(&store->mutex);
     *store->last_link = &write;
     store->last_link = &write.next;
-    while (!write.is_done && store->first != &write)
-        pthread_cond_wait(&write.changed, &store->mutex);
+    bool must_wait = store->first != &write;
+    pthread_mutex_unlock(&store->mutex);
+    while (must_wait)
+        must_wait = sem_wait(&write.called) != 0;
     if (!write.is_done)
         lead(store);
-    pthread_mutex_unlock(&store->mutex);
-    pthread_cond_destroy(&write.changed);
+    sem_destroy(&write.called);
     if (!write.tx.failed)
         announce(&store->listener, &write.tx);
     return !write.tx.failed;

@@ -6,7 +6,6 @@
 
 /* For a 429 that does not say how long. */
 #define BLOCK_MS (10 * SECOND_MS)
-#define STORAGE_SCOPE "https://storage.azure.com/.default"
 
 struct gate {
     struct session *session;
@@ -106,7 +105,7 @@ static bool send_call(void *self, struct arena *arena, const struct call *call,
     struct session *session = self;
     const struct engine *engine = session->engine;
     bool has_quota = session->bucket != BUCKET_ONELAKE;
-    const char *scope = has_quota ? engine->settings->fabric_scope : STORAGE_SCOPE;
+    const char *scope = has_quota ? engine->settings->fabric_scope : ONELAKE_SCOPE;
     for (bool is_first = true;; is_first = false) {
         const char *token = tokens_get(engine->tokens, arena, session->tenant, scope, err);
         if (!token || (has_quota && !pass_gate(session, arena, err)))

@@ -11,7 +11,7 @@ void arena_free(struct arena *arena);
 
 /* Zeroed memory. */
 MUST_USE void *arena_alloc(struct arena *arena, size_t size);
-/* Like realloc, for a block of this arena or NULL. Added bytes are not zeroed. */
+/* Like realloc, for NULL or a block that this function gave. Added bytes are not zeroed. */
 MUST_USE void *arena_resize(struct arena *arena, void *block, size_t size);
 /* A copy with a NUL after it. */
 MUST_USE void *arena_copy(struct arena *arena, const void *bytes, size_t size);

@@ -66,6 +66,8 @@ struct store_settings {
     const char *ca_file; /* The roots by which a server that gets a token is checked. */
 };
 
+bool store_is_server(const char *location);
+
 /* Opens and migrates the database. NULL on failure. */
 MUST_USE struct store *store_open(struct store_settings settings, struct error *err);
 void store_close(struct store *store);

@@ -1,4 +1,5 @@
 #include <stdalign.h>
+#include <string.h>
 
 #include "lakesync/base/text.h"
 #include "unit/unit.h"
@@ -15,8 +16,9 @@ static void memory_is_zeroed_and_aligned(void **state)
 
 static void any_block_can_grow_and_keeps_its_bytes(void **state)
 {
-    char *blocks[] = {arena_copy(*state, "0-", 1), arena_copy(*state, "1-", 1),
-                      arena_copy(*state, "2-", 1)};
+    char *blocks[3];
+    for (size_t i = 0; i < 3; i++)
+        blocks[i] = memcpy(arena_resize(*state, NULL, 2), text_format(*state, "%zu", i), 2);
 
     for (size_t i = 0; i < 6; i++)
         blocks[i % 3] = arena_resize(*state, blocks[i % 3], (i + 1) * MIB);
@@ -24,6 +26,19 @@ static void any_block_can_grow_and_keeps_its_bytes(void **state)
     assert_string_equal(blocks[0], "0");
     assert_string_equal(blocks[1], "1");
     assert_string_equal(blocks[2], "2");
+}
+
+static void allocations_of_every_small_size_stay_apart(void **state)
+{
+    unsigned char *blocks[600];
+    for (size_t size = 1; size < COUNT_OF(blocks); size++)
+        blocks[size] = memset(arena_alloc(*state, size), (unsigned char)size, size);
+
+    for (size_t size = 1; size < COUNT_OF(blocks); size++) {
+        assert_int_equal((uintptr_t)blocks[size] % alignof(max_align_t), 0);
+        assert_int_equal(blocks[size][0], (unsigned char)size);
+        assert_int_equal(blocks[size][size - 1], (unsigned char)size);
+    }
 }
 
 struct note {
@@ -72,6 +87,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(memory_is_zeroed_and_aligned),
         TEST(any_block_can_grow_and_keeps_its_bytes),
+        TEST(allocations_of_every_small_size_stay_apart),
         TEST(releases_run_latest_first_while_the_memory_lasts),
         TEST(a_list_keeps_its_order_as_it_grows),
     };
