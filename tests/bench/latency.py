@@ -5,7 +5,7 @@ import time
 from functools import partial
 
 from bench.baselines import BASELINES
-from bench.rig import print_table, running_service, sync_through
+from bench.rig import NO_QUOTA, print_table, running_service, sync_through
 from simulator import Simulator
 
 WARM_UP = 20
@@ -28,7 +28,7 @@ def measure(name, sync, lakehouse):
 
 
 def main():
-    with Simulator() as sim, running_service(sim, LAKESYNC_QUOTA_PER_MINUTE=10**9) as service:
+    with Simulator() as sim, running_service(sim, **NO_QUOTA) as service:
         sim.quota.lift()
         lakehouse = sim.add_workspace("analytics").add_lakehouse("gold", ["orders", "returns"])
         rows = [

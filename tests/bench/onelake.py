@@ -1,8 +1,6 @@
 """How long does it take to read the heads of many idle tables, and what does it cost?"""
 
-import re
 import sys
-from pathlib import Path
 
 from bench.rig import print_table, running_service
 from simulator import Simulator
@@ -14,11 +12,6 @@ CALLS_PER_TABLE_MAX = 1.05
 GROWTH_MAX = 2  # Of the memory that a table costs, from the middle size to the largest.
 
 
-def peak_kib(service):
-    status = Path(f"/proc/{service.process.pid}/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+)", status)[1])
-
-
 def add_idle_lakehouse(workspace, size):
     lakehouse = workspace.add_lakehouse(f"lake{size}")
     for number in range(size):
@@ -27,19 +20,24 @@ def add_idle_lakehouse(workspace, size):
 
 
 def measure(size):
-    """Returns the seconds of reading and of the whole job, the calls, and the added KiB."""
+    """Returns the seconds of reading and of the whole job, the calls, and the added MiB."""
     with Simulator() as sim, running_service(sim) as service:
         sim.onelake.delay_seconds = DELAY_SECONDS
         workspace = sim.add_workspace("analytics")
         service.sync(add_idle_lakehouse(workspace, 1), verify="onelake")
-        calls_before, kib_before = len(sim.calls("list", "get_blob")), peak_kib(service)
+        calls_before, mib_before = len(sim.calls("list", "get_blob")), service.memory_mib("VmHWM")
 
         job = service.sync(add_idle_lakehouse(workspace, size), verify="onelake")
 
         assert job["summary"]["unchanged"] == size and not job["targets"][0]["warnings"]
         calls = sim.calls("list", "get_blob")[calls_before:]
         reading = sim.calls("refresh")[-1].at - calls[0].at
-        return reading, job["duration_ms"] / 1000, len(calls), peak_kib(service) - kib_before
+        return (
+            reading,
+            job["duration_ms"] / 1000,
+            len(calls),
+            service.memory_mib("VmHWM") - mib_before,
+        )
 
 
 def main():
@@ -48,16 +46,16 @@ def main():
         f"Idle tables under `verify: onelake`, at {DELAY_SECONDS * 1000:.0f} ms a call:",
         ["Tables", "Heads read in", "Whole job", "Calls to OneLake", "Added peak memory"],
         [
-            (size, f"{reading:.1f} s", f"{whole:.1f} s", calls, f"{kib / 1024:.1f} MiB")
-            for size, (reading, whole, calls, kib) in results.items()
+            (size, f"{reading:.1f} s", f"{whole:.1f} s", calls, f"{mib:.1f} MiB")
+            for size, (reading, whole, calls, mib) in results.items()
         ],
     )
-    kib_per_table = [kib / size for size, (*_, kib) in results.items()]
+    mib_per_table = [mib / size for size, (*_, mib) in results.items()]
     if results[1000][0] >= SECONDS_FOR_1000_MAX:
         sys.exit("1,000 tables took too long")
     if any(calls > size * CALLS_PER_TABLE_MAX for size, (_, _, calls, _) in results.items()):
         sys.exit("an idle table took more than about one call")
-    if kib_per_table[-1] > kib_per_table[-2] * GROWTH_MAX:
+    if mib_per_table[-1] > mib_per_table[-2] * GROWTH_MAX:
         sys.exit("memory grows faster than the tables")
 
 

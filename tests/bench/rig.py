@@ -1,18 +1,42 @@
 """What the benchmarks share: a running service, a call through it, and Markdown tables."""
 
+import re
+import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harness import Service, request_for
-from harness.process import BINARY
+from harness.process import BINARY, Process
+
+NO_QUOTA = {"LAKESYNC_QUOTA_PER_MINUTE": 10**9}
+
+
+class UnreadProcess(Process):
+    """It logs as usual, but past the first line that costs the benchmark no time or memory."""
+
+    def keep(self, stream):
+        self.lines.append(stream.readline())
+        subprocess.run(["cat"], stdin=stream, stdout=subprocess.DEVNULL)
+
+
+class MeasuredService(Service):
+    process_type = UnreadProcess
+
+    def memory_mib(self, figure="VmRSS"):
+        """The resident size, or with VmHWM its peak."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(rf"{figure}:\s*(\d+)", status)[1]) / 1024
+
+    def open_files(self):
+        return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))
 
 
 @contextmanager
 def running_service(sim, **variables):
     """Its database lies beside the binary, since /tmp may be memory, where commits cost nothing."""
     with TemporaryDirectory(prefix="bench-", dir=BINARY.parent) as directory:
-        service = Service(sim, Path(directory), **variables).start()
+        service = MeasuredService(sim, Path(directory), **variables).start()
         try:
             yield service
         finally:

@@ -45,6 +45,9 @@ class Pending:
             response = self._connection.getresponse()
             return Reply(response.status, response.headers, response.read())
 
+    def abandon(self):
+        self._connection.close()
+
 
 def request(method, url, body=None, headers=None):
     return Pending(method, url, body, headers).reply()

@@ -77,5 +77,8 @@ class Process:
 
     def _read(self):
         with self._child.stderr as stream:
-            for line in stream:
-                self.lines.append(line)
+            self.keep(stream)
+
+    def keep(self, stream):
+        for line in stream:
+            self.lines.append(line)

@@ -19,6 +19,8 @@ def request_for(lakehouse, **members):
 class Service:
     """Keeps its directory and its database from one start to the next."""
 
+    process_type = process.Process
+
     def __init__(self, simulator, directory, arguments=(), database=None, **variables):
         self.directory = directory
         self.database = database or SqliteFile(directory)
@@ -42,7 +44,7 @@ class Service:
     def start(self, **variables):
         assert not self.process, "already started"
         self.variables.update(variables)
-        run = process.Process(["serve", *self.arguments], self.variables, self.directory)
+        run = self.process_type(["serve", *self.arguments], self.variables, self.directory)
         self.process = run
         self._runs.append(run)
 
