@@ -74,6 +74,27 @@ def test_the_demo_syncs_a_lakehouse_that_is_behind(run_script):
     assert re.search(r"sales\.forecast .* current", after)
 
 
+def test_the_demo_gives_the_status_page_something_to_show(run_script):
+    demo = run_script("--demo")
+    url = demo.serving_url()
+    assert f"{url}/ui" in demo.output
+
+    def endpoints():
+        return request("GET", f"{url}/endpoints").json["endpoints"]
+
+    def targets():
+        jobs = request("GET", f"{url}/jobs?limit=200").json["jobs"]
+        return [target for job in jobs for target in job["targets"]]
+
+    wait_until(lambda: sum(len(each["recent_refreshes"]) > 2 for each in endpoints()) > 3, "plots")
+    wait_until(lambda: any(each["failing_tables"] for each in endpoints()), "a failing table")
+    wait_until(
+        lambda: any(refresh["shared_with"] for each in targets() for refresh in each["refreshes"]),
+        "a shared refresh",
+    )
+    assert any(each["name"] == "bronze" and each["status"] == "running" for each in targets())
+
+
 def test_the_demo_serves_until_interrupted_and_leaves_nothing(run_script):
     demo = run_script("--demo")
     url = demo.serving_url()

@@ -4,7 +4,10 @@ import json
 
 import pytest
 
+from harness import request_for
+
 ALL_WELL = "Nothing is failing or stuck"
+NO_SUCH_ID = "01900000-0000-7000-8000-000000000000"
 
 # The elements that are painted in a colour whose green clearly outweighs its red and blue.
 GREEN_ELEMENTS = """[...document.querySelectorAll("body *")].filter((element) => {
@@ -32,6 +35,16 @@ def test_a_browser_at_the_root_lands_on_a_page_that_claims_nothing(page, service
     page.shows("h1", "Nothing has synced yet")
     assert page.driver.current_url == f"{service.url}/ui"
     assert page.texts(".empty strong") == ["No endpoints yet", "No jobs yet"]
+
+
+@pytest.mark.parametrize("path", ["ui/", "ui/index.html"])
+def test_other_spellings_of_the_address_lead_to_the_page(page, proxy, service, path):
+    page.expected_errors = ["/ui/ui/"]  # The browser may ask for these before it moves on.
+    proxy.service = service
+
+    page.open(f"{proxy.url}/{path}#job=none").shows(".empty", "No such job")
+
+    assert page.driver.current_url == f"{proxy.url}/ui#job=none"
 
 
 def test_an_endpoint_shows_its_last_success_and_a_bar_for_each_refresh(page, service, lakehouse):
@@ -90,8 +103,21 @@ def test_an_endpoint_whose_first_refresh_never_ended_is_failing(page, service, l
     assert "Never" in page.shows(".endpoint.failing", "timeout")
 
 
-def test_a_failure_without_an_endpoint_counts_for_an_hour(green_page, proxy, service, lakehouse):
-    service.post("/sync?wait=60", {"workspace": "analytics", "lakehouse": "misspelt"})
+def test_a_failed_target_shows_while_its_job_runs_on(green_page, service, workspace, lakehouse):
+    slow = workspace.add_lakehouse("bronze", ["events"])
+    slow.hold()
+
+    service.post("/sync", {"targets": [request_for(slow), request_for(lakehouse, tables="absent")]})
+
+    green_page.shows("h1", "1 endpoint failing")
+    green_page.lists(".endpoint .badge", ["Failing", "Syncing"])
+
+
+@pytest.mark.parametrize("wrong", [{"lakehouse": "misspelt"}, {"sql_endpoint": NO_SUCH_ID}])
+def test_a_failure_without_an_endpoint_counts_for_an_hour(
+    green_page, proxy, service, lakehouse, wrong
+):
+    service.post("/sync?wait=60", {"workspace": lakehouse.workspace.id, **wrong})
     service.sync(lakehouse)
     green_page.shows("h1", "1 sync could not start")
 
@@ -122,6 +148,17 @@ def test_a_job_is_stuck_once_overdue_by_the_clock_of_the_service(
     green_page.shows("h1", "1 job stuck")
     green_page.shows(".findings", "Fabric is refreshing")
     green_page.lists(".jobs .status", ["Stuck", "Succeeded"])
+
+
+def test_a_job_too_large_for_the_list_is_still_seen_to_be_stuck(page, proxy, service, workspace):
+    for number in range(300):
+        workspace.add_lakehouse(f"lake{number}", ["orders"]).hold()
+    service.post("/sync", {"workspace": "analytics", "lakehouse": "*"})
+    proxy.service, proxy.seconds_ahead = service, 300
+
+    page.open(f"{proxy.url}/ui").shows(".jobs .result", "300 targets in all")
+
+    assert page.texts("h1") == ["1 job stuck"]
 
 
 def test_a_slow_endpoint_gets_three_times_its_usual_duration(green_page, proxy, service, lakehouse):
@@ -182,14 +219,13 @@ def test_a_page_from_a_gateway_is_not_taken_for_an_answer(green_page, proxy, sta
     assert green_page.texts("h1") == ["Status unknown"]
 
 
-def test_a_database_that_takes_no_writes_is_a_failure(green_page, proxy):
+def test_a_database_that_takes_no_writes_is_a_failure(green_page, service):
     green_page.expected_errors = ["status of 503"]
-    error = {"code": "store_unavailable", "message": "The disk is full.", "hint": ""}
 
-    proxy.answers["/readyz"] = (503, json.dumps({"error": error}).encode())
+    with service.database.full(service):
+        green_page.shows("h1", "lakesync cannot take jobs")
 
-    green_page.shows("h1", "lakesync cannot take jobs")
-    green_page.shows(".findings", "The disk is full.")
+    green_page.shows("h1", ALL_WELL)
 
 
 def test_a_list_too_long_to_read_is_not_called_well(green_page, proxy, service):

@@ -49,7 +49,7 @@ function failingTables({ sql_endpoint_id, failing_tables, failing_tables_omitted
 function trouble({ endpoint, failure }) {
   if (endpoint.failing_tables.length) return failingTables(endpoint);
   return failure &&
-    h("div.trouble", jobLink(failure.job, "Last job failed"), " ",
+    h("div.trouble", jobLink(failure.job, "A job failed"), " ",
       h("span.muted", failure.target.error.code));
 }
 
@@ -59,12 +59,10 @@ function card(row) {
   const figure = (term, value) => h("div", h("dt", term), h("dd", value));
   const last = endpoint.recent_refreshes.at(-1);
   return h(`li.endpoint.card.${row.state}`, { "data-key": endpoint.sql_endpoint_id },
-    h("div.top",
-      h("div",
-        h("h3", name),
-        h("p.muted", { title: `Workspace ${endpoint.workspace_id}` },
-          `${placeKind(endpoint)} · workspace ${shortId(endpoint.workspace_id ?? "")}`)),
-      badge(row.state)),
+    h("div",
+      h("div.top", h("h3", name), badge(row.state)),
+      h("p.muted", { title: `Workspace ${endpoint.workspace_id}` },
+        `${placeKind(endpoint)} · workspace ${shortId(endpoint.workspace_id ?? "")}`)),
     trouble(row),
     plot(endpoint.recent_refreshes),
     h("div.bottom",
@@ -81,7 +79,7 @@ function card(row) {
 
 export function endpointsView(rows) {
   if (!rows.length) {
-    return empty("No endpoints yet", "Each SQL endpoint appears here after its first refresh.");
+    return empty("No endpoints yet", "Each SQL endpoint appears here once a job has named it.");
   }
   const [shown, more] = fold("endpoints", [...rows].sort(compare), CARDS_SHOWN);
   return [h("ul.endpoints", shown.map(card)), more];

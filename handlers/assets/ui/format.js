@@ -64,6 +64,10 @@ export function activity(target) {
   return (STAGES[target.stage] ?? "In progress") + cause;
 }
 
+/** A fault's code and message, which often holds the code already. */
+export const remark = ({ code, message }) =>
+  message?.includes(code) ? message : [code, message].filter(Boolean).join(": ");
+
 /** "1 failed, 2 refreshed" */
 export function tally(summary) {
   const outcomes = ["failed", "missing", "stale", "refreshed", "unchanged", "ignored"];

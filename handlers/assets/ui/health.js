@@ -40,11 +40,11 @@ function indexRows(rows) {
  * that reached no endpoint. Nothing shows when those are mended, so they count for an hour, and
  * after that until anything succeeds.
  */
-function noteFailures(failedJobs, rows, rowOf, nowMs) {
+function noteFailures(jobs, rows, rowOf, nowMs) {
   const lastSuccessMs = Math.max(0, ...rows.map((row) => timeOf(row.endpoint.last_success_at)));
   const strays = new Map();
-  for (const job of failedJobs) {
-    const failedMs = timeOf(job.finished_at);
+  for (const job of jobs) {
+    const failedMs = timeOf(job.finished_at ?? job.created_at); // Its other targets may run on.
     for (const target of job.targets.filter((each) => each.status === "failed")) {
       const row = rowOf(target);
       if (row) {
@@ -83,10 +83,10 @@ function stateOf({ endpoint, failure, stuck, busy }) {
 
 /** Takes the lists as the API gives them, newest first. */
 export function assess({ endpoints, failedJobs, unfinishedJobs }, nowMs) {
-  const rows = withNewcomers(endpoints, [...failedJobs, ...unfinishedJobs])
-    .map((endpoint) => ({ endpoint }));
+  const jobs = [...unfinishedJobs, ...failedJobs];
+  const rows = withNewcomers(endpoints, jobs).map((endpoint) => ({ endpoint }));
   const rowOf = indexRows(rows);
-  const strays = noteFailures(failedJobs, rows, rowOf, nowMs);
+  const strays = noteFailures(jobs, rows, rowOf, nowMs);
   const stuck = noteWaits(unfinishedJobs, rowOf, nowMs);
   return { rows: rows.map((row) => ({ ...row, state: stateOf(row) })), strays, stuck };
 }

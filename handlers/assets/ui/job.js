@@ -1,7 +1,7 @@
 // One job in full.
 
 import { h } from "./dom.js";
-import { count, dateTime, jobName, placeKind, placeName, tally } from "./format.js";
+import { count, dateTime, jobName, placeKind, placeName, remark, tally } from "./format.js";
 import { hasEnded } from "./health.js";
 import { elapsed, jobBadge } from "./jobs.js";
 import { badge, fold, labels, problem, table, when } from "./parts.js";
@@ -25,7 +25,7 @@ function tableRow({ name, outcome, ignored, evidence, last_synced_at, delta_vers
   return h("tr",
     h("td.status", ignored ? badge(outcome, "plain") : badge(outcome)),
     h("td.name", h("strong", name), ignored && h("span.muted", " ignored"),
-      error && h("p.muted", [error.code, error.message].filter(Boolean).join(": "))),
+      error && h("p.muted", remark(error))),
     h("td.evidence", { title: EVIDENCE[evidence] }, evidence,
       delta_version !== null && h("span.muted", ` · version ${delta_version}`)),
     h("td.synced", last_synced_at ? when(last_synced_at) : "–"));

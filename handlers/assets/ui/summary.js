@@ -11,7 +11,8 @@ const finding = (key, tone, subject, text, time) =>
     h("span.muted", {}, time));
 
 const failureFinding = (key, { job, target }) =>
-  finding(key, "bad", jobLink(job, placeName(target)), target.error.message, when(job.finished_at));
+  finding(key, "bad", jobLink(job, placeName(target)), target.error.message,
+    job.finished_at && when(job.finished_at));
 
 function endpointFinding({ endpoint, failure }) {
   if (failure) return failureFinding(endpoint.sql_endpoint_id, failure);

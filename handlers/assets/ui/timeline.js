@@ -2,7 +2,7 @@
 
 import { now } from "./api.js";
 import { h } from "./dom.js";
-import { activity, capitalize, count, dateTime, duration, timeOfDay } from "./format.js";
+import { activity, capitalize, count, dateTime, duration, remark, timeOfDay } from "./format.js";
 import { icon, toneOf } from "./parts.js";
 
 function refreshStep(refresh, target, endMs) {
@@ -15,10 +15,10 @@ function refreshStep(refresh, target, endMs) {
     atMs: refresh.sent_at ? Date.parse(refresh.sent_at) : untilMs,
     untilMs,
     notes: [
-      fault && [fault.code, fault.message].filter(Boolean).join(": "),
+      fault && remark(fault),
       shared_with && `Shared with ${count(shared_with, "other target")}`,
       operation_id && `Operation ${operation_id}`,
-      request_id && `Request ${request_id}`,
+      request_id && !fault?.message?.includes(request_id) && `Request ${request_id}`,
     ],
   };
 }
