@@ -5,6 +5,7 @@
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 #include <openssl/sha.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -86,10 +87,20 @@ char *url_decode(struct arena *arena, const char *text)
     return buffer_text(&decoded);
 }
 
+/* Looking the algorithm up takes longer than hashing a key, which every request needs. */
+static EVP_MD *sha256_algorithm;
+
+static void fetch_sha256(void)
+{
+    sha256_algorithm = EVP_MD_fetch(NULL, "SHA256", NULL);
+}
+
 struct bytes sha256(struct arena *arena, struct bytes bytes)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fetch_sha256);
     unsigned char *digest = arena_alloc(arena, SHA256_DIGEST_LENGTH);
-    if (!SHA256(bytes.data, bytes.size, digest))
+    if (!EVP_Digest(bytes.data, bytes.size, digest, NULL, sha256_algorithm, NULL))
         abort();
     return (struct bytes){digest, SHA256_DIGEST_LENGTH};
 }

@@ -132,12 +132,12 @@ cJSON *json_append_object(cJSON *array)
     return object;
 }
 
-void json_add_text(cJSON *object, const char *name, const char *text)
+cJSON *json_of_text(const char *text)
 {
-    cJSON_AddItemToObject(object, name, text ? cJSON_CreateString(text) : cJSON_CreateNull());
+    return text ? cJSON_CreateString(text) : cJSON_CreateNull();
 }
 
-void json_add_integer(cJSON *object, const char *name, int64_t value)
+cJSON *json_of_integer(int64_t value)
 {
     /* As digits: cJSON would print a large number with an exponent, or as another number. */
     char digits[24];
@@ -149,12 +149,27 @@ void json_add_integer(cJSON *object, const char *name, int64_t value)
     } while ((rest /= 10) > 0);
     if (value < 0)
         *--at = '-';
-    cJSON_AddRawToObject(object, name, at);
+    return cJSON_CreateRaw(at);
+}
+
+cJSON *json_of_time(int64_t at_ms)
+{
+    return json_of_text(at_ms != 0 ? time_format(at_ms).text : NULL);
+}
+
+void json_add_text(cJSON *object, const char *name, const char *text)
+{
+    cJSON_AddItemToObject(object, name, json_of_text(text));
+}
+
+void json_add_integer(cJSON *object, const char *name, int64_t value)
+{
+    cJSON_AddItemToObject(object, name, json_of_integer(value));
 }
 
 void json_add_time(cJSON *object, const char *name, int64_t at_ms)
 {
-    json_add_text(object, name, at_ms != 0 ? time_format(at_ms).text : NULL);
+    cJSON_AddItemToObject(object, name, json_of_time(at_ms));
 }
 
 char *json_print(struct arena *arena, const cJSON *value)

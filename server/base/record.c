@@ -50,64 +50,68 @@ static bool is_zero(const struct field *field, const void *member)
 
 static void write_record(cJSON *object, const struct shape *shape, const char *record, bool stored);
 
-static void write_list(cJSON *array, const struct field *field, const void *member, bool stored)
+/* What is stored is printed at once, so its texts need no copy. */
+static cJSON *write_text(const char *text, bool stored)
 {
-    if (field->type == FIELD_TEXTS) {
-        EACH(text, (const struct texts *)member)
-            cJSON_AddItemToArray(array, cJSON_CreateString(*text));
-        return;
-    }
-    struct any_list list = list_at(member);
-    for (size_t i = 0; i < list.count; i++)
-        write_record(json_append_object(array), field->shape, list.items + i * field->shape->size,
-                     stored);
+    return stored && text ? cJSON_CreateStringReference(text) : json_of_text(text);
 }
 
-static void write_field(cJSON *object, const struct field *field, const void *member, bool stored)
+static cJSON *write_list(const struct field *field, const void *member, bool stored)
+{
+    cJSON *array = cJSON_CreateArray();
+    struct any_list list = list_at(member);
+    if (field->type == FIELD_TEXTS)
+        EACH(text, (const struct texts *)member)
+            cJSON_AddItemToArray(array, write_text(*text, stored));
+    else
+        for (size_t i = 0; i < list.count; i++)
+            write_record(json_append_object(array), field->shape,
+                         list.items + i * field->shape->size, stored);
+    return array;
+}
+
+static cJSON *write_value(const struct field *field, const void *member, bool stored)
 {
     bool nullable = field->type == FIELD_TIME || field->type == FIELD_OBJECT ||
                     field->type == FIELD_MAYBE_INTEGER;
-    if (nullable && is_zero(field, member)) {
-        cJSON_AddNullToObject(object, field->name);
-        return;
-    }
+    if (nullable && is_zero(field, member))
+        return cJSON_CreateNull();
     switch (field->type) {
     case FIELD_TEXT:
-        json_add_text(object, field->name, *(const char *const *)member);
-        break;
+        return write_text(*(const char *const *)member, stored);
     case FIELD_INTEGER:
-        json_add_integer(object, field->name, *(const int64_t *)member);
-        break;
+        return json_of_integer(*(const int64_t *)member);
     case FIELD_MAYBE_INTEGER:
-        json_add_integer(object, field->name, ((const struct maybe_integer *)member)->value);
-        break;
+        return json_of_integer(((const struct maybe_integer *)member)->value);
     case FIELD_TIME:
-        (stored ? json_add_integer : json_add_time)(object, field->name, *(const int64_t *)member);
-        break;
+        return (stored ? json_of_integer : json_of_time)(*(const int64_t *)member);
     case FIELD_BOOL:
-        cJSON_AddBoolToObject(object, field->name, *(const bool *)member);
-        break;
+        return cJSON_CreateBool(*(const bool *)member);
     case FIELD_ENUM:
-        json_add_text(object, field->name, field->names[*(const unsigned *)member]);
-        break;
-    case FIELD_OBJECT:
-        write_record(cJSON_AddObjectToObject(object, field->name), field->shape, member, stored);
-        break;
-    case FIELD_INLINE:
-        write_record(object, field->shape, member, stored);
-        break;
+        return cJSON_CreateStringReference(field->names[*(const unsigned *)member]);
     case FIELD_TEXTS:
     case FIELD_LIST:
-        write_list(cJSON_AddArrayToObject(object, field->name), field, member, stored);
+        return write_list(field, member, stored);
+    case FIELD_OBJECT:
+    case FIELD_INLINE:
         break;
     }
+    cJSON *object = cJSON_CreateObject();
+    write_record(object, field->shape, member, stored);
+    return object;
 }
 
 static void write_record(cJSON *object, const struct shape *shape, const char *record, bool stored)
 {
-    for (const struct field *field = shape->fields; field < shape->fields + shape->count; field++)
-        if (stored ? !is_zero(field, record + field->offset) : field->name[0] != '_')
-            write_field(object, field, record + field->offset, stored);
+    for (const struct field *field = shape->fields; field < shape->fields + shape->count; field++) {
+        const char *member = record + field->offset;
+        if (stored ? is_zero(field, member) : field->name[0] == '_')
+            continue;
+        if (field->type == FIELD_INLINE)
+            write_record(object, field->shape, member, stored);
+        else
+            cJSON_AddItemToObjectCS(object, field->name, write_value(field, member, stored));
+    }
 }
 
 void record_show(cJSON *object, const struct shape *shape, const void *record)

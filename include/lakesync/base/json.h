@@ -26,6 +26,10 @@ void json_add_text(cJSON *object, const char *name, const char *text);
 void json_add_integer(cJSON *object, const char *name, int64_t value);
 /* Adds an RFC 3339 time, or null for 0. */
 void json_add_time(cJSON *object, const char *name, int64_t at_ms);
+/* The same values on their own, to be added to a parent. */
+MUST_USE cJSON *json_of_text(const char *text);
+MUST_USE cJSON *json_of_integer(int64_t value);
+MUST_USE cJSON *json_of_time(int64_t at_ms);
 char *json_print(struct arena *arena, const cJSON *value);
 
 /* The member of exactly this name; NULL if it is absent or null, or `object` is no object. */
