@@ -5,8 +5,7 @@
 int main(int argc, char **argv)
 {
 #ifdef M_ARENA_MAX
-    /* With a heap for each thread, every one would keep the room of the largest answer it has read.
-     */
+    /* One heap for all threads, or each would keep the room of the largest answer it has read. */
     mallopt(M_ARENA_MAX, 1);
 #endif
     struct arena *arena = arena_new();

@@ -16,24 +16,6 @@ static const struct command commands[] = {
     {"healthcheck", "", "Exit 0 if the service on LAKESYNC_LISTEN is ready.", command_healthcheck},
 };
 
-static void print_setting(struct arena *arena, FILE *out, const struct setting *setting)
-{
-    struct buffer entry = {.arena = arena};
-    const char *flag = setting_flag(arena, setting);
-    buffer_format(&entry, "  %s", setting->variable);
-    if (setting_has_file_twin(setting))
-        buffer_format(&entry, ", %s_FILE", setting->variable);
-    if (flag)
-        buffer_format(&entry, ", %s", flag);
-    buffer_format(&entry, "\n      %s\n", setting->help);
-    for (const char *const *choice = setting->choices; choice && *choice; choice++)
-        buffer_format(&entry, "%s%s%s", choice == setting->choices ? "      One of: " : ", ",
-                      *choice, choice[1] ? "" : "\n");
-    if (setting->preset)
-        buffer_format(&entry, "      Default: %s\n", setting->preset);
-    (void)fputs(entry.data, out);
-}
-
 static void print_usage(FILE *out)
 {
     (void)fputs(
@@ -56,8 +38,7 @@ static void print_help(struct arena *arena)
         }
     }
     (void)fputs("\nSettings, each a variable or a flag. A secret has no flag:\n", stdout);
-    EACH(setting, &all_settings)
-        print_setting(arena, stdout, setting);
+    settings_print(arena, stdout);
 }
 
 bool command_has_own_hint(const struct error *err)
@@ -79,6 +60,18 @@ enum exit_code command_fail(enum exit_code code, const struct error *err)
     return code;
 }
 
+static enum exit_code run_command(struct arena *arena, const struct command *command,
+                                  struct texts arguments)
+{
+    struct settings settings;
+    struct error err;
+    if (!settings_load(arena, &arguments, &settings, &err))
+        return command->on_bad_setting ? command->on_bad_setting(arena, &err)
+                                       : command_fail(EXIT_WRONG_USE, &err);
+    log_configure(settings.log_level, settings.log_format);
+    return command->run(arena, &settings, &arguments);
+}
+
 enum exit_code commands_run(struct arena *arena, struct texts arguments)
 {
     if (arguments.count == 0) {
@@ -95,21 +88,12 @@ enum exit_code commands_run(struct arena *arena, struct texts arguments)
         (void)puts("lakesync " LAKESYNC_VERSION);
         return EXIT_DONE;
     }
+    struct texts rest = {arguments.items + 1, arguments.count - 1};
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (text_equal(commands[i].name, name))
+            return run_command(arena, &commands[i], rest);
     struct error err;
     error_format(&err, ERROR_INVALID_REQUEST, "unknown command \"%.*s\"", (int)strcspn(name, "="),
                  name);
-    struct texts rest = {arguments.items + 1, arguments.count - 1};
-    struct settings settings;
-    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
-         command++) {
-        if (!text_equal(command->name, name))
-            continue;
-        if (settings_load(arena, &rest, &settings, &err)) {
-            log_configure(settings.log_level, settings.log_format);
-            return command->run(arena, &settings, &rest);
-        }
-        if (command->on_bad_setting)
-            return command->on_bad_setting(arena, &err);
-    }
     return command_fail(EXIT_WRONG_USE, &err);
 }

@@ -109,14 +109,14 @@ static enum exit_code run_checks(struct doctor *doctor)
 static bool read_operands(struct arena *arena, const struct texts *arguments, struct wishes *out,
                           struct error *err)
 {
-    const char **things[] = {&out->workspace, &out->item};
-    if (!flags_check_rest(arguments, 0, COUNT_OF(things), err))
+    const char **operands[] = {&out->workspace, &out->item};
+    if (!flags_check_rest(arguments, COUNT_OF(operands), err))
         return false;
-    for (size_t i = 0; i < COUNT_OF(things) && i < arguments->count; i++) {
+    for (size_t i = 0; i < COUNT_OF(operands) && i < arguments->count; i++) {
         const char *given = text_trim(arena, arguments->items[i]);
         if (!*given)
             return FAIL(err, ERROR_INVALID_REQUEST, "an argument is empty; give an id or a name");
-        *things[i] = text_or(guid_normalize(arena, given), given);
+        *operands[i] = text_or(guid_normalize(arena, given), given);
     }
     return true;
 }

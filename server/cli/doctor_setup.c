@@ -117,9 +117,7 @@ struct finding doctor_check_onelake_token(struct doctor *doctor)
 
 bool doctor_wants_database_token(const struct settings *settings)
 {
-    return settings->database_auth == DATABASE_AUTH_ENTRA &&
-           (text_starts_with(settings->database, "postgresql://") ||
-            text_starts_with(settings->database, "postgres://"));
+    return settings->database_auth == DATABASE_AUTH_ENTRA && store_is_server(settings->database);
 }
 
 static struct store_settings store_of(const struct doctor *doctor)

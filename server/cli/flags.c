@@ -25,16 +25,13 @@ bool flags_take(struct arena *arena, struct texts *arguments, const char *flag, 
     return true;
 }
 
-bool flags_check_rest(const struct texts *arguments, size_t operands_min, size_t operands_max,
-                      struct error *err)
+bool flags_check_rest(const struct texts *arguments, size_t operands_max, struct error *err)
 {
     EACH(argument, arguments)
         if (text_starts_with(*argument, "-"))
             return FAIL(err, ERROR_INVALID_REQUEST, "unknown flag %.*s",
                         (int)strcspn(*argument, "="), *argument);
-    if (arguments->count > operands_max)
-        return FAIL(err, ERROR_INVALID_REQUEST, "unexpected argument \"%s\"",
-                    arguments->items[operands_max]);
-    return arguments->count >= operands_min ||
-           FAIL(err, ERROR_INVALID_REQUEST, "an argument is missing");
+    return arguments->count <= operands_max ||
+           FAIL(err, ERROR_INVALID_REQUEST, "unexpected argument \"%s\"",
+                arguments->items[operands_max]);
 }

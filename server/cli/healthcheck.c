@@ -35,7 +35,7 @@ enum exit_code command_healthcheck(struct arena *arena, const struct settings *s
                                    struct texts *arguments)
 {
     struct error err;
-    if (!flags_check_rest(arguments, 0, 0, &err))
+    if (!flags_check_rest(arguments, 0, &err))
         return command_fail(EXIT_WRONG_USE, &err);
     return ask(arena, &settings->listen, &err) ? EXIT_DONE : command_fail(EXIT_FAILED, &err);
 }

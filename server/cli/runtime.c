@@ -1,8 +1,6 @@
 #include "lakesync/cli/runtime.h"
 
 #include <inttypes.h>
-#include <signal.h>
-#include <sys/signalfd.h>
 
 #include "lakesync/base/client.h"
 #include "lakesync/worker/directory.h"
@@ -125,17 +123,4 @@ void runtime_close(struct runtime *runtime)
     rounds_free(runtime->engine.rounds);
     metrics_free(runtime->engine.metrics);
     client_free(runtime->client);
-}
-
-int signals_open(void)
-{
-    /* A closed socket and a file at its size limit are errors to handle, not reasons to die. */
-    (void)signal(SIGPIPE, SIG_IGN);
-    (void)signal(SIGXFSZ, SIG_IGN);
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
-    return signalfd(-1, &signals, SFD_CLOEXEC);
 }

@@ -1,8 +1,9 @@
-/* lakesync serve */
+/* lakesync serve: the HTTP server over the runtime, until a signal comes. */
 #include <unistd.h>
 
 #include "lakesync/cli/flags.h"
 #include "lakesync/cli/runtime.h"
+#include "lakesync/cli/signals.h"
 
 static enum exit_code serve(struct runtime *runtime, const struct settings *settings,
                             struct callers *callers, int stop_fd)
@@ -34,7 +35,7 @@ enum exit_code command_serve(struct arena *arena, const struct settings *setting
     wanted.transport = &runtime.engine.transport;
     wanted.clock = &system_clock;
     struct callers *callers =
-        flags_check_rest(arguments, 0, 0, &err) ? callers_new(&wanted, &err) : NULL;
+        flags_check_rest(arguments, 0, &err) ? callers_new(&wanted, &err) : NULL;
     if (!callers)
         return command_fail(EXIT_WRONG_USE, &err);
     int stop_fd = signals_open();

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "lakesync/base/secret_file.h"
-#include "lakesync/base/url.h"
 #include "lakesync/cli/flags.h"
 
 static bool is_secret(const struct setting *setting)
@@ -15,7 +14,8 @@ static bool is_secret(const struct setting *setting)
     return setting->type == SETTING_SECRET || setting->type == SETTING_SIGNING_KEYS;
 }
 
-const char *setting_flag(struct arena *arena, const struct setting *setting)
+/* NULL for a secret. */
+static const char *flag_of(struct arena *arena, const struct setting *setting)
 {
     if (is_secret(setting))
         return NULL;
@@ -28,23 +28,29 @@ const char *setting_flag(struct arena *arena, const struct setting *setting)
     return text_format(arena, "--%s", name);
 }
 
-bool setting_has_file_twin(const struct setting *setting)
+static bool has_file_twin(const struct setting *setting)
 {
     return is_secret(setting) || setting->type == SETTING_DATABASE;
+}
+
+const char *settings_base_url(struct arena *arena, const char *text, struct url *out)
+{
+    char *base = text_copy(arena, text);
+    for (size_t size = strlen(base); size > 0 && base[size - 1] == '/'; size--)
+        base[size - 1] = '\0';
+    return url_parse(arena, base, out) && !strpbrk(base, "?#") ? base : NULL;
 }
 
 static bool parse_url(struct arena *arena, enum setting_type type, const char *text,
                       const char **out, struct error *err)
 {
-    char *base = text_format(
-        arena, "%s%s", type == SETTING_AUTHORITY && !strstr(text, "://") ? "https://" : "", text);
-    for (size_t size = strlen(base); size > 0 && base[size - 1] == '/'; size--)
-        base[size - 1] = '\0';
+    if (type == SETTING_AUTHORITY && !strstr(text, "://"))
+        text = text_format(arena, "https://%s", text);
     struct url url;
-    if (!url_parse(arena, base, &url) || strpbrk(base, "?#"))
+    *out = settings_base_url(arena, text, &url);
+    if (!*out)
         return FAIL(err, ERROR_INVALID_REQUEST,
                     "must be an http or https URL without a password or query");
-    *out = base;
     return type == SETTING_URL || url_is_private(&url) ||
            FAIL(err, ERROR_INVALID_REQUEST, "must be https, or http on loopback");
 }
@@ -134,7 +140,7 @@ static bool read_variable(struct arena *arena, const struct setting *setting, co
 {
     *out = text_or(getenv(setting->variable), NULL);
     const char *twin = text_format(arena, "%s_FILE", setting->variable);
-    const char *path = setting_has_file_twin(setting) ? text_or(getenv(twin), NULL) : NULL;
+    const char *path = has_file_twin(setting) ? text_or(getenv(twin), NULL) : NULL;
     if (!path)
         return true;
     if (*out)
@@ -149,7 +155,7 @@ static bool read_variable(struct arena *arena, const struct setting *setting, co
 static bool load(struct arena *arena, const struct setting *setting, struct texts *arguments,
                  struct settings *out, struct error *err)
 {
-    const char *flag = setting_flag(arena, setting);
+    const char *flag = flag_of(arena, setting);
     struct texts given = {0};
     if (flag && !flags_take(arena, arguments, flag, setting->type == SETTING_BOOL, &given, err))
         return false;
@@ -176,4 +182,28 @@ bool settings_load(struct arena *arena, struct texts *arguments, struct settings
     out->callers.entra.authority_url = out->credential.authority_url;
     out->callers.on_loopback = host_is_loopback(out->listen.host);
     return true;
+}
+
+static void print_setting(struct arena *arena, FILE *out, const struct setting *setting)
+{
+    struct buffer entry = {.arena = arena};
+    const char *flag = flag_of(arena, setting);
+    buffer_format(&entry, "  %s", setting->variable);
+    if (has_file_twin(setting))
+        buffer_format(&entry, ", %s_FILE", setting->variable);
+    if (flag)
+        buffer_format(&entry, ", %s", flag);
+    buffer_format(&entry, "\n      %s\n", setting->help);
+    for (const char *const *choice = setting->choices; choice && *choice; choice++)
+        buffer_format(&entry, "%s%s%s", choice == setting->choices ? "      One of: " : ", ",
+                      *choice, choice[1] ? "" : "\n");
+    if (setting->preset)
+        buffer_format(&entry, "      Default: %s\n", setting->preset);
+    (void)fputs(entry.data, out);
+}
+
+void settings_print(struct arena *arena, FILE *out)
+{
+    EACH(setting, &all_settings)
+        print_setting(arena, out, setting);
 }

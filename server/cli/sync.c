@@ -1,25 +1,26 @@
-/* lakesync sync */
-#include <string.h>
+/* lakesync sync: one job, run in this process or on a server, and its result. */
 #include <unistd.h>
 
 #include "lakesync/base/client.h"
 #include "lakesync/base/url.h"
-#include "lakesync/cli/follow.h"
-#include "lakesync/cli/job_text.h"
-#include "lakesync/cli/local_api.h"
 #include "lakesync/cli/runtime.h"
+#include "lakesync/cli/signals.h"
+#include "lakesync/cli/sync_follow.h"
+#include "lakesync/cli/sync_local.h"
+#include "lakesync/cli/sync_report.h"
+#include "lakesync/cli/terminal.h"
 
 static enum exit_code sync_once(struct arena *arena, struct follower *follower,
                                 const struct sync_order *order)
 {
-    struct job_answer job;
+    struct sync_answer job;
     struct error err;
-    if (!follow_job(follower, arena, order, &job, &err))
+    if (!sync_follow(follower, arena, order, &job, &err))
         return command_fail(err.code == ERROR_INVALID_REQUEST ? EXIT_WRONG_USE : EXIT_FAILED, &err);
     const char *text =
         order->as_json
             ? text_format(arena, "%s\n", terminal_escape(arena, json_print(arena, job.document)))
-            : job_text_report(arena, job.document, terminal_has_color(STDOUT_FILENO));
+            : sync_report_result(arena, job.document, terminal_has_color(STDOUT_FILENO));
     if (fputs(text, stdout) == EOF || fflush(stdout) == EOF) {
         perror("lakesync: cannot print the result");
         return EXIT_FAILED;
@@ -34,7 +35,7 @@ static enum exit_code sync_here(struct arena *arena, const struct settings *sett
     enum exit_code code = runtime_open(&runtime, settings, STORE_IN_MEMORY);
     if (code == EXIT_DONE) {
         runtime_start(&runtime);
-        follower->transport = local_api_transport(&runtime.app);
+        follower->transport = sync_local_transport(&runtime.app);
         follower->base_url = "";
         code = sync_once(arena, follower, order);
         runtime_stop(&runtime);
@@ -43,17 +44,14 @@ static enum exit_code sync_here(struct arena *arena, const struct settings *sett
     return code;
 }
 
-static bool aim(struct arena *arena, struct follower *follower, const char *server,
-                struct error *err)
+static bool use_server(struct arena *arena, struct follower *follower, const char *server,
+                       struct error *err)
 {
-    char *base = text_copy(arena, server);
-    for (size_t size = strlen(base); size > 0 && base[size - 1] == '/'; size--)
-        base[size - 1] = '\0';
     struct url url;
-    if (!url_parse(arena, base, &url) || strpbrk(base, "?#"))
+    follower->base_url = settings_base_url(arena, server, &url);
+    if (!follower->base_url)
         return FAIL(err, ERROR_INVALID_REQUEST,
                     "--server must be an http or https URL without a password or query");
-    follower->base_url = base;
     return !follower->api_key || url_is_private(&url) ||
            FAIL(err, ERROR_INVALID_REQUEST,
                 "--server must be https, or http on loopback, to be sent LAKESYNC_API_KEY");
@@ -64,7 +62,7 @@ static enum exit_code sync_there(struct arena *arena, const struct settings *set
 {
     struct error err;
     follower->api_key = settings->callers.api_key;
-    if (!aim(arena, follower, order->server, &err))
+    if (!use_server(arena, follower, order->server, &err))
         return command_fail(EXIT_WRONG_USE, &err);
     struct client *client = client_new(settings->ca_file);
     follower->transport = client_transport(client);

@@ -6,8 +6,7 @@
 #include "lakesync/base/json.h"
 #include "lakesync/base/time.h"
 #include "lakesync/cli/flags.h"
-
-enum { TIMEOUT_SECONDS_USUAL = 900 };
+#include "lakesync/sync/request.h"
 
 struct sync_flag {
     const char *name;
@@ -110,7 +109,7 @@ static bool take_member(struct arena *arena, struct texts *arguments, const stru
 static bool take_operands(const struct texts *arguments, cJSON *body, struct error *err)
 {
     bool names_item = json_get(body, "item") || json_get(body, "sql_endpoint");
-    if (!flags_check_rest(arguments, 0, 2, err))
+    if (!flags_check_rest(arguments, 2, err))
         return false;
     if (arguments->count < (names_item ? 1U : 2U))
         return FAIL(err, ERROR_INVALID_REQUEST, "sync needs a WORKSPACE%s, by id or name",
@@ -148,7 +147,7 @@ bool sync_flags_read(struct arena *arena, struct texts *arguments, struct sync_o
     if (!take_own_flags(arena, arguments, out, err) || !take_operands(arguments, body, err))
         return false;
     int64_t seconds = 0;
-    if (!json_to_integer(json_get(body, "timeout_seconds"), 1, DAY_MS / SECOND_MS, &seconds))
+    if (!json_to_integer(json_get(body, "timeout_seconds"), 1, TIMEOUT_SECONDS_MAX, &seconds))
         seconds = TIMEOUT_SECONDS_USUAL;
     out->timeout_ms = seconds * SECOND_MS;
     out->body = json_print(arena, body);

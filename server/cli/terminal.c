@@ -1,18 +1,10 @@
 #include "lakesync/cli/terminal.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "lakesync/base/time.h"
-
-#define ERASE_LINE "\r\033[K"
-
-/* The size of the character at `at` if it is a control, a line break or a change of direction;
- * else 0. */
+/* The size of the control, line break or change of direction at `at`; 0 for any other character. */
 static size_t read_control(const unsigned char *at, unsigned *out_code)
 {
     *out_code = at[0];
@@ -54,33 +46,4 @@ bool terminal_is_live(int fd)
 bool terminal_has_color(int fd)
 {
     return terminal_is_live(fd) && text_is_empty(getenv("NO_COLOR"));
-}
-
-static size_t columns_of(int fd)
-{
-    struct winsize size = {0};
-    return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
-void progress_show(struct progress *progress, const char *text)
-{
-    struct arena *arena = arena_new();
-    const char *safe = text_clip(arena, terminal_escape(arena, text), sizeof progress->shown - 1);
-    int64_t seconds = (monotonic_ms() - progress->began_at_ms) / SECOND_MS;
-    const char *line =
-        text_format(arena, "[%" PRId64 ":%02" PRId64 "] %s", seconds / 60, seconds % 60, safe);
-    /* A line that wraps could not be erased. No character has more columns than bytes. */
-    if (progress->is_live)
-        (void)fprintf(stderr, ERASE_LINE "%s",
-                      text_clip(arena, line, columns_of(STDERR_FILENO) - 1));
-    else if (!text_equal(progress->shown, safe))
-        (void)fprintf(stderr, "%s\n", line);
-    text_store(progress->shown, sizeof progress->shown, safe);
-    arena_free(arena);
-}
-
-void progress_clear(const struct progress *progress)
-{
-    if (progress->is_live)
-        (void)fputs(ERASE_LINE, stderr);
 }

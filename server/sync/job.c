@@ -19,7 +19,8 @@ static int64_t timeout_ms(const struct sync_request *request)
     if (request->timeout_ms > 0)
         return request->timeout_ms;
     /* The WebHook activity itself gives up after ten minutes. */
-    return (request->callback.style == CALLBACK_WEBHOOK ? 9 : 15) * MINUTE_MS;
+    return request->callback.style == CALLBACK_WEBHOOK ? 9 * MINUTE_MS
+                                                       : TIMEOUT_SECONDS_USUAL * SECOND_MS;
 }
 
 struct job job_new(struct arena *arena, const struct sync_request *request, const char *caller,

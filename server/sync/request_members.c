@@ -21,8 +21,8 @@ static bool read_text(struct arena *arena, const cJSON *value, struct member_val
     return true;
 }
 
-static bool read_thing(struct arena *arena, const cJSON *value, struct member_value *out,
-                       struct error *err)
+static bool read_id_or_name(struct arena *arena, const cJSON *value, struct member_value *out,
+                            struct error *err)
 {
     if (text_has_control(value->valuestring))
         return FAIL(err, ERROR_INVALID_REQUEST, "holds a line break, a tab or a control character");
@@ -43,7 +43,7 @@ static bool read_url(struct arena *arena, const cJSON *value, struct member_valu
 static bool read_tenant(struct arena *arena, const cJSON *value, struct member_value *out,
                         struct error *err)
 {
-    if (!read_thing(arena, value, out, err) || !text_is_plain(out->text, "-."))
+    if (!read_id_or_name(arena, value, out, err) || !text_is_plain(out->text, "-."))
         return FAIL(err, ERROR_INVALID_REQUEST, "must be a tenant's id or domain");
     out->text = text_lower(arena, out->text);
     return true;
@@ -75,8 +75,9 @@ static bool read_verify(struct arena *arena, const cJSON *value, struct member_v
 static bool read_seconds(struct arena *arena, const cJSON *value, struct member_value *out,
                          struct error *err)
 {
-    if (!json_to_integer(value, 1, 86400, &out->number))
-        return FAIL(err, ERROR_INVALID_REQUEST, "must be a whole number from 1 to 86400");
+    if (!json_to_integer(value, 1, TIMEOUT_SECONDS_MAX, &out->number))
+        return FAIL(err, ERROR_INVALID_REQUEST, "must be a whole number from 1 to %d",
+                    TIMEOUT_SECONDS_MAX);
     out->text = text_format(arena, "%" PRId64, out->number);
     return true;
 }
@@ -170,10 +171,10 @@ static const struct {
     const char *name;
     value_reader *read;
 } known[MEMBER_COUNT] = {
-    [MEMBER_LAKEHOUSE] = {"lakehouse", read_thing},
-    [MEMBER_ITEM] = {"item", read_thing},
-    [MEMBER_SQL_ENDPOINT] = {"sql_endpoint", read_thing},
-    [MEMBER_WORKSPACE] = {"workspace", read_thing},
+    [MEMBER_LAKEHOUSE] = {"lakehouse", read_id_or_name},
+    [MEMBER_ITEM] = {"item", read_id_or_name},
+    [MEMBER_SQL_ENDPOINT] = {"sql_endpoint", read_id_or_name},
+    [MEMBER_WORKSPACE] = {"workspace", read_id_or_name},
     [MEMBER_TABLES] = {"tables", read_tables},
     [MEMBER_IGNORE_TABLES] = {"ignore_tables", read_tables},
     [MEMBER_RECREATE_TABLES] = {"recreate_tables", read_bool},
@@ -211,8 +212,8 @@ static enum member find_member(const char *spelling)
     enum member member = 0;
     for (; member < MEMBER_COUNT; member++) {
         const char *rest = after_name(spelling, known[member].name);
-        bool is_thing = known[member].read == read_thing;
-        if (text_equal(rest, "") || (is_thing && (spells(rest, "id") || spells(rest, "name"))))
+        bool takes_suffix = known[member].read == read_id_or_name;
+        if (text_equal(rest, "") || (takes_suffix && (spells(rest, "id") || spells(rest, "name"))))
             break;
     }
     return member;
@@ -223,7 +224,7 @@ static bool refuse_unknown(struct arena *arena, const char *spelling, struct err
     struct texts names = {0};
     for (enum member member = 0; member < MEMBER_COUNT; member++) {
         LIST_ADD(arena, &names, known[member].name);
-        if (known[member].read == read_thing)
+        if (known[member].read == read_id_or_name)
             LIST_ADD(arena, &names, text_format(arena, "%s_id", known[member].name));
     }
     return FAIL(err, ERROR_INVALID_REQUEST, "unknown member \"%.64s\"; did you mean \"%s\"?",

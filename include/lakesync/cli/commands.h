@@ -1,4 +1,5 @@
-/* The commands of the lakesync program. */
+/* The commands of the lakesync program. Each has the files that start with its name, such as sync.c
+ * and sync_flags.c. The other files of this folder serve several. */
 #pragma once
 #include "lakesync/cli/settings.h"
 

@@ -7,6 +7,6 @@
 MUST_USE bool flags_take(struct arena *arena, struct texts *arguments, const char *flag,
                          bool is_switch, struct texts *out_values, struct error *err);
 
-/* Fails if a flag is left, or if the operands are too few or too many. */
-MUST_USE bool flags_check_rest(const struct texts *arguments, size_t operands_min,
-                               size_t operands_max, struct error *err);
+/* Fails if a flag is left, or if the operands are too many. */
+MUST_USE bool flags_check_rest(const struct texts *arguments, size_t operands_max,
+                               struct error *err);

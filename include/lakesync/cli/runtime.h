@@ -22,6 +22,3 @@ void runtime_start(struct runtime *runtime);
 /* Cuts calls short, and lets the running steps store where they stand. */
 void runtime_stop(struct runtime *runtime);
 void runtime_close(struct runtime *runtime);
-
-/* Readable once SIGTERM or SIGINT has come. Call it before any thread starts. */
-int signals_open(void);

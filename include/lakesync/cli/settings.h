@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "lakesync/base/log.h"
+#include "lakesync/base/url.h"
 #include "lakesync/http/server.h"
 #include "lakesync/worker/engine.h"
 
@@ -64,7 +65,7 @@ extern const struct setting_table all_settings;
  * `arguments`, as --name VALUE or --name=VALUE. A failure names the setting. */
 MUST_USE bool settings_load(struct arena *arena, struct texts *arguments, struct settings *out,
                             struct error *err);
+void settings_print(struct arena *arena, FILE *out);
 
-/* NULL for a secret. */
-const char *setting_flag(struct arena *arena, const struct setting *setting);
-bool setting_has_file_twin(const struct setting *setting);
+/* The URL without its final slashes. NULL unless url_parse takes it and a path can follow it. */
+const char *settings_base_url(struct arena *arena, const char *text, struct url *out);

@@ -1,4 +1,4 @@
-/* Writing for a person: text that is safe to show, and a line of progress. */
+/* Writing for a person: text that is safe to show, and what the terminal can do. */
 #pragma once
 #include "lakesync/base/text.h"
 
@@ -10,14 +10,3 @@ const char *terminal_escape(struct arena *arena, const char *text);
 bool terminal_is_live(int fd);
 /* The same, unless NO_COLOR is set. */
 bool terminal_has_color(int fd);
-
-/* On standard error: one line that is redrawn if `is_live`, else a line for each change. */
-struct progress {
-    bool is_live;
-    int64_t began_at_ms; /* By monotonic_ms. */
-    char shown[512];
-};
-
-void progress_show(struct progress *progress, const char *text);
-/* Removes a live line. */
-void progress_clear(const struct progress *progress);

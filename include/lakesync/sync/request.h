@@ -5,6 +5,7 @@
 
 #define REQUEST_SIZE_MAX (256 * KIB)
 enum { REQUEST_TARGETS_MAX = 100, JOB_TARGETS_MAX = 1000, REQUEST_TABLES_MAX = 1000 };
+enum { TIMEOUT_SECONDS_USUAL = 15 * 60, TIMEOUT_SECONDS_MAX = 24 * 60 * 60 };
 
 /* The member by which the caller named the thing to refresh. */
 enum item_kind { KIND_LAKEHOUSE, KIND_ITEM, KIND_SQL_ENDPOINT };

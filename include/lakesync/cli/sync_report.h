@@ -3,7 +3,7 @@
 #include "lakesync/base/json.h"
 
 /* Where a running job stands, in one line. Not escaped. */
-const char *job_text_progress(struct arena *arena, const cJSON *job);
+const char *sync_report_progress(struct arena *arena, const cJSON *job);
 
 /* A table for each target, problems first, and then the verdict. Safe for a terminal. */
-const char *job_text_report(struct arena *arena, const cJSON *job, bool in_color);
+const char *sync_report_result(struct arena *arena, const cJSON *job, bool in_color);

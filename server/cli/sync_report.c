@@ -1,4 +1,4 @@
-#include "lakesync/cli/job_text.h"
+#include "lakesync/cli/sync_report.h"
 
 #include <inttypes.h>
 
@@ -40,7 +40,7 @@ static const char *target_progress(struct arena *arena, const cJSON *target)
     return line.data;
 }
 
-const char *job_text_progress(struct arena *arena, const cJSON *job)
+const char *sync_report_progress(struct arena *arena, const cJSON *job)
 {
     const cJSON *current = NULL;
     int count = 0;
@@ -163,7 +163,7 @@ static void add_verdict(struct page *page, const cJSON *job)
     add_problem(page, "", json_get(job, "error"));
 }
 
-const char *job_text_report(struct arena *arena, const cJSON *job, bool in_color)
+const char *sync_report_result(struct arena *arena, const cJSON *job, bool in_color)
 {
     struct page page = {{.arena = arena}, in_color};
     JSON_EACH(target, json_get(job, "targets"))

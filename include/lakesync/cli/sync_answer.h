@@ -4,7 +4,7 @@
 #include "lakesync/base/transport.h"
 #include "lakesync/sync/target.h"
 
-struct job_answer {
+struct sync_answer {
     const cJSON *document;
     const char *id; /* A GUID. */
     enum status status;
@@ -13,5 +13,5 @@ struct job_answer {
 /* Fails unless the reply holds a job that agrees with itself, and is job `id` if that is not NULL.
  * A refusal of what was asked is ERROR_INVALID_REQUEST; one that may pass is FAULT_PASSING. The
  * hint of `err` may lie in the arena. */
-MUST_USE bool job_answer_read(struct arena *arena, const struct reply *reply, const char *id,
-                              struct job_answer *out, struct error *err);
+MUST_USE bool sync_answer_read(struct arena *arena, const struct reply *reply, const char *id,
+                               struct sync_answer *out, struct error *err);

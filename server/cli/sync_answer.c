@@ -1,4 +1,4 @@
-#include "lakesync/cli/job_answer.h"
+#include "lakesync/cli/sync_answer.h"
 
 #include "lakesync/base/id.h"
 
@@ -33,8 +33,8 @@ static bool bears_out_success(const cJSON *job)
     return json_first(targets) && !json_get(job, "error");
 }
 
-bool job_answer_read(struct arena *arena, const struct reply *reply, const char *id,
-                     struct job_answer *out, struct error *err)
+bool sync_answer_read(struct arena *arena, const struct reply *reply, const char *id,
+                      struct sync_answer *out, struct error *err)
 {
     const cJSON *job = json_parse(arena, reply->body, reply->body_size, err);
     if (reply->status != 200 && reply->status != 202)
@@ -48,6 +48,6 @@ bool job_answer_read(struct arena *arena, const struct reply *reply, const char 
         err->hint = "Check that the URL after --server leads to lakesync.";
         return false;
     }
-    *out = (struct job_answer){job, its_id, (enum status)status};
+    *out = (struct sync_answer){job, its_id, (enum status)status};
     return true;
 }

@@ -1,13 +1,11 @@
-#include "lakesync/cli/follow.h"
+#include "lakesync/cli/sync_follow.h"
 
 #include <poll.h>
-#include <signal.h>
-#include <sys/signalfd.h>
-#include <unistd.h>
 
 #include "lakesync/base/id.h"
 #include "lakesync/base/time.h"
-#include "lakesync/cli/job_text.h"
+#include "lakesync/cli/signals.h"
+#include "lakesync/cli/sync_report.h"
 
 enum {
     PAUSE_MS = 100,
@@ -50,14 +48,14 @@ static struct call next_call(const struct pursuit *pursuit)
 }
 
 /* Makes one call, and sets the pause before the next. */
-static bool ask(struct pursuit *pursuit, struct job_answer *out, struct error *err)
+static bool ask(struct pursuit *pursuit, struct sync_answer *out, struct error *err)
 {
     arena_free(pursuit->arena);
     pursuit->arena = arena_new();
     struct call call = next_call(pursuit);
     struct reply reply = {0};
     if (!transport_send(&pursuit->follower->transport, pursuit->arena, &call, &reply, err) ||
-        !job_answer_read(pursuit->arena, &reply, text_or(pursuit->job_id, NULL), out, err)) {
+        !sync_answer_read(pursuit->arena, &reply, text_or(pursuit->job_id, NULL), out, err)) {
         pursuit->pause_ms =
             max_i64(reply.retry_after_ms, min_i64(2 * pursuit->pause_ms, BACKOFF_MAX_MS));
         return false;
@@ -70,30 +68,19 @@ static bool ask(struct pursuit *pursuit, struct job_answer *out, struct error *e
     return true;
 }
 
-/* Takes the signal that has come, and lets a second Ctrl-C end the process at once. */
-static void take_signal(int stop_fd)
-{
-    struct signalfd_siginfo taken;
-    sigset_t interrupt;
-    sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGINT);
-    if (read(stop_fd, &taken, sizeof taken) > 0)
-        pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
-}
-
 /* Waits until the next call is due or a signal comes. False if there is to be no next call. */
-static bool rest(struct pursuit *pursuit)
+static bool await_next_call(struct pursuit *pursuit)
 {
     struct follower *follower = pursuit->follower;
     int64_t left_ms = pursuit->give_up_at_ms - monotonic_ms();
     struct pollfd stop = {.fd = follower->stop_fd, .events = POLLIN};
     if (poll(&stop, 1, (int)clamp_i64(left_ms, 0, pursuit->pause_ms)) <= 0)
         return left_ms > 0;
-    take_signal(follower->stop_fd);
+    signals_take(follower->stop_fd);
     follower->was_interrupted = true;
     pursuit->give_up_at_ms = monotonic_ms() + CANCEL_PATIENCE_MS;
     pursuit->pause_ms = PAUSE_MS;
-    progress_show(&follower->progress, "canceling");
+    sync_progress_show(&follower->progress, "canceling");
     return *pursuit->job_id != '\0';
 }
 
@@ -107,17 +94,18 @@ static bool give_up(const struct pursuit *pursuit, const char *state, struct err
     return false;
 }
 
-static bool pursue(struct pursuit *pursuit, struct job_answer *out, struct error *err)
+static bool pursue(struct pursuit *pursuit, struct sync_answer *out, struct error *err)
 {
     const char *state = NULL;
     do {
         bool answered = ask(pursuit, out, err);
         if (answered ? status_is_final(out->status) : err->fault != FAULT_PASSING)
             return answered;
-        state = answered ? job_text_progress(pursuit->arena, out->document) : err->message;
-        progress_show(&pursuit->follower->progress,
-                      answered ? state : text_format(pursuit->arena, "trying again: %s", state));
-    } while (rest(pursuit));
+        state = answered ? sync_report_progress(pursuit->arena, out->document) : err->message;
+        sync_progress_show(&pursuit->follower->progress,
+                           answered ? state
+                                    : text_format(pursuit->arena, "trying again: %s", state));
+    } while (await_next_call(pursuit));
     return give_up(pursuit, state, err);
 }
 
@@ -126,8 +114,8 @@ static void release_arena(void *arena)
     arena_free(arena);
 }
 
-bool follow_job(struct follower *follower, struct arena *arena, const struct sync_order *order,
-                struct job_answer *out, struct error *err)
+bool sync_follow(struct follower *follower, struct arena *arena, const struct sync_order *order,
+                 struct sync_answer *out, struct error *err)
 {
     follower->progress.began_at_ms = monotonic_ms();
     struct pursuit pursuit = {
@@ -138,7 +126,7 @@ bool follow_job(struct follower *follower, struct arena *arena, const struct syn
         .pause_ms = PAUSE_MS,
     };
     bool ended = pursue(&pursuit, out, err);
-    progress_clear(&follower->progress);
+    sync_progress_clear(&follower->progress);
     arena_defer(arena, release_arena, pursuit.arena);
     if (!ended && *pursuit.job_id)
         error_prefix(err, "job %s", pursuit.job_id);

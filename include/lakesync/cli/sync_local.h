@@ -4,4 +4,4 @@
 
 /* A call's URL is a path. A query is ignored, so no call is held: a job comes back as it stands.
  * The caller may do everything. */
-struct transport local_api_transport(struct app *app);
+struct transport sync_local_transport(struct app *app);

@@ -1,4 +1,4 @@
-#include "lakesync/cli/local_api.h"
+#include "lakesync/cli/sync_local.h"
 
 #include <string.h>
 
@@ -32,7 +32,7 @@ static bool send_call(void *self, struct arena *arena, const struct call *call,
     return true;
 }
 
-struct transport local_api_transport(struct app *app)
+struct transport sync_local_transport(struct app *app)
 {
     return (struct transport){.send = send_call, .self = app};
 }
