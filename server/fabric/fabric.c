@@ -37,6 +37,8 @@ static void collect(struct arena *arena, const cJSON *error, struct findings *fi
 
 struct problem fabric_read_problem(struct arena *arena, const cJSON *error)
 {
+    if (!text_is_empty(cJSON_GetStringValue(error)))
+        return (struct problem){.message = text_clip(arena, error->valuestring, WORDS_SIZE_MAX)};
     struct findings findings = {0};
     collect(arena, error, &findings);
     return (struct problem){

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { NAME_SIZE_MAX = 1100, STATUS_SIZE_MAX = 60, WORDS_SIZE_MAX = 500 };
+enum { NAME_SIZE_MAX = 1100, STATUS_SIZE_MAX = 60 };
 
 struct call refresh_post(struct arena *arena, const char *url, const cJSON *body)
 {
@@ -25,8 +25,6 @@ bool refresh_add_row(struct arena *arena, struct report *report, const char *nam
     };
     if (!time_parse(last_synced_at, &row.last_synced_at_ms))
         row.last_synced_at_ms = 0;
-    if (!text_is_empty(cJSON_GetStringValue(error)))
-        row.error.message = text_clip(arena, error->valuestring, WORDS_SIZE_MAX);
     bool has_error = row.error.code || row.error.message;
     if (!has_error && text_equal(status, "Success")) {
         row.state = ROW_SUCCESS;

@@ -10,7 +10,7 @@ enum { VERSION_DIGITS = 20, FILES_KEPT_MAX = 100 };
 
 const char *delta_commit_path(struct arena *arena, struct table_name folder, int64_t version)
 {
-    return text_format(arena, "%s/_delta_log/%020" PRId64 ".json",
+    return text_format(arena, "%s/" DELTA_LOG_FOLDER "/%020" PRId64 ".json",
                        storage_table_path(arena, folder), version);
 }
 
@@ -42,7 +42,7 @@ bool delta_log_list(const struct onelake *onelake, struct arena *arena, struct t
                     struct delta_log *log, struct error *err)
 {
     *log = (struct delta_log){log->newest_wanted, .head = -1};
-    const char *path = storage_path(arena, storage_table_path(arena, folder), "_delta_log");
+    const char *path = storage_path(arena, storage_table_path(arena, folder), DELTA_LOG_FOLDER);
     if (!storage_list(onelake, path, note_commit, log, err))
         return storage_is_absent(err) && !log->has_files;
     return log->head < 0 || delta_log_commit(log, log->head) ||
@@ -83,8 +83,9 @@ static bool parse_action(struct arena *arena, const char *line, size_t size, str
     return parsed;
 }
 
-bool delta_parse_commit(struct arena *arena, struct bytes commit, struct actions *out,
-                        struct error *err)
+/* `commit` is followed by a NUL. */
+static bool parse_commit(struct arena *arena, struct bytes commit, struct actions *out,
+                         struct error *err)
 {
     *out = (struct actions){0};
     const char *text = (const char *)commit.data;
@@ -105,7 +106,7 @@ bool delta_read_commit(const struct onelake *onelake, struct arena *arena, struc
     struct bytes commit;
     bool read =
         storage_get(onelake, scratch, delta_commit_path(scratch, folder, version), &commit, err) &&
-        delta_parse_commit(arena, commit, out, err);
+        parse_commit(arena, commit, out, err);
     arena_free(scratch);
     return read;
 }

@@ -12,7 +12,7 @@ struct folders {
 static void add_folder(const struct entry *entry, void *context)
 {
     struct folders *folders = context;
-    folders->has_log = folders->has_log || text_equal(entry->name, "_delta_log");
+    folders->has_log = folders->has_log || text_equal(entry->name, DELTA_LOG_FOLDER);
     if ((entry->is_folder || entry->is_shortcut) && folders->names.count <= FOLDERS_MAX)
         LIST_ADD(folders->arena, &folders->names, text_copy(folders->arena, entry->name));
 }

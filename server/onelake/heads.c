@@ -2,8 +2,7 @@
 #include "lakesync/base/threads.h"
 #include "lakesync/onelake/delta_log.h"
 
-/* After so many passing faults on one table, they are taken to be its own: a shortcut can be
- * broken. */
+/* So many passing faults on one table are taken to be its own: a shortcut can be broken. */
 enum { SETBACKS_MAX = 4 };
 
 struct reading {

@@ -111,32 +111,44 @@ static bool visit_page(struct arena *arena, const struct reply *reply, entry_vis
     return true;
 }
 
+/* Visits one page, and moves `*continuation` on: to NULL after the last. */
+static bool list_page(const struct onelake *onelake, struct arena *arena, const char *list_url,
+                      const char **continuation, entry_visitor *visit, void *context,
+                      struct error *err)
+{
+    struct arena *scratch = arena_new();
+    struct call call = {.method = "GET", .url = list_url};
+    if (*continuation)
+        call.url = text_format(scratch, "%s&continuation=%s", list_url,
+                               url_encode(scratch, *continuation));
+    struct reply reply;
+    bool listed = call_storage(onelake, scratch, &call, &reply, err) &&
+                  visit_page(scratch, &reply, visit, context, err);
+    if (listed)
+        *continuation =
+            text_copy(arena, text_or(headers_get(&reply.headers, "x-ms-continuation"), NULL));
+    arena_free(scratch);
+    return listed;
+}
+
 bool storage_list(const struct onelake *onelake, const char *path, entry_visitor *visit,
                   void *context, struct error *err)
 {
     struct arena *arena = arena_new();
-    const char *first = text_format(
+    const char *url = text_format(
         arena, "%s/%s?resource=filesystem&recursive=false&getShortcutMetadata=true&directory=%s/%s",
         onelake->dfs_url, onelake->workspace_id, onelake->item_id, path);
-    const char *url = first;
-    bool ok = true;
-    for (int pages = 0; ok && url; pages++) {
-        struct arena *scratch = arena_new();
-        struct reply reply;
-        ok = pages < PAGES_MAX
-                 ? call_storage(onelake, scratch, &(struct call){.method = "GET", .url = url},
-                                &reply, err) &&
-                       visit_page(scratch, &reply, visit, context, err)
-                 : FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE,
-                        "OneLake's listing goes on beyond %d pages", PAGES_MAX);
-        const char *next =
-            ok ? text_or(headers_get(&reply.headers, "x-ms-continuation"), NULL) : NULL;
-        url = next ? text_format(arena, "%s&continuation=%s", first, url_encode(scratch, next))
-                   : NULL;
-        arena_free(scratch);
-    }
+    const char *continuation = NULL;
+    bool listed = false;
+    int pages = 0;
+    do
+        listed = list_page(onelake, arena, url, &continuation, visit, context, err);
+    while (listed && continuation && ++pages < PAGES_MAX);
+    if (listed && continuation)
+        listed = FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE, "OneLake's listing goes on beyond %d pages",
+                      PAGES_MAX);
     arena_free(arena);
-    return ok;
+    return listed;
 }
 
 static const char *blob_url(const struct onelake *onelake, struct arena *arena, const char *path)

@@ -37,7 +37,7 @@ static bool refuse(const struct writing *writing, const char *why, struct error 
 static void inspect_parent(const struct entry *entry, void *context)
 {
     struct inspection *inspection = context;
-    if (text_equal(entry->name, "_delta_log"))
+    if (text_equal(entry->name, DELTA_LOG_FOLDER))
         inspection->objection = "it would lie inside another table";
     else if (text_equal(entry->name, inspection->name) && entry->is_shortcut)
         inspection->objection = "it or its schema is a shortcut";
@@ -49,7 +49,7 @@ static void inspect_content(const struct entry *entry, void *context)
 {
     struct inspection *inspection = context;
     if (entry->is_shortcut ||
-        !(text_starts_with(entry->name, FILE_PREFIX) || text_equal(entry->name, "_delta_log")))
+        !(text_starts_with(entry->name, FILE_PREFIX) || text_equal(entry->name, DELTA_LOG_FOLDER)))
         inspection->objection = "its folder holds files that lakesync did not write";
 }
 

@@ -55,8 +55,7 @@ void endpoint_pardon(struct endpoint *endpoint, const char *name, int64_t as_of_
 
 static bool is_new_failure(const struct report_row *row, const struct scope *scope)
 {
-    /* A name that Fabric cannot find may be a slip of the caller's, but not if it has synced
-     * before. */
+    /* A name that Fabric cannot find may be the caller's slip, unless it has synced before. */
     return row && row->state == ROW_FAILURE &&
            (!report_row_is_unfound(row, scope) || row->last_synced_at_ms > 0);
 }

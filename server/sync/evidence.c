@@ -39,22 +39,26 @@ void evidence_choose_heads(struct arena *arena, struct target *target, const str
             LIST_ADD(arena, &target->heads, *head);
 }
 
+/* Tried in this order, so that a looser match takes no other table's row. */
+enum match { MATCH_EXACT, MATCH_ANY_CASE, MATCH_WITHOUT_SCHEMA, MATCH_COUNT };
+
 /* For each row of the report, the head that it speaks of, or NULL. */
 static struct head **match_rows(struct arena *arena, const struct target *target,
                                 const struct report *report, bool *is_matched)
 {
     struct head **of_row = arena_alloc(arena, report->count * sizeof(struct head *));
-    /* Exact names first, so that a looser match takes no other table's row. */
-    for (int looseness = 0; looseness < 3; looseness++) {
+    for (enum match match = 0; match < MATCH_COUNT; match++) {
         EACH(head, &target->heads) {
             bool *matched = &is_matched[head - target->heads.items];
             bool may_be_bare =
                 table_name_is_in_default_schema(head->folder, target->place.default_schema);
-            if (*matched || head->state == HEAD_NO_TABLE || (looseness == 2 && !may_be_bare))
+            if (*matched || head->state == HEAD_NO_TABLE ||
+                (match == MATCH_WITHOUT_SCHEMA && !may_be_bare))
                 continue;
-            const char *name = looseness == 2 ? head->folder.name : head_name(arena, head);
+            const char *name =
+                match == MATCH_WITHOUT_SCHEMA ? head->folder.name : head_name(arena, head);
             const struct report_row *row = report_find(report, name);
-            if (!row && looseness > 0 && report_find_nocase(report, name, &row) != 1)
+            if (!row && match != MATCH_EXACT && report_find_nocase(report, name, &row) != 1)
                 row = NULL;
             *matched = row && !of_row[row - report->items];
             if (*matched)
@@ -150,8 +154,7 @@ static void confirm(struct table_result *table)
     table->evidence = EVIDENCE_CONSISTENT;
 }
 
-/* Nothing was written since its last good sync, so its failure has left the endpoint with no old
- * rows. */
+/* Nothing was written since its last good sync, so its failure has left no old rows. */
 static void pardon(struct table_result *table)
 {
     table->outcome = OUTCOME_UNCHANGED;

@@ -10,8 +10,7 @@ static const struct field fields[] = {
 };
 const struct shape table_name_shape = SHAPE(struct table_name, fields);
 
-/* Reads up to the next dot, or a part in brackets, where ]] stands for ]. NULL if that is broken.
- */
+/* Reads up to the next dot, or a part in brackets, where ]] stands for ]. NULL if broken. */
 static const char *read_part(struct arena *arena, const char **at)
 {
     *at += strspn(*at, " ");
@@ -63,13 +62,14 @@ bool table_name_parse(struct arena *arena, const char *text, struct table_name *
 
 struct table_name table_name_qualify(struct table_name table, const char *default_schema)
 {
-    table.schema = text_or(table.schema, text_or(default_schema, "dbo"));
+    table.schema = text_or(table.schema, text_or(default_schema, FALLBACK_SCHEMA));
     return table;
 }
 
 bool table_name_is_in_default_schema(struct table_name table, const char *default_schema)
 {
-    return !table.schema || text_equal_nocase(table.schema, text_or(default_schema, "dbo"));
+    return !table.schema ||
+           text_equal_nocase(table.schema, text_or(default_schema, FALLBACK_SCHEMA));
 }
 
 const char *table_name_format(struct arena *arena, struct table_name table,

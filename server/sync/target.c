@@ -43,11 +43,19 @@ void target_add_attempt(struct arena *arena, struct target *target, struct attem
     LIST_ADD(arena, attempts, attempt);
 }
 
+/* Problems, then ignored ones, then the fresh tables. */
+static int rank_of(const struct table_result *table)
+{
+    if (is_fresh(table))
+        return 2;
+    return table->ignored ? 1 : 0;
+}
+
 static int compare_tables(const void *left, const void *right)
 {
     const struct table_result *a = left;
     const struct table_result *b = right;
-    int order = (is_fresh(a) + !table_is_problem(a)) - (is_fresh(b) + !table_is_problem(b));
+    int order = rank_of(a) - rank_of(b);
     return order != 0 ? order : strcmp(a->name, b->name);
 }
 

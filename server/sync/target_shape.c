@@ -49,7 +49,7 @@ static const struct field attempt_fields[] = {
     FIELD("request_id", struct attempt, request_id),
     {"fault", FIELD_OBJECT, offsetof(struct attempt, fault), &remark_shape},
 };
-const struct shape attempt_shape = SHAPE(struct attempt, attempt_fields);
+static const struct shape attempt_shape = SHAPE(struct attempt, attempt_fields);
 
 static const struct field tally_fields[] = {
     FIELD("tables", struct tally, tables),

@@ -37,14 +37,13 @@ void verdict_begin(struct arena *arena, struct target *target)
         require(arena, target, (struct table_name){.name = test_table_names[i]}, true);
 }
 
-/* The names under which Fabric may report a table. It is not always known if the item has schemas.
- */
+/* The names under which Fabric may report a table: we may not know if the item has schemas. */
 static struct texts spellings(const struct hearing *hearing, struct table_name table)
 {
     const char *default_schema = hearing->target->place.default_schema;
     struct texts names = {0};
     LIST_ADD(hearing->arena, &names,
-             table_name_format(hearing->arena, table, text_or(default_schema, "dbo")));
+             table_name_format(hearing->arena, table, text_or(default_schema, FALLBACK_SCHEMA)));
     if (table_name_is_in_default_schema(table, default_schema))
         LIST_ADD(hearing->arena, &names, table.name);
     return names;

@@ -17,8 +17,7 @@ enum credential_kind {
 /* The values of LAKESYNC_CREDENTIAL, in that order, then NULL. */
 extern const char *const credential_kind_names[];
 
-/* Each text is NULL when its variable is not set. URLs have been checked, and have no final slash.
- */
+/* Each text is NULL when its variable is not set. URLs are valid, and have no final slash. */
 struct credential_settings {
     enum credential_kind kind;
     const char *tenant_id;            /* AZURE_TENANT_ID */
@@ -38,8 +37,7 @@ struct credential_settings {
 struct tokens;
 
 /* Picks the credential and checks it without calling anyone. The arguments must outlive the
- * result. NULL, with a message that names the variables to set, if there is none or it is broken.
- */
+ * result. NULL, with a message that names the variables to set, if it is missing or broken. */
 MUST_USE struct tokens *tokens_new(const struct credential_settings *settings,
                                    const struct transport *transport, const struct clock *clock,
                                    struct error *err);

@@ -28,7 +28,7 @@ bool fabric_operation_failed(struct arena *arena, const struct answer *answer, c
 /* Fails with ERROR_BAD_UPSTREAM_RESPONSE. `lack` says what is wrong with the answer. */
 bool fabric_unreadable(const struct answer *answer, const char *lack, struct error *err);
 
-/* An error object in any of Fabric's forms: its outermost code, and all its messages. */
+/* An error in any of Fabric's forms, bare text too: its outermost code, and all its messages. */
 struct problem fabric_read_problem(struct arena *arena, const cJSON *error);
 
 /* The class of a reply that is not 2xx. */

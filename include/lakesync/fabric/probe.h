@@ -1,7 +1,7 @@
 /* The queries that ask a SQL endpoint what it shows. No text of a caller's is ever part of one. */
 #pragma once
 #include "lakesync/fabric/mcp.h"
-#include "lakesync/sync/sighting.h"
+#include "lakesync/sync/survey.h"
 
 #define LOG_STATUS_VIEW "dm_db_external_tables_log_status"
 

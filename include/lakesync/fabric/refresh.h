@@ -16,8 +16,7 @@ struct refresh_route {
     /* Sends the refresh. Unless it is done at once, this sets `refresh->operation`. */
     bool (*start)(const struct fabric *fabric, struct arena *arena, struct refresh *refresh,
                   struct progress *out, struct error *err);
-    /* Asks once. Afterwards `operation.has_succeeded` may say that the next call gets the report.
-     */
+    /* Asks once. Afterwards `operation.has_succeeded` may say that the report comes next. */
     bool (*poll)(const struct fabric *fabric, struct arena *arena, struct refresh *refresh,
                  struct progress *out, struct error *err);
 };
@@ -25,14 +24,15 @@ struct refresh_route {
 extern const struct refresh_route official_route;
 extern const struct refresh_route legacy_route;
 
-/* For the routes. Fabric holds the POST for up to 30 s, and must never get it twice unawares. */
+/* What the two routes share. */
+
+/* Fabric holds the POST for up to 30 s, and must never get it twice unawares. */
 struct call refresh_post(struct arena *arena, const char *url, const cJSON *body);
-/* For the routes. A status that we do not know is a failure, and so is any with an error. False
- * if the row lacks its name or status. */
+/* A status that we do not know is a failure, and so is any with an error.
+ * False if the row lacks its name or status. */
 MUST_USE bool refresh_add_row(struct arena *arena, struct report *report, const char *name,
                               const char *status, const char *last_synced_at, const cJSON *error);
-/* For the routes. Frees rows that were added: as JSON they take four times the room of their text.
- */
+/* Frees rows that were added: as JSON they take four times the room of their text. */
 void refresh_drop_rows(cJSON *rows);
-/* For the routes: from `started` to `ended`, or 0 if either is not a time. */
+/* From `started` to `ended`, or 0 if either is not a time. */
 int64_t refresh_span_ms(const char *started, const char *ended);

@@ -21,8 +21,7 @@ const char *delta_commit_path(struct arena *arena, struct table_name folder, int
 
 /* What one commit does. */
 struct actions {
-    bool changes_table; /* Its rows, schema or protocol. Judged by the actions, not by the
-                           operation's name. */
+    bool changes_table; /* Its rows, schema or protocol, whatever the operation calls itself. */
     bool is_ours;       /* It wrote a lakesync test table. */
     struct texts added; /* These two only while they are few. */
     struct texts removed;
@@ -31,9 +30,6 @@ struct actions {
 
 #define TEST_TABLE_MARK "lakesyncTestTable"
 
-/* `commit` is followed by a NUL. */
-MUST_USE bool delta_parse_commit(struct arena *arena, struct bytes commit, struct actions *out,
-                                 struct error *err);
 MUST_USE bool delta_read_commit(const struct onelake *onelake, struct arena *arena,
                                 struct table_name folder, int64_t version, struct actions *out,
                                 struct error *err);

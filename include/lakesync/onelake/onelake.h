@@ -35,8 +35,7 @@ MUST_USE bool onelake_list_tables(const struct onelake *onelake, struct arena *a
 MUST_USE bool onelake_read_heads(const struct onelake *onelake, struct arena *arena,
                                  struct heads *heads, size_t count_max, struct error *err);
 
-/* The commits up to `to_version` that come after `after_version` (-1 for all), and not before
- * `from_ms`. */
+/* The commits up to `to_version`, after `after_version` (-1 for all), and not before `from_ms`. */
 struct commit_range {
     int64_t to_version;
     int64_t after_version;
@@ -51,9 +50,8 @@ MUST_USE bool onelake_last_change(const struct onelake *onelake, struct arena *a
 
 enum { TEST_TABLE_ROWS = 1000 };
 
-/* Commits a new version of a test table, with `id` from 1 and this `timestamp`. Fails
- * with ERROR_TEST_TABLE_CONFLICT, having written nothing, if the folder is a shortcut or someone
- * else's. */
+/* Commits a new version of a test table, with `id` from 1 and this `timestamp`. If the folder is a
+ * shortcut or someone else's, it writes nothing and fails with ERROR_TEST_TABLE_CONFLICT. */
 MUST_USE bool onelake_write_test_table(const struct onelake *onelake, struct arena *arena,
                                        struct table_name folder, int64_t timestamp_us,
                                        struct error *err);

@@ -1,10 +1,10 @@
-/* OneLake's storage calls, for the files beside this one. Paths are URL-encoded, from the item
- * down. */
+/* OneLake's storage calls. Paths are URL-encoded, from the item down. */
 #pragma once
 #include "lakesync/base/encoding.h"
 #include "lakesync/onelake/onelake.h"
 
 #define TABLES_PATH "Tables"
+#define DELTA_LOG_FOLDER "_delta_log"
 
 const char *storage_path(struct arena *arena, const char *parent, const char *name);
 const char *storage_table_path(struct arena *arena, struct table_name folder);

@@ -45,7 +45,6 @@ const char *job_document_print(struct arena *arena, cJSON *document, size_t size
 /* The same without any table rows, for lists. */
 const char *job_document_print_brief(struct arena *arena, cJSON *document);
 
-/* Adds a printed document to `out`, with the members that are not stored in it: callback and links.
- */
+/* Adds a printed document to `out`, with what is not stored in it: callback and links. */
 void job_document_serve(struct buffer *out, const char *document, const struct job *job,
                         const char *base_url);

@@ -50,8 +50,7 @@ struct refresh refresh_queued(const char *tenant, const struct place *place, int
 
 /* Whether Fabric has been silent about the end for so long that we stop asking. */
 bool refresh_is_overdue(const struct refresh *refresh, int64_t now_ms);
-/* When the next call stops being optional: at the poll that Fabric suggested, or at once for a
- * result. */
+/* When the next call stops being optional: at Fabric's suggested poll, or at once for a result. */
 int64_t refresh_suggested_poll_at_ms(const struct refresh *refresh);
 
 /* The refresh as its targets list it. */

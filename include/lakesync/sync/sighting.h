@@ -1,28 +1,7 @@
 /* Holding what the SQL endpoint itself shows against the heads: the last phase of verify=sql. */
 #pragma once
+#include "lakesync/sync/survey.h"
 #include "lakesync/sync/target.h"
-
-/* One table in the endpoint's catalogue. */
-struct sighting {
-    const char *name;             /* schema.table */
-    struct maybe_integer version; /* Of its Delta log. Only the new engine tells. */
-
-    /* For a test table whose rows were asked for. */
-    const char *trouble; /* Why they could not be read. */
-    bool has_test_rows;  /* It has as many as were written, all with this timestamp. */
-    int64_t timestamp_us;
-};
-
-/* The whole catalogue, as one round found it. */
-struct survey {
-    LIST_OF(struct sighting);
-    int64_t asked_at_ms;
-};
-
-/* Sorts the tables for survey_find. Of those that share a name, the least advanced is kept. */
-void survey_index(struct survey *survey);
-struct sighting *survey_find(const struct survey *survey, const char *name);
-struct survey survey_copy(struct arena *arena, const struct survey *survey);
 
 /* Once, when no table needs another refresh: each that would pass now awaits the endpoint. */
 void sighting_begin(struct target *target, int64_t now_ms);

@@ -2,6 +2,9 @@
 #pragma once
 #include "lakesync/base/record.h"
 
+/* Where the SQL endpoint puts the tables of an item without schemas. */
+#define FALLBACK_SCHEMA "dbo"
+
 struct table_name {
     const char *schema; /* NULL for the item's default schema. */
     const char *name;

@@ -130,7 +130,6 @@ struct targets {
 
 extern const struct shape target_shape;
 extern const struct shape place_shape;
-extern const struct shape attempt_shape;
 extern const struct shape tally_shape;
 
 bool status_is_final(enum status status);
