@@ -4,7 +4,7 @@
 #include "lakesync/handlers/support.h"
 #include "lakesync/store/endpoints.h"
 
-enum { PASSED_OVER_MAX = 1000, FAILING_SHOWN_MAX = 100 };
+enum { FAILING_SHOWN_MAX = 100 };
 
 struct page {
     const struct http_request *request;
@@ -52,8 +52,7 @@ static bool read_cursor(const struct http_request *request, struct http_response
     struct bytes key = {0};
     if (cursor && !(base64_decode(request->arena, cursor, &key) &&
                     text_is_plain((const char *)key.data, "-.@")))
-        return refuse(request, response, ERROR_INVALID_REQUEST,
-                      "cursor must be the \"next\" of an earlier page");
+        return refuse_cursor(request, response);
     *out_key = (const char *)key.data;
     return true;
 }

@@ -3,8 +3,7 @@
 #include "lakesync/handlers/support.h"
 #include "lakesync/store/jobs.h"
 
-/* A page ends early after so many jobs that the caller may not see, or at this size. */
-enum { PASSED_OVER_MAX = 1000 };
+/* A page also ends early at this size. */
 #define PAGE_BYTES_MAX (2 * MIB)
 
 struct page {
@@ -33,8 +32,7 @@ static bool read_filter(const struct http_request *request, struct http_response
         return refuse(request, response, ERROR_INVALID_REQUEST,
                       "workspace_id must be a workspace's id");
     if (out->before_id && !guid_is_valid(out->before_id))
-        return refuse(request, response, ERROR_INVALID_REQUEST,
-                      "cursor must be the \"next\" of an earlier page");
+        return refuse_cursor(request, response);
     return true;
 }
 

@@ -99,6 +99,12 @@ bool read_wait_ms(const struct http_request *request, struct http_response *resp
     return true;
 }
 
+bool refuse_cursor(const struct http_request *request, struct http_response *response)
+{
+    return refuse(request, response, ERROR_INVALID_REQUEST,
+                  "cursor must be the \"next\" of an earlier page");
+}
+
 bool read_limit(const struct http_request *request, struct http_response *response, int64_t *out)
 {
     const char *limit = query_text(request, "limit");

@@ -1,5 +1,5 @@
 /* What the files of the libmicrohttpd adapter share. All of it belongs to the HTTP thread, except
- * that a handler's thread has the request and the response while the stage is STAGE_ON_THREAD.
+ * that a handler's thread has the request and the response while the phase is PHASE_ON_THREAD.
  *
  *   IDLE ─▶ RECEIVING ─▶ (ON_THREAD ◀─▶ PARKED) ─▶ ANSWERING ─▶ IDLE
  *     └─────────┴──────────▶ CLOSING ◀─────────────────┘
@@ -14,14 +14,14 @@
 #include "lakesync/http/timers.h"
 #include "lakesync/http/waiters.h"
 
-enum stage {
-    STAGE_IDLE,      /* Before a request line. */
-    STAGE_RECEIVING, /* Before the end of the body. */
-    STAGE_ON_THREAD, /* Suspended while the handler runs elsewhere. */
-    STAGE_PARKED,    /* Suspended until a notification, or the end of the wait. */
-    STAGE_ANSWERING,
-    STAGE_CLOSING,   /* Given up, but libmicrohttpd has yet to notice. */
-    STAGE_LINGERING, /* Closed by libmicrohttpd, but the client may still be sending. */
+enum phase {
+    PHASE_IDLE,      /* Before a request line. */
+    PHASE_RECEIVING, /* Before the end of the body. */
+    PHASE_ON_THREAD, /* Suspended while the handler runs elsewhere. */
+    PHASE_PARKED,    /* Suspended until a notification, or the end of the wait. */
+    PHASE_ANSWERING,
+    PHASE_CLOSING,   /* Given up, but libmicrohttpd has yet to notice. */
+    PHASE_LINGERING, /* Closed by libmicrohttpd, but the client may still be sending. */
 };
 
 struct wait {
@@ -50,10 +50,10 @@ struct connection {
     struct http_server *server;
     struct MHD_Connection *handle;
     int fd;
-    enum stage stage;
+    enum phase phase;
     bool is_suspended;
     bool has_unread_input; /* The last request was not read to its end. */
-    struct timer timer;    /* For the stage, or for the wait. */
+    struct timer timer;    /* For the phase, or for the wait. */
     struct exchange exchange;
 };
 
@@ -88,11 +88,11 @@ MUST_USE int listener_open(struct arena *arena, const struct listen_address *lis
 /* Raises the limit on open files, and says how many connections then fit. */
 size_t listener_make_room(void);
 
-/* connection.c: A socket's stages and deadlines. */
+/* connection.c: A socket's phases and deadlines. */
 void connection_on_change(void *context, struct MHD_Connection *handle, void **socket_context,
                           enum MHD_ConnectionNotificationCode code);
-/* Also sets the stage's deadline, and suspends or resumes. STAGE_CLOSING is never left by this. */
-void connection_enter(struct connection *connection, enum stage stage);
+/* Also sets the phase's deadline, and suspends or resumes. PHASE_CLOSING is never left by this. */
+void connection_enter(struct connection *connection, enum phase phase);
 void connection_on_deadline(struct connection *connection);
 /* For a socket in our own epoll set: one that waits or lingers. */
 void connection_on_event(struct connection *connection);
@@ -107,6 +107,8 @@ void exchange_on_end(void *context, struct MHD_Connection *handle, void **reques
 /* Frees the request's arena, and with it the query, headers, body and response. */
 void exchange_shed(struct connection *connection);
 void exchange_clear(struct connection *connection);
+/* Replaces whatever response there was. */
+void exchange_refuse(struct exchange *exchange, const struct error *err);
 
 /* gate.c: Who gets through to a handler. Checks the origin and identifies the caller. */
 MUST_USE bool gate_admit(struct connection *connection, struct error *err);

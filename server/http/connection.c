@@ -37,15 +37,15 @@ static void set_suspended(struct connection *connection, bool is_suspended)
     }
 }
 
-void connection_enter(struct connection *connection, enum stage stage)
+void connection_enter(struct connection *connection, enum phase phase)
 {
-    if (connection->stage == STAGE_CLOSING)
+    if (connection->phase == PHASE_CLOSING)
         return;
-    connection->stage = stage;
-    set_suspended(connection, stage == STAGE_ON_THREAD || stage == STAGE_PARKED);
-    if (stage == STAGE_RECEIVING)
+    connection->phase = phase;
+    set_suspended(connection, phase == PHASE_ON_THREAD || phase == PHASE_PARKED);
+    if (phase == PHASE_RECEIVING)
         set_deadline(connection, 1);
-    else if (stage == STAGE_IDLE || stage == STAGE_ANSWERING)
+    else if (phase == PHASE_IDLE || phase == PHASE_ANSWERING)
         set_deadline(connection, PATIENCE_FACTOR);
     else if (!connection->exchange.wait.arena)
         timers_cancel(&connection->server->timers, &connection->timer);
@@ -67,7 +67,7 @@ static struct connection *connection_new(struct http_server *server, struct MHD_
 static void connection_free(struct connection *connection)
 {
     struct http_server *server = connection->server;
-    if (connection->stage == STAGE_LINGERING) {
+    if (connection->phase == PHASE_LINGERING) {
         epoll_ctl(server->epoll_fd, EPOLL_CTL_DEL, connection->fd, NULL);
         close(connection->fd);
         server->lingering--;
@@ -86,7 +86,7 @@ static bool linger(struct connection *connection)
     connection->fd = fcntl(connection->fd, F_DUPFD_CLOEXEC, 0);
     if (connection->fd < 0)
         return false;
-    connection->stage = STAGE_LINGERING;
+    connection->phase = PHASE_LINGERING;
     server->lingering++;
     set_deadline(connection, 1);
     struct epoll_event event = {.events = EPOLLIN, .data.ptr = connection};
@@ -115,8 +115,7 @@ static void refuse_as_slow(struct connection *connection)
     struct error err;
     error_format(&err, ERROR_INVALID_REQUEST, "The request did not arrive whole within %g s.",
                  (double)connection->server->settings.request_timeout_ms / SECOND_MS);
-    exchange->response = (struct http_response){0};
-    respond_error(&exchange->request, &exchange->response, &err);
+    exchange_refuse(exchange, &err);
     exchange->response.status = MHD_HTTP_REQUEST_TIMEOUT;
     answer_interrupt(connection);
 }
@@ -124,27 +123,27 @@ static void refuse_as_slow(struct connection *connection)
 /* libmicrohttpd takes this for a hang-up, and cleans up. */
 static void cut_off(struct connection *connection)
 {
-    connection_enter(connection, STAGE_CLOSING);
+    connection_enter(connection, PHASE_CLOSING);
     shutdown(connection->fd, SHUT_RDWR);
 }
 
 void connection_on_deadline(struct connection *connection)
 {
-    switch (connection->stage) {
-    case STAGE_RECEIVING:
+    switch (connection->phase) {
+    case PHASE_RECEIVING:
         refuse_as_slow(connection);
         cut_off(connection);
         break;
-    case STAGE_IDLE:
-    case STAGE_ANSWERING:
-    case STAGE_CLOSING:
+    case PHASE_IDLE:
+    case PHASE_ANSWERING:
+    case PHASE_CLOSING:
         cut_off(connection);
         break;
-    case STAGE_ON_THREAD:
-    case STAGE_PARKED:
+    case PHASE_ON_THREAD:
+    case PHASE_PARKED:
         dispatch_on_timer(connection);
         break;
-    case STAGE_LINGERING:
+    case PHASE_LINGERING:
         connection_free(connection);
         break;
     }
@@ -152,7 +151,7 @@ void connection_on_deadline(struct connection *connection)
 
 void connection_on_event(struct connection *connection)
 {
-    if (connection->stage != STAGE_LINGERING) {
+    if (connection->phase != PHASE_LINGERING) {
         /* A hang-up. It is answered all the same, as the client may have closed only its half. */
         dispatch_end_wait(connection);
         return;

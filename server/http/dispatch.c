@@ -21,8 +21,7 @@ static void refuse_as_overloaded(struct exchange *exchange, const char *reason)
 {
     struct error err;
     error_format(&err, ERROR_OVERLOADED, "%s", reason);
-    exchange->response = (struct http_response){0};
-    respond_error(&exchange->request, &exchange->response, &err);
+    exchange_refuse(exchange, &err);
 }
 
 static void run_on_thread(void *context)
@@ -41,7 +40,7 @@ static void hand_to_thread(struct connection *connection)
     struct exchange *exchange = &connection->exchange;
     if (!exchange->wait.arena)
         connection->server->errands++;
-    connection_enter(connection, STAGE_ON_THREAD);
+    connection_enter(connection, PHASE_ON_THREAD);
     exchange->errand = (struct errand){.run = run_on_thread, .context = connection};
     threads_submit(connection->server->threads, &exchange->errand);
 }
@@ -123,11 +122,11 @@ static void proceed(struct connection *connection)
     } else if (exchange->response.status == 0) {
         assert(!exchange->request.wait_is_over);
         exchange_shed(connection);
-        connection_enter(connection, STAGE_PARKED);
+        connection_enter(connection, PHASE_PARKED);
     } else {
         if (exchange->wait.arena)
             unsubscribe(connection);
-        connection_enter(connection, STAGE_ANSWERING);
+        connection_enter(connection, PHASE_ANSWERING);
     }
 }
 
@@ -155,7 +154,7 @@ void dispatch_on_timer(struct connection *connection)
     wait->is_over = wait->is_over || monotonic_ms() >= wait->until_ms;
     if (!wait->is_over)
         timers_set(&connection->server->timers, &connection->timer, wait->until_ms);
-    if (connection->stage == STAGE_PARKED) /* Else it is acted on when the thread returns. */
+    if (connection->phase == PHASE_PARKED) /* Else it is acted on when the thread returns. */
         proceed(connection);
 }
 

@@ -16,7 +16,7 @@ void *exchange_on_target(void *context, const char *target, struct MHD_Connectio
     };
     connection->has_unread_input = true;
     server->exchanges++;
-    connection_enter(connection, STAGE_RECEIVING);
+    connection_enter(connection, PHASE_RECEIVING);
     return connection;
 }
 
@@ -34,6 +34,12 @@ void exchange_shed(struct connection *connection)
     exchange->request.body_size = 0;
 }
 
+void exchange_refuse(struct exchange *exchange, const struct error *err)
+{
+    exchange->response = (struct http_response){0};
+    respond_error(&exchange->request, &exchange->response, err);
+}
+
 void exchange_clear(struct connection *connection)
 {
     if (!connection->exchange.target)
@@ -49,7 +55,7 @@ void exchange_on_end(void *context, struct MHD_Connection *handle, void **reques
 {
     (void)context, (void)handle, (void)code;
     exchange_clear(*request_context);
-    connection_enter(*request_context, STAGE_IDLE);
+    connection_enter(*request_context, PHASE_IDLE);
 }
 
 static enum MHD_Result add_header(void *context, enum MHD_ValueKind kind, const char *name,
@@ -88,7 +94,7 @@ static void admit(struct connection *connection, size_t declared_size)
 
 static enum MHD_Result answer(struct connection *connection)
 {
-    connection_enter(connection, STAGE_ANSWERING);
+    connection_enter(connection, PHASE_ANSWERING);
     return answer_queue(connection);
 }
 
@@ -155,9 +161,9 @@ enum MHD_Result exchange_on_progress(void *context, struct MHD_Connection *handl
 {
     (void)context, (void)handle, (void)path;
     struct connection *connection = *request_context;
-    if (connection->stage == STAGE_CLOSING)
+    if (connection->phase == PHASE_CLOSING)
         return MHD_NO;
-    if (connection->stage == STAGE_ANSWERING)
+    if (connection->phase == PHASE_ANSWERING)
         return answer_queue(connection);
     if (!connection->exchange.method)
         return on_head(connection, method, version);

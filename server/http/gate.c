@@ -41,8 +41,6 @@ void gate_call_handler(struct connection *connection)
 
     /* A handler knows only that there is no caller, and not that the credential may be good. */
     const struct error *doubt = exchange->doubt;
-    if (exchange->response.status == 401 && doubt && doubt->code != ERROR_UNAUTHORIZED) {
-        exchange->response = (struct http_response){0};
-        respond_error(&exchange->request, &exchange->response, doubt);
-    }
+    if (exchange->response.status == 401 && doubt && doubt->code != ERROR_UNAUTHORIZED)
+        exchange_refuse(exchange, doubt);
 }

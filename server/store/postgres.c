@@ -16,12 +16,13 @@ enum { OID_INT8 = 20, OID_TEXT = 25, BEGIN_TRIES_MAX = 3 };
 #define LIMITS \
     "SET LOCAL statement_timeout = '10s'; SET LOCAL idle_in_transaction_session_timeout = '60s';"
 #define BEGIN_WRITE "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '5s';" LIMITS
-#define LOCK "SELECT pg_advisory_xact_lock(1818323813, 1937337955);" /* "lake", "sync" in ASCII */
+#define LOCK_KEY "(1818323813, 1937337955)" /* "lake", "sync" in ASCII */
+#define LOCK "SELECT pg_advisory_xact_lock" LOCK_KEY ";"
 #define NOW "SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint"
 /* A replica that freezes or is cut off while it holds the lock would stop all the others. */
 #define EVICT_SILENT_HOLDER                                                                      \
     "ROLLBACK; SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)" \
-    " WHERE locktype = 'advisory' AND classid = 1818323813 AND objid = 1937337955 AND granted"   \
+    " WHERE locktype = 'advisory' AND granted AND (classid, objid) = " LOCK_KEY                  \
     " AND datname = current_database() AND wait_event_type = 'Client'"                           \
     " AND state_change < clock_timestamp() - interval '4s'"
 

@@ -44,8 +44,8 @@ void refresh_schedule(struct tx *tx, const struct refresh *refresh, int64_t due_
 void refresh_request(struct tx *tx, const char *tenant, const struct place *place)
 {
     struct refresh refresh = refresh_queued(tenant, place, tx->now_ms);
-    if (QUERY(tx, "SELECT 1 FROM refreshes WHERE id = $1", sql_text(key_of(tx, &refresh))).count ==
-        0)
+    const char *key = key_of(tx, &refresh);
+    if (QUERY(tx, "SELECT 1 FROM refreshes WHERE id = $1", sql_text(key)).count == 0)
         refresh_schedule(tx, &refresh, tx->now_ms);
 }
 

@@ -101,11 +101,9 @@ int64_t targets_count(struct tx *tx, const char *job_id)
 bool targets_are_done(struct tx *tx, const char *job_id)
 {
     /* From the last, which is the least likely to be done. */
-    return QUERY(tx,
-                 "SELECT 1 FROM targets WHERE " OF_JOB(
-                     "id") " AND stage <> 'done' ORDER BY id DESC LIMIT 1",
-                 JOB_RANGE(tx, job_id))
-               .count == 0;
+    const char *sql =
+        "SELECT 1 FROM targets WHERE stage <> 'done' AND " OF_JOB("id") " ORDER BY id DESC LIMIT 1";
+    return QUERY(tx, sql, JOB_RANGE(tx, job_id)).count == 0;
 }
 
 void targets_delete(struct tx *tx, const char *job_id)

@@ -70,8 +70,7 @@ struct pieces {
     LIST_OF(struct piece);
 };
 
-/* Takes the value's printed size out of the room, if it fits. The slack is for commas and counts.
- */
+/* Takes the value's printed size out of the room, if it fits. Slack is for commas and counts. */
 static bool fits(const cJSON *value, size_t slack, size_t *room)
 {
     char *text = cJSON_PrintUnformatted(value);

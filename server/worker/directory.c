@@ -1,9 +1,9 @@
 #include "lakesync/worker/directory.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "lakesync/store/endpoints.h"
+#include "lakesync/worker/recent.h"
 
 enum {
     ENTRIES_MAX = 4096,
@@ -22,21 +22,20 @@ struct content {
     bool is_whole;
 };
 
-struct entry {
-    struct entry *next;     /* The most recently used comes first. */
+struct look_up {
+    struct recent place;
     struct content content; /* While `is_loading`, only the loading thread touches it. */
     size_t item_count;
     int users;
     bool is_loading;
     uint64_t failures;
     struct error failure; /* The latest. */
-    char key[];
 };
 
 struct directory {
     pthread_mutex_t mutex;
     pthread_cond_t loaded;
-    struct entry *first;
+    struct recent *first;
 };
 
 struct directory *directory_new(void)
@@ -52,15 +51,15 @@ static void evict(struct directory *directory, size_t entries_max)
 {
     size_t entries = 0;
     size_t items = 0;
-    for (struct entry **link = &directory->first; *link;) {
-        struct entry *entry = *link;
+    for (struct recent **link = &directory->first; *link;) {
+        struct look_up *entry = (struct look_up *)*link;
         items += entry->item_count;
         if ((++entries > entries_max || items > CACHED_ITEMS_MAX) && entry->users == 0) {
-            *link = entry->next;
+            *link = entry->place.next;
             arena_free(entry->content.arena);
             free(entry);
         } else {
-            link = &entry->next;
+            link = &entry->place.next;
         }
     }
 }
@@ -73,24 +72,6 @@ void directory_free(struct directory *directory)
     pthread_cond_destroy(&directory->loaded);
     pthread_mutex_destroy(&directory->mutex);
     free(directory);
-}
-
-static struct entry *use_entry(struct directory *directory, const char *key)
-{
-    struct entry **link = &directory->first;
-    while (*link && !text_equal((*link)->key, key))
-        link = &(*link)->next;
-    struct entry *entry = *link;
-    if (entry) {
-        *link = entry->next;
-    } else {
-        entry = must_calloc(sizeof *entry + strlen(key) + 1);
-        text_store(entry->key, strlen(key) + 1, key);
-    }
-    entry->next = directory->first;
-    directory->first = entry;
-    entry->users++;
-    return entry;
 }
 
 static void add_items(struct arena *arena, struct items *to, const struct items *from)
@@ -150,7 +131,7 @@ static bool load(struct content *content, const struct fabric *fabric, const cha
 }
 
 /* Called with the mutex held. A wait ends when the loader's calls do, and each has a time-out. */
-static bool obtain(struct directory *directory, struct entry *entry, const struct fabric *fabric,
+static bool obtain(struct directory *directory, struct look_up *entry, const struct fabric *fabric,
                    const char *path, int64_t since_ms, struct error *err)
 {
     uint64_t failures = entry->failures;
@@ -183,7 +164,9 @@ bool directory_get(struct directory *directory, const struct fabric *fabric, str
                    struct error *err)
 {
     pthread_mutex_lock(&directory->mutex);
-    struct entry *entry = use_entry(directory, tenant_key(arena, tenant, path));
+    struct look_up *entry =
+        recent_use(&directory->first, tenant_key(arena, tenant, path), sizeof *entry);
+    entry->users++;
     bool found = obtain(directory, entry, fabric, path, since_ms, err);
     if (found) {
         *out = (struct listing){.fetched_at_ms = entry->content.listing.fetched_at_ms};

@@ -6,6 +6,7 @@
 
 #include "lakesync/fabric/probe.h"
 #include "lakesync/store/endpoints.h"
+#include "lakesync/worker/recent.h"
 
 #define ROUND_GAP_MS (SECOND_MS / 2)
 #define BUSY_WAIT_MS (SECOND_MS / 4)
@@ -16,8 +17,8 @@
 enum { ENTRIES_MAX = 2048, VERSION_FAILURES_MAX = 3 };
 
 /* For an endpoint, or for the session that a tenant's endpoints share. */
-struct entry {
-    struct entry *next; /* The most recently used comes first. */
+struct turn {
+    struct recent place;
     bool is_busy;
     int64_t ended_at_ms;
     struct arena *arena; /* Holds the survey. NULL without one. */
@@ -29,12 +30,11 @@ struct entry {
     struct mcp_session session;
     int version_failures;
     int64_t lacks_versions_until_ms;
-    char key[];
 };
 
 struct rounds {
     pthread_mutex_t mutex;
-    struct entry *first;
+    struct recent *first;
 };
 
 struct round {
@@ -43,7 +43,7 @@ struct round {
     const struct target *target;
     struct mcp mcp;
     int64_t now_ms;
-    struct entry *entry;
+    struct turn *entry;
     bool with_test_rows;
 };
 
@@ -54,7 +54,7 @@ struct rounds *rounds_new(void)
     return rounds;
 }
 
-static void drop_survey(struct entry *entry)
+static void drop_survey(struct turn *entry)
 {
     arena_free(entry->arena);
     entry->arena = NULL;
@@ -63,17 +63,17 @@ static void drop_survey(struct entry *entry)
 static void evict(struct rounds *rounds, int64_t now_ms)
 {
     size_t count = 0;
-    for (struct entry **link = &rounds->first; *link;) {
-        struct entry *entry = *link;
+    for (struct recent **link = &rounds->first; *link;) {
+        struct turn *entry = (struct turn *)*link;
         int64_t idle_ms = now_ms - entry->ended_at_ms;
         bool is_spent = !entry->is_busy && (++count > ENTRIES_MAX || idle_ms > ENTRY_LIFE_MS);
         if (is_spent || idle_ms > SURVEY_LIFE_MS)
             drop_survey(entry);
         if (is_spent) {
-            *link = entry->next;
+            *link = entry->place.next;
             free(entry);
         } else {
-            link = &entry->next;
+            link = &entry->place.next;
         }
     }
 }
@@ -88,23 +88,11 @@ void rounds_free(struct rounds *rounds)
 }
 
 /* Called with the mutex held. */
-static struct entry *find_entry(const struct round *round, const char *name)
+static struct turn *find_entry(const struct round *round, const char *name)
 {
     const char *key = tenant_key(round->arena, round->target->tenant, name);
     evict(round->rounds, round->now_ms);
-    struct entry **link = &round->rounds->first;
-    while (*link && !text_equal((*link)->key, key))
-        link = &(*link)->next;
-    struct entry *entry = *link;
-    if (entry) {
-        *link = entry->next;
-    } else {
-        entry = must_calloc(sizeof *entry + strlen(key) + 1);
-        text_store(entry->key, strlen(key) + 1, key);
-    }
-    entry->next = round->rounds->first;
-    round->rounds->first = entry;
-    return entry;
+    return recent_use(&round->rounds->first, key, sizeof(struct turn));
 }
 
 static bool come_back(const struct round *round, struct error *err)
@@ -116,7 +104,7 @@ static bool come_back(const struct round *round, struct error *err)
 }
 
 /* Keeps a copy of the survey, if there is one. */
-static void release(const struct round *round, struct entry *entry, const struct survey *survey)
+static void release(const struct round *round, struct turn *entry, const struct survey *survey)
 {
     int64_t now_ms = clock_now_ms(round->mcp.fabric->clock);
     pthread_mutex_lock(&round->rounds->mutex);
@@ -135,7 +123,7 @@ static void release(const struct round *round, struct entry *entry, const struct
 static bool borrow_session(const struct round *round, struct error *err)
 {
     pthread_mutex_lock(&round->rounds->mutex);
-    struct entry *shared = find_entry(round, "session");
+    struct turn *shared = find_entry(round, "session");
     bool was_busy = shared->is_busy;
     shared->is_busy = true;
     pthread_mutex_unlock(&round->rounds->mutex);
@@ -168,11 +156,11 @@ static bool open_session(const struct round *round, struct error *err)
     return false;
 }
 
-/* A passing error must not lower the level of the check, so one that does not name the view has to
- * repeat itself. */
+/* A passing error must not lower the level of the check. So an error that does not name the view
+ * counts only once it has repeated itself. */
 static bool read_catalogue(const struct round *round, struct survey *out, struct error *err)
 {
-    struct entry *entry = round->entry;
+    struct turn *entry = round->entry;
     if (round->now_ms >= entry->lacks_versions_until_ms) {
         if (probe_catalogue(&round->mcp, round->arena, true, out, err)) {
             entry->version_failures = 0;
@@ -194,7 +182,7 @@ static bool read_catalogue(const struct round *round, struct survey *out, struct
 
 static bool ask(const struct round *round, struct survey *out, struct error *err)
 {
-    const char *schema = text_or(round->target->place.default_schema, "dbo");
+    const char *schema = text_or(round->target->place.default_schema, FALLBACK_SCHEMA);
     *out = (struct survey){.asked_at_ms = round->now_ms};
     return open_session(round, err) && read_catalogue(round, out, err) &&
            (!round->with_test_rows ||
@@ -205,7 +193,7 @@ static bool ask(const struct round *round, struct survey *out, struct error *err
 static bool find_survey(struct round *round, int64_t after_ms, struct survey *out)
 {
     pthread_mutex_lock(&round->rounds->mutex);
-    struct entry *entry = find_entry(round, round->target->place.sql_endpoint_id);
+    struct turn *entry = find_entry(round, round->target->place.sql_endpoint_id);
     bool needs_rows = round->target->wishes.create_test_tables;
     bool is_found = entry->arena && entry->survey.asked_at_ms > after_ms &&
                     (entry->has_test_rows || !needs_rows);

@@ -113,8 +113,9 @@ static bool send_call(void *self, struct arena *arena, const struct call *call,
         struct call signed_call = with_token(arena, call, token);
         if (!exchange(session, arena, &signed_call, out_reply, err))
             return false;
-        enum fault fault =
-            reply_is_success(out_reply) ? FAULT_LASTING : fabric_fault_of(arena, out_reply);
+        if (reply_is_success(out_reply))
+            return true;
+        enum fault fault = fabric_fault_of(arena, out_reply);
         if (fault == FAULT_THROTTLED && has_quota)
             obey_throttling(session, arena, out_reply);
         if (fault != FAULT_TOKEN || !is_first)

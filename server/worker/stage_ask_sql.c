@@ -3,8 +3,6 @@
 #include "lakesync/worker/rounds.h"
 #include "lakesync/worker/stages.h"
 
-enum { LOGS_PER_STEP_MAX = 20 };
-
 struct asking {
     const struct step *step;
     struct target *target;

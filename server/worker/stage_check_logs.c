@@ -2,8 +2,6 @@
 #include "lakesync/sync/evidence.h"
 #include "lakesync/worker/stages.h"
 
-enum { HEADS_PER_STEP_MAX = 500, LOGS_PER_STEP_MAX = 20 };
-
 static bool awaits_head(const struct table_result *table)
 {
     return table->is_in_doubt && table->head.state == HEAD_PENDING;

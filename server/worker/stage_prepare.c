@@ -1,8 +1,6 @@
 #include "lakesync/sync/evidence.h"
 #include "lakesync/worker/stages.h"
 
-enum { HEADS_PER_STEP_MAX = 1000 };
-
 bool stage_cannot_verify(struct error *err)
 {
     if (!fault_is_temporary(err)) {

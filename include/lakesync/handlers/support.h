@@ -18,6 +18,10 @@ const char *query_text(const struct http_request *request, const char *name);
 /* From ?wait or Prefer; 0 without either. */
 MUST_USE bool read_wait_ms(const struct http_request *request, struct http_response *response,
                            int64_t *out);
+
+/* A page ends early after so many rows that the caller may not see. */
+enum { PASSED_OVER_MAX = 1000 };
+bool refuse_cursor(const struct http_request *request, struct http_response *response);
 /* The size of a page. */
 MUST_USE bool read_limit(const struct http_request *request, struct http_response *response,
                          int64_t *out);

@@ -16,8 +16,7 @@ struct session {
     bool is_prepaid;  /* The next call has drawn on the quota already. */
 };
 
-/* A call that the quota has no room for fails with FAULT_PACED. The session must outlive the
- * result. */
+/* They borrow the session. A call that the quota has no room for fails with FAULT_PACED. */
 struct fabric session_fabric(struct session *session);
 struct onelake session_onelake(struct session *session, const struct place *place);
 

@@ -4,6 +4,8 @@
 #include "lakesync/worker/session.h"
 #include "lakesync/worker/step.h"
 
+enum { HEADS_PER_STEP_MAX = 1000, LOGS_PER_STEP_MAX = 20 };
+
 /* Writes the test tables and reads the heads. */
 MUST_USE bool stage_prepare(const struct step *step, struct target *target, struct error *err);
 
