@@ -23,11 +23,12 @@ struct endpoint endpoint_load(struct tx *tx, const char *key)
 
 void endpoint_save(struct tx *tx, const struct endpoint *endpoint)
 {
+    bool is_clean = endpoint->failing.count == 0 && endpoint->unseen_refresh_at_ms == 0;
     QUERY(tx,
           "INSERT INTO endpoints (id, kept_from, state, failing_tables) VALUES ($1, $2, $3, $4)"
           " ON CONFLICT (id) DO UPDATE SET kept_from = $2, state = $3, failing_tables = $4",
           sql_text(tenant_key(tx->arena, endpoint->tenant, endpoint->place.sql_endpoint_id)),
-          sql_integer(tx->now_ms + (endpoint->failing.count > 0 ? FAILING_KEPT_MS : 0)),
+          sql_integer(tx->now_ms + (is_clean ? 0 : FAILING_KEPT_MS)),
           sql_text(record_pack(tx->arena, &endpoint_shape, endpoint)),
           sql_integer((int64_t)endpoint->failing.count));
 }

@@ -75,7 +75,7 @@ bool job_load(struct tx *tx, const char *id, enum document_form form, struct job
     return !tx->failed;
 }
 
-void job_save_callback(struct tx *tx, const struct job *job)
+void job_save_state(struct tx *tx, const struct job *job)
 {
     QUERY(tx, "UPDATE jobs SET state = $2 WHERE id = $1", sql_text(job->id),
           sql_text(record_pack(tx->arena, &job_shape, job)));

@@ -2,6 +2,7 @@
 
 #include "lakesync/store/endpoints.h"
 #include "lakesync/store/jobs.h"
+#include "lakesync/store/query.h"
 #include "lakesync/store/refreshes.h"
 #include "lakesync/store/targets.h"
 
@@ -64,14 +65,37 @@ static void announce_ending(struct tx *tx, const struct job *job, const struct t
         });
 }
 
+/* A job whose rows cannot be read must end all the same, or it would hold up every deadline. */
+static struct targets stand_in_for_damaged(struct tx *tx, struct job *job, bool is_job_whole)
+{
+    if (!is_job_whole) {
+        *job = (struct job){.id = job->id,
+                            .caller = job->caller,
+                            .status = job->status,
+                            .created_at_ms = job->deadline_at_ms,
+                            .deadline_at_ms = job->deadline_at_ms};
+        job_save_state(tx, job);
+    }
+    struct target target = {.created_at_ms = job->created_at_ms,
+                            .deadline_at_ms = job->deadline_at_ms,
+                            .place.name = "the job",
+                            .last_fault = {"damaged", "its rows in the database are damaged"}};
+    struct targets targets = {0};
+    LIST_ADD(tx->arena, &targets, target);
+    return targets;
+}
+
 /* `cut_short` ends the targets that are not done. NULL if all are. */
 static void end_job(struct tx *tx, const char *id,
                     void (*cut_short)(struct arena *, struct target *))
 {
-    struct job_view view;
-    if (!job_load(tx, id, DOCUMENT_NONE, &view) || status_is_final(view.job.status))
+    struct job_view view = {0};
+    bool is_loaded = job_load(tx, id, DOCUMENT_NONE, &view);
+    struct targets targets = is_loaded ? targets_of_job(tx, id) : (struct targets){0};
+    if (cut_short && tx_forgive_damage(tx))
+        targets = stand_in_for_damaged(tx, &view.job, is_loaded);
+    if (status_is_final(view.job.status))
         return;
-    struct targets targets = targets_of_job(tx, id);
     if (targets.count == 0)
         return;
     EACH(target, &targets)

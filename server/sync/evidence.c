@@ -114,13 +114,12 @@ void evidence_attach(struct arena *arena, struct target *target, const struct re
         bool was_stale = table->head.change.at_ms != 0;
         if (of_row[row - report->items] && !was_stale)
             give_head(table, of_row[row - report->items]);
-        /* Fabric may have failed it in a refresh whose report we never saw. */
-        bool is_suspect =
-            row->state == ROW_NOT_RUN && (table->failed_earlier || target->missed_a_report);
-        if (table->failed_earlier || (is_suspect && !was_stale && !is_checked(target, table)))
+        if (table->failed_earlier ||
+            (table->is_suspect && !was_stale && !is_checked(target, table)))
             table->head =
                 (struct head){evidence_folder(&target->place, table->asked_as), HEAD_PENDING};
-        table->is_in_doubt = row->state != ROW_FAILURE && (is_suspect || is_checked(target, table));
+        table->is_in_doubt =
+            row->state != ROW_FAILURE && (table->is_suspect || is_checked(target, table));
         bool can_look = table->asked_as.name && target->wishes.kind != KIND_SQL_ENDPOINT;
         if (table->is_in_doubt && table->head.state == HEAD_PENDING && !can_look)
             evidence_give_up(arena, target, table, "its folder is not known");
@@ -138,13 +137,14 @@ void evidence_give_up(struct arena *arena, struct target *target, struct table_r
     if (table->failed_earlier || table->ignored)
         return;
     const char *message =
-        is_checked(target, table)
+        is_checked(target, table) || table->last_synced_at_ms == 0
             ? text_format(arena, "OneLake cannot confirm Fabric's report on %s: %s", table->name,
                           why)
-            : text_format(arena,
-                          "the report of an earlier try was lost, and OneLake cannot confirm that "
-                          "%s needed no sync: %s",
-                          table->name, why);
+            : text_format(
+                  arena,
+                  "the report of an earlier refresh was lost, and OneLake cannot confirm that "
+                  "%s needed no sync: %s",
+                  table->name, why);
     target_warn(arena, target, "freshness_unknown", message);
 }
 
@@ -163,15 +163,22 @@ static void pardon(struct table_result *table)
     confirm(table);
 }
 
+static enum freshness freshness_of(const struct table_result *table, struct commit commit)
+{
+    enum freshness freshness = commit_freshness(commit, table->last_synced_at_ms);
+    bool came_mid_sync = freshness == FRESHNESS_CONSISTENT &&
+                         commit_freshness(commit, table->covered_until_ms) != freshness;
+    return came_mid_sync ? FRESHNESS_UNKNOWN : freshness;
+}
+
 bool evidence_weigh_head(struct arena *arena, struct target *target, struct table_result *table)
 {
     const struct head *head = &table->head;
-    bool is_consistent =
-        commit_freshness(head->commit, table->last_synced_at_ms) == FRESHNESS_CONSISTENT;
+    bool is_consistent = freshness_of(table, head->commit) == FRESHNESS_CONSISTENT;
     if (head->state != HEAD_READ)
         evidence_give_up(arena, target, table,
                          text_or(head->trouble, "no Delta log was found for it"));
-    else if (table->failed_earlier && is_consistent)
+    else if (table->failed_earlier && is_consistent && !target->wishes.recreate_tables)
         pardon(table);
     else if (table->failed_earlier)
         table->is_in_doubt = false;
@@ -189,7 +196,7 @@ bool evidence_weigh_head(struct arena *arena, struct target *target, struct tabl
 void evidence_weigh_change(struct arena *arena, struct target *target, struct table_result *table,
                            struct commit change)
 {
-    enum freshness freshness = commit_freshness(change, table->last_synced_at_ms);
+    enum freshness freshness = freshness_of(table, change);
     /* A test table must be seen to arrive, so it gets no benefit of the doubt about clocks. */
     if (table->is_test &&
         table->last_synced_at_ms * 1000 < max_i64(change.at_ms * 1000, target->test_timestamp_us))
@@ -206,9 +213,9 @@ void evidence_weigh_change(struct arena *arena, struct target *target, struct ta
         table->outcome = OUTCOME_STALE;
         table->need = table->ignored ? NEED_NOTHING : NEED_RETRY;
         table->error = (struct problem){
-            "not_synced", text_format(arena,
-                                      "Fabric did not sync it, though version %" PRId64
-                                      " changed it at %s, after its last sync",
-                                      change.version, time_format(change.at_ms).text)};
+            NOT_SYNCED, text_format(arena,
+                                    "Fabric did not sync it, though version %" PRId64
+                                    " changed it at %s, after its last sync",
+                                    change.version, time_format(change.at_ms).text)};
     }
 }

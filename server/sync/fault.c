@@ -99,6 +99,16 @@ bool fault_is_temporary(const struct error *fault)
            fault->fault == FAULT_LOST;
 }
 
+bool fault_may_hide_report(const struct error *fault, bool had_started)
+{
+    bool was_refused = fault->fault == FAULT_BUSY || fault->fault == FAULT_THROTTLED ||
+                       fault->fault == FAULT_PACED || fault->fault == FAULT_INVALID;
+    bool was_denied = fault->code == ERROR_CREDENTIAL_REJECTED ||
+                      fault->code == ERROR_PERMISSION_DENIED ||
+                      fault->code == ERROR_CAPACITY_PAUSED;
+    return !was_refused && (had_started || !was_denied);
+}
+
 int64_t fault_retry_at_ms(const struct error *fault, int64_t *setbacks, struct moment moment)
 {
     bool says_when =
@@ -126,9 +136,6 @@ int64_t target_suffer(struct arena *arena, struct target *target, const struct e
 int64_t target_suffer_refresh(struct arena *arena, struct target *target, const struct scope *scope,
                               const struct error *fault, struct moment moment)
 {
-    bool was_refused = fault->fault == FAULT_BUSY || fault->fault == FAULT_THROTTLED ||
-                       fault->fault == FAULT_PACED || fault->fault == FAULT_INVALID;
-    target->missed_a_report = target->missed_a_report || !was_refused;
     /* One caller's table name must not fail the others. A recreate has no wider form to fall to. */
     bool ask_for_all = fault->fault == FAULT_INVALID && !scope->all && !scope->recreate;
     if (!ask_for_all && !fault_is_temporary(fault))

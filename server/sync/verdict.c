@@ -4,6 +4,7 @@
 
 #include "lakesync/sync/evidence.h"
 #include "lakesync/sync/sighting.h"
+#include "lakesync/sync/vanished.h"
 
 enum { TABLE_RETRIES_MAX = 2, TABLES_NAMED_IN_MESSAGE = 5 };
 
@@ -103,38 +104,68 @@ static bool is_ignored(const struct hearing *hearing, const struct patterns *pat
     return false;
 }
 
+static void warn_not_recreated(const struct hearing *hearing, const char *name, const char *why)
+{
+    target_warn(hearing->arena, hearing->target, "not_recreated",
+                text_format(hearing->arena, "%s was not recreated: %s", name, why));
+}
+
 static void judge_absent(const struct hearing *hearing, struct table_result *table)
 {
     table->outcome = OUTCOME_MISSING;
     table->error = (struct problem){"not_reported", "Fabric's report does not list this table"};
     table->need = hearing->scope->all ? NEED_NOTHING : NEED_FULL_REFRESH;
     if (hearing->scope->recreate && !hearing->scope->all)
-        target_warn(hearing->arena, hearing->target, "not_recreated",
-                    text_format(hearing->arena,
-                                "%s was not recreated: Fabric found no table of exactly that name",
-                                table->name));
+        warn_not_recreated(hearing, table->name, "Fabric found no table of exactly that name");
+}
+
+/* NotRun is also what Fabric says of a table that it has given up on. */
+static void weigh_history(const struct hearing *hearing, struct table_result *table,
+                          const struct report_row *row)
+{
+    const struct endpoint *endpoint = hearing->endpoint;
+    const struct failing_table *failing = endpoint_find_failing(endpoint, row->name);
+    int64_t synced_at_ms = row->last_synced_at_ms;
+    table->failed_earlier = row->state == ROW_NOT_RUN && failing;
+    table->is_suspect = row->state == ROW_NOT_RUN &&
+                        (failing || endpoint_may_hide_failure(endpoint, synced_at_ms) ||
+                         (table->required && synced_at_ms == 0));
+    table->covered_until_ms =
+        table->is_suspect ? endpoint_covered_until_ms(endpoint, synced_at_ms) : synced_at_ms;
+    if (table->failed_earlier && failing->last_synced_at_ms == synced_at_ms)
+        table->covered_until_ms = failing->covered_until_ms;
+    table->error = table->failed_earlier ? failing->error : row->error;
 }
 
 static void judge_row(const struct hearing *hearing, struct table_result *table,
                       const struct report_row *row)
 {
-    const struct failing_table *failing = endpoint_find_failing(hearing->endpoint, row->name);
     table->name = row->name;
     table->asked_as =
         table_name_from_report(hearing->arena, row->name, hearing->target->place.default_schema);
     table->fabric_status = row->status;
     table->is_in_doubt = true;
     table->last_synced_at_ms = row->last_synced_at_ms;
-    table->failed_earlier = row->state == ROW_NOT_RUN && failing;
-    table->error = table->failed_earlier ? failing->error : row->error;
+    weigh_history(hearing, table, row);
+    if (row->state == ROW_FAILURE && hearing->scope->recreate)
+        warn_not_recreated(hearing, table->name, "it failed, and a further try only syncs it");
     if (row->state == ROW_FAILURE || table->failed_earlier) {
-        table->outcome = OUTCOME_FAILED;
+        table->outcome = text_equal(table->error.code, NOT_SYNCED) ? OUTCOME_STALE : OUTCOME_FAILED;
         table->need =
             text_equal(table->error.code, OWNER_SIGN_IN_EXPIRED) ? NEED_NOTHING : NEED_RETRY;
     } else {
         table->outcome = row->state == ROW_SUCCESS ? OUTCOME_REFRESHED : OUTCOME_UNCHANGED;
         table->need = NEED_NOTHING;
     }
+}
+
+/* A table that was missing does not arrive by being passed over, unless it has synced some time. */
+static bool shows_table(const struct hearing *hearing, const struct table_result *table,
+                        const struct report_row *row)
+{
+    return row && !report_row_is_unfound(row, hearing->scope) &&
+           !(table->outcome == OUTCOME_MISSING && row->state == ROW_NOT_RUN &&
+             row->last_synced_at_ms == 0);
 }
 
 static bool is_covered(const struct hearing *hearing, const struct table_result *table)
@@ -164,12 +195,12 @@ void verdict_judge(struct arena *arena, struct target *target, const struct scop
         if (table->need == NEED_NOTHING || !is_covered(&hearing, table))
             continue;
         const struct report_row *row = find_row(&hearing, table);
-        if (row && !report_row_is_unfound(row, scope)) {
+        if (shows_table(&hearing, table, row))
             judge_row(&hearing, table, row);
-            is_judged[row - report->items] = true;
-        } else {
+        else
             judge_absent(&hearing, table);
-        }
+        if (row)
+            is_judged[row - report->items] = true;
     }
     bool is_first_full = target->wishes.tables.count == 0 && !target->has_full_report && scope->all;
     for (size_t i = 0; is_first_full && i < report->count; i++) {
@@ -182,6 +213,8 @@ void verdict_judge(struct arena *arena, struct target *target, const struct scop
     evidence_attach(arena, target, report, is_first_full);
     if (is_first_full) {
         target->has_full_report = true;
+        target->unseen_refresh_at_ms = endpoint->unseen_refresh_at_ms;
+        vanished_add(arena, target, report, endpoint);
         mark_ignored(&hearing);
     }
 }
@@ -191,7 +224,7 @@ static const char *hint_for(const struct table_result *table)
     if (text_equal(table->error.code, OWNER_SIGN_IN_EXPIRED))
         return "The lakehouse owner's sign-in has expired. Have them sign in, or take the item "
                "over.";
-    if (table->failed_earlier)
+    if (table->failed_earlier && table->outcome == OUTCOME_FAILED)
         return "The table failed to sync and Fabric has not tried it since. Write to it again, "
                "sync it with recreate_tables, or list it in ignore_tables.";
     if (table->outcome == OUTCOME_STALE)

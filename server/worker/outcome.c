@@ -48,8 +48,11 @@ static struct endpoint remember(struct tx *tx, const struct refresh_step *self)
         endpoint.place = refresh->place;
     int64_t duration_ms = refresh->operation.duration_ms > 0 ? refresh->operation.duration_ms
                                                              : tx->now_ms - refresh->sent_at_ms;
-    endpoint_learn(tx->arena, &endpoint, &refresh->scope, &self->progress.report, duration_ms,
-                   tx->now_ms);
+    if (self->failed)
+        endpoint.unseen_refresh_at_ms = tx->now_ms;
+    else
+        endpoint_learn(tx->arena, &endpoint, &refresh->scope, &self->progress.report, duration_ms,
+                       tx->now_ms);
     endpoint_save(tx, &endpoint);
     return endpoint;
 }
@@ -61,7 +64,8 @@ static void end_refresh(struct tx *tx, void *context)
     ruling.attempt.finished_at_ms = tx->now_ms;
     if (self->failed)
         ruling.attempt.fault = problem_from_fault(tx->arena, &self->fault);
-    else
+    if (!self->failed ||
+        fault_may_hide_report(&self->fault, self->refresh.stage == REFRESH_POLLING))
         ruling.endpoint = remember(tx, self);
     targets_visit(tx, self->step->task->id, STAGE_REFRESHING, rule_on, &ruling);
 

@@ -1,5 +1,6 @@
 #include "lakesync/onelake/storage.h"
 #include "lakesync/sync/evidence.h"
+#include "lakesync/sync/vanished.h"
 #include "lakesync/worker/stages.h"
 
 static bool awaits_head(const struct table_result *table)
@@ -23,7 +24,12 @@ static void read_late_heads(const struct step *step, const struct onelake *onela
         if (!awaits_head(table) || next == heads.count)
             continue;
         table->head = heads.items[next++];
-        if (failed && awaits_head(table))
+        if (!failed || !awaits_head(table))
+            continue;
+        if (vanished_is_pending(table) && !fault_is_temporary(&err))
+            table->head = (struct head){.state = HEAD_UNREADABLE,
+                                        .trouble = text_copy(step->arena, err.message)};
+        else
             evidence_give_up(step->arena, target, table, err.message);
     }
 }
@@ -32,7 +38,7 @@ static bool check_log(const struct step *step, const struct onelake *onelake, st
                       struct table_result *table, struct error *err)
 {
     struct commit_range range = {table->head.commit.version, -1,
-                                 commit_consistent_before_ms(table->last_synced_at_ms)};
+                                 commit_consistent_before_ms(table->covered_until_ms)};
     struct commit change;
     if (onelake_last_change(onelake, step->arena, table->head.folder, range, &change, err))
         evidence_weigh_change(step->arena, target, table, change);
@@ -51,6 +57,7 @@ bool stage_check_logs(const struct step *step, struct target *target, struct tex
     struct session session = {step->engine, target->tenant, target->job_id, BUCKET_ONELAKE};
     struct onelake onelake = session_onelake(&session, &target->place);
     read_late_heads(step, &onelake, target);
+    vanished_weigh(step->arena, target, pardoned);
     int logs_read = 0;
     EACH(table, &target->tables) {
         if (!table->is_in_doubt || awaits_head(table))

@@ -22,7 +22,7 @@ static void save(struct tx *tx, void *context)
     struct delivery *self = context;
     const struct job *job = &self->view.job;
     if (self->is_loaded)
-        job_save_callback(tx, job);
+        job_save_state(tx, job);
     if (self->is_loaded && job->callback.status == CALLBACK_PENDING)
         task_schedule(tx, job->id, TASK_DELIVERY, self->next_at_ms);
     else

@@ -1,5 +1,5 @@
 /* Starting a refresh. Its targets are fixed by a commit before the POST, so each of them was
- * accepted before Fabric began. */
+ * accepted before Fabric began. That commit is durable, or a refresh could run unremembered. */
 #include "lakesync/store/refreshes.h"
 #include "lakesync/store/targets.h"
 #include "lakesync/sync/merge.h"
@@ -72,7 +72,7 @@ void step_start(const struct step *step)
 {
     struct start self = {{step}, {step->engine}};
     struct refresh_step *base = &self.base;
-    if (!step_write(step, LAZY, take_turn, &self) || base->refresh.stage != REFRESH_STARTING)
+    if (!step_write(step, DURABLE, take_turn, &self) || base->refresh.stage != REFRESH_STARTING)
         return;
     if (self.found_starting) {
         base->failed = true;

@@ -4,6 +4,7 @@
 #include "lakesync/store/lifecycle.h"
 #include "lakesync/store/targets.h"
 #include "lakesync/sync/evidence.h"
+#include "lakesync/sync/lessons.h"
 #include "lakesync/sync/sighting.h"
 #include "lakesync/sync/verdict.h"
 #include "lakesync/worker/resolve.h"
@@ -14,15 +15,14 @@ struct target_step {
     bool is_loaded;
     struct target target;
     struct items expansion; /* What "*" turned out to be. */
-    struct texts pardoned;
-    int64_t began_at_ms;
+    struct lessons lessons;
     int64_t due_at_ms;
 };
 
 static void load(struct tx *tx, void *context)
 {
     struct target_step *self = context;
-    self->began_at_ms = tx->now_ms;
+    self->lessons.as_of_ms = tx->now_ms;
     self->is_loaded = target_load(tx, self->step->task->id, &self->target);
 }
 
@@ -86,14 +86,13 @@ static bool expand(struct tx *tx, struct target parent, const struct items *item
     return true;
 }
 
-static void forget_failures(struct tx *tx, const struct target_step *self)
+static void teach_endpoint(struct tx *tx, const struct target_step *self)
 {
     struct endpoint endpoint = endpoint_load(
         tx, tenant_key(tx->arena, self->target.tenant, self->target.place.sql_endpoint_id));
-    if (endpoint.failing.count == 0)
+    if (!endpoint.place.sql_endpoint_id)
         return;
-    EACH(name, &self->pardoned)
-        endpoint_pardon(&endpoint, *name, self->began_at_ms);
+    lessons_teach(tx->arena, &self->lessons, &endpoint);
     endpoint_save(tx, &endpoint);
 }
 
@@ -104,8 +103,8 @@ static void save(struct tx *tx, void *context)
     if (target->place.workspace_id && !guid_is_valid(target->wishes.workspace))
         job_resolve_workspace(tx, target->job_id, target->wishes.workspace,
                               target->place.workspace_id);
-    if (self->pardoned.count > 0)
-        forget_failures(tx, self);
+    if (!lessons_are_empty(&self->lessons))
+        teach_endpoint(tx, self);
     struct error err;
     if (self->expansion.count > 0 && expand(tx, *target, &self->expansion, &err))
         return;
@@ -118,8 +117,9 @@ static bool verify(struct target_step *self, struct error *err)
 {
     const struct step *step = self->step;
     struct target *target = &self->target;
-    if (!stage_check_logs(step, target, &self->pardoned, err))
+    if (!stage_check_logs(step, target, &self->lessons.pardoned, err))
         return false;
+    lessons_draw(step->arena, &self->lessons, target);
     if (sighting_is_open(target) && !stage_ask_sql(step, target, &self->due_at_ms, err))
         return false;
     if (!sighting_is_open(target))

@@ -127,3 +127,19 @@ def test_all_replicas_are_replaced_in_turn(start_replica, database, lakehouses):
             load.await_progress()
 
     load.check(load.serving[len(old) :])
+
+
+def test_a_crash_of_the_database_forgets_no_refresh_that_was_sent(start_replica, workspace):
+    lakehouse = workspace.add_lakehouse("gold")
+    table = lakehouse.add_table("orders", synced=True)
+    table.write()
+    table.fail(times=1, then_not_run=True)
+    with Postgres() as server:
+        replica = start_replica(PostgresDatabase(server))
+        job_id = occupy(replica, lakehouse)
+        server.stop(signal.SIGQUIT)
+        lakehouse.release()
+        wait_until(lambda: replica.logs(message="a step could not use the store"))
+        server.start()
+
+        assert replica.finished(job_id)["status"] == "failed"

@@ -92,7 +92,8 @@ def test_the_errors_page_lists_each_warning(warnings):
 
 
 def test_the_errors_page_lists_each_of_our_own_table_errors(warnings):
-    judging = source("server/sync/verdict.c", "server/sync/evidence.c", "server/sync/sighting.c")
+    files = ("verdict", "evidence", "sighting", "vanished")
+    judging = source("include/lakesync/sync/target.h", *(f"server/sync/{each}.c" for each in files))
     codes = set(re.findall(r'"([a-z]+_[a-z_]+)"', judging)) - warnings
     assert {code for code in rows("errors.md", "Table errors") if code.islower()} == codes
 

@@ -21,7 +21,7 @@ struct job_filter {
 void job_insert(struct tx *tx, const struct job *job);
 MUST_USE bool job_load(struct tx *tx, const char *id, enum document_form form,
                        struct job_view *out);
-void job_save_callback(struct tx *tx, const struct job *job);
+void job_save_state(struct tx *tx, const struct job *job);
 void job_mark_running(struct tx *tx, const char *id);
 void job_mark_ended(struct tx *tx, const struct job *job, cJSON *document);
 

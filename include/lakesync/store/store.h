@@ -33,6 +33,7 @@ struct tx {
     struct arena *caller_arena; /* `arena` may be a short-lived one for a while. */
     struct error *err;
     bool failed;
+    bool met_damage;
     bool made_work;
     struct endings endings;
     struct texts news;

@@ -27,6 +27,8 @@ int64_t backoff_ms(int64_t setbacks, uint64_t random);
 
 /* Whether the fault is simply waited out. */
 bool fault_is_temporary(const struct error *fault);
+/* Whether a refresh that ended with this fault may have run all the same. */
+bool fault_may_hide_report(const struct error *fault, bool had_started);
 /* When to try again after such a fault. Counts it in `setbacks`. */
 int64_t fault_retry_at_ms(const struct error *fault, int64_t *setbacks, struct moment moment);
 

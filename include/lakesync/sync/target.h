@@ -41,6 +41,9 @@ struct place {
     const char *default_schema; /* NULL for an item without schemas. */
 };
 
+/* The error of a table that Fabric passed over, though it had changed. */
+#define NOT_SYNCED "not_synced"
+
 struct table_result {
     const char *name;
     enum outcome outcome;
@@ -54,6 +57,8 @@ struct table_result {
     struct table_name asked_as; /* How to ask Fabric for it alone; no name if that is in doubt. */
     bool required;              /* Named by the caller: it must exist, and is never ignored. */
     bool failed_earlier; /* Fabric passed over it this time, but it is remembered as failing. */
+    bool is_suspect;     /* Fabric passed over it, and that alone is not to be trusted. */
+    int64_t covered_until_ms; /* Its last sync is taken to cover the commits before this time. */
     bool is_test;
     bool is_in_doubt; /* Its outcome has yet to be held against its Delta log. */
     struct head head;
@@ -116,7 +121,7 @@ struct target {
     int64_t survey_after_ms; /* Only a survey asked for after this time tells it anything. */
 
     bool has_full_report;
-    bool missed_a_report; /* A refresh may have run for it, but we never saw the rows. */
+    int64_t unseen_refresh_at_ms; /* Its endpoint's, at the time of that report. */
     int64_t table_retries;
     int64_t doubts;
     int64_t setbacks;         /* Faults in a row, for the back-off. */

@@ -141,7 +141,7 @@ static void a_failure_is_forgotten_only_for_a_reason(void **state)
     } cases[] = {
         {"a=Success", DAY_MS, true, false},
         {"a=NotRun", DAY_MS + 1, true, false},
-        {"b=NotRun", DAY_MS, true, false},
+        {"b=NotRun", DAY_MS, true, true},
         {"a=NotRun", DAY_MS, true, true},
         {"a=NotRun", 0, true, true},
         {"b=NotRun", DAY_MS, false, true},
