@@ -29,8 +29,8 @@ bool may_block(const struct http_request *request, struct http_response *respons
     return request->may_block;
 }
 
-static bool store_failed(const struct http_request *request, struct http_response *response,
-                         const struct error *err)
+bool refuse_for_store(const struct http_request *request, struct http_response *response,
+                      const struct error *err)
 {
     LOG(LOG_ERROR, "a request could not use the store", "error", err->message);
     return refuse(request, response, ERROR_STORE_UNAVAILABLE,
@@ -45,7 +45,7 @@ bool app_read(const struct http_request *request, struct http_response *response
     if (store_is_shared(app->store) && !may_block(request, response))
         return false;
     return store_read(app->store, request->arena, function, context, &err) ||
-           store_failed(request, response, &err);
+           refuse_for_store(request, response, &err);
 }
 
 bool app_write(const struct http_request *request, struct http_response *response,
@@ -55,7 +55,7 @@ bool app_write(const struct http_request *request, struct http_response *respons
     struct error err;
     return may_block(request, response) &&
            (store_write(app->store, request->arena, DURABLE, function, context, &err) ||
-            store_failed(request, response, &err));
+            refuse_for_store(request, response, &err));
 }
 
 bool check_query(const struct http_request *request, struct http_response *response,

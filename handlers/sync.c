@@ -8,11 +8,15 @@
 #include "lakesync/handlers/support.h"
 #include "lakesync/store/lifecycle.h"
 
-enum { IDEMPOTENCY_KEY_MAX = 255, SMALL_BODY_SIZE_MAX = 8 * KIB };
+enum { IDEMPOTENCY_KEY_MAX = 255, SMALL_BODY_SIZE_MAX = 2 * KIB };
 
 struct intake {
+    const struct http_request *request;
+    int64_t wait_ms;
     struct job_view view;
     struct targets targets;
+    bool is_stored;
+    struct error trouble; /* The store's. */
     bool is_accepted;
     bool is_repeat;
     struct error refusal;
@@ -94,6 +98,8 @@ static bool prepare(const struct http_request *request, struct intake *intake, s
     EACH(target, &intake->targets)
         if (!caller->any_workspace && !target->place.workspace_id)
             target->allowed_workspaces = caller->workspaces;
+    intake->view.document = job_document_print(
+        request->arena, job_document(request->arena, job, &intake->targets), RESULT_SIZE_MAX);
     return true;
 }
 
@@ -107,45 +113,72 @@ static void accept(struct tx *tx, void *context)
         intake->is_accepted = job_load(tx, intake->view.job.id, DOCUMENT_RESULT, &intake->view);
 }
 
-static void take_job(const struct http_request *request, struct http_response *response)
+static void answer(const struct http_request *request, struct http_response *response,
+                   struct intake *intake)
 {
-    static const char *const parameters[] = {"wait", "mode", NULL};
     const struct app *app = request->app;
-    int64_t wait_ms = 0;
-    if (!check_query(request, response, parameters) || !read_wait_ms(request, response, &wait_ms))
-        return;
-    struct intake intake = {0};
-    if (prepare(request, &intake, &intake.refusal) &&
-        !app_write(request, response, accept, &intake))
-        return;
-    if (!intake.is_accepted) {
-        respond_error(request, response, &intake.refusal);
+    struct job_view *view = &intake->view;
+    if (!intake->is_stored) {
+        refuse_for_store(request, response, &intake->trouble);
         return;
     }
-    struct job_view *view = &intake.view;
-    if (!intake.is_repeat) {
+    if (!intake->is_accepted) {
+        respond_error(request, response, &intake->refusal);
+        return;
+    }
+    if (!intake->is_repeat) {
         LOG(LOG_INFO, "job accepted", "job_id", view->job.id, "caller", view->job.caller);
         metrics_count(app->metrics, METRIC_JOBS_ACCEPTED, NULL, NULL);
-        view->document = job_document_print(
-            request->arena, job_document(request->arena, &view->job, &intake.targets),
-            RESULT_SIZE_MAX);
     }
     if (view->job.callback.style == CALLBACK_WEBHOOK)
         job_reply(request, response, view, REPLY_MONITOR, 0);
     else
-        job_reply(request, response, view, wait_ms > 0 ? REPLY_RESULT : REPLY_ACCEPTED, wait_ms);
+        job_reply(request, response, view, intake->wait_ms > 0 ? REPLY_RESULT : REPLY_ACCEPTED,
+                  intake->wait_ms);
+}
+
+static void submit(void *state, struct continuation back)
+{
+    struct intake *intake = state;
+    const struct app *app = intake->request->app;
+    store_submit(app->store, intake->request->arena, accept, intake, &intake->is_stored,
+                 &intake->trouble, back);
+}
+
+static void answer_after_detour(const struct http_request *request, struct http_response *response)
+{
+    answer(request, response, request->detour_state);
+}
+
+static void take_job(const struct http_request *request, struct http_response *response)
+{
+    static const char *const parameters[] = {"wait", "mode", NULL};
+    const struct app *app = request->app;
+    struct intake *intake = arena_alloc(request->arena, sizeof *intake);
+    intake->request = request;
+    if (!check_query(request, response, parameters) ||
+        !read_wait_ms(request, response, &intake->wait_ms))
+        return;
+    if (!prepare(request, intake, &intake->refusal)) {
+        respond_error(request, response, &intake->refusal);
+    } else if (request->may_block) {
+        intake->is_stored =
+            store_write(app->store, request->arena, DURABLE, accept, intake, &intake->trouble);
+        answer(request, response, intake);
+    } else {
+        response->detour = (struct http_detour){submit, intake, answer_after_detour};
+    }
 }
 
 void handle_sync(const struct http_request *request, struct http_response *response)
 {
-    /* A parsed body takes up to 40 times its size, so large ones take turns. */
+    /* A parsed body takes up to 40 times its size, so large ones take turns on a thread. */
     static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-    if (!may_block(request, response))
-        return;
-    bool is_large = request->body_size > SMALL_BODY_SIZE_MAX;
-    if (is_large)
+    if (request->body_size <= SMALL_BODY_SIZE_MAX) {
+        take_job(request, response);
+    } else if (may_block(request, response)) {
         pthread_mutex_lock(&turn);
-    take_job(request, response);
-    if (is_large)
+        take_job(request, response);
         pthread_mutex_unlock(&turn);
+    }
 }

@@ -17,7 +17,7 @@
 enum phase {
     PHASE_IDLE,      /* Before a request line. */
     PHASE_RECEIVING, /* Before the end of the body. */
-    PHASE_ON_THREAD, /* Suspended while the handler runs elsewhere. */
+    PHASE_ON_THREAD, /* Suspended while the handler runs elsewhere, or for a detour. */
     PHASE_PARKED,    /* Suspended until a notification, or the end of the wait. */
     PHASE_ANSWERING,
     PHASE_CLOSING,   /* Given up, but libmicrohttpd has yet to notice. */

@@ -14,7 +14,7 @@ static void call_handler(struct connection *connection, bool may_block)
     exchange->request.may_block = may_block;
     exchange->response = (struct http_response){0};
     gate_call_handler(connection);
-    assert(!(may_block && exchange->response.needs_thread));
+    assert(!(may_block && (exchange->response.needs_thread || exchange->response.detour.start)));
 }
 
 static void refuse_as_overloaded(struct exchange *exchange, const char *reason)
@@ -24,15 +24,20 @@ static void refuse_as_overloaded(struct exchange *exchange, const char *reason)
     exchange_refuse(exchange, &err);
 }
 
+static void come_back(void *context)
+{
+    struct connection *connection = context;
+    inbox_post_returned(connection->server->inbox, connection);
+}
+
 static void run_on_thread(void *context)
 {
     struct connection *connection = context;
-    struct http_server *server = connection->server;
-    if (server->is_closing)
+    if (connection->server->is_closing)
         refuse_as_overloaded(&connection->exchange, "The service is stopping.");
     else
         call_handler(connection, true);
-    inbox_post_returned(server->inbox, connection);
+    come_back(connection);
 }
 
 static void hand_to_thread(struct connection *connection)
@@ -41,6 +46,11 @@ static void hand_to_thread(struct connection *connection)
     if (!exchange->wait.arena)
         connection->server->errands++;
     connection_enter(connection, PHASE_ON_THREAD);
+    const struct http_detour *detour = &exchange->response.detour;
+    if (detour->start) {
+        detour->start(detour->state, (struct continuation){come_back, connection});
+        return;
+    }
     exchange->errand = (struct errand){.run = run_on_thread, .context = connection};
     threads_submit(connection->server->threads, &exchange->errand);
 }
@@ -103,9 +113,14 @@ static void call_resume(struct connection *connection)
     call_handler(connection, false);
 }
 
+static bool goes_elsewhere(const struct http_response *response)
+{
+    return response->needs_thread || response->detour.start;
+}
+
 static bool is_undecided(const struct http_response *response)
 {
-    return response->status == 0 && !response->needs_thread;
+    return response->status == 0 && !goes_elsewhere(response);
 }
 
 /* Acts on what the handler said last. */
@@ -117,7 +132,7 @@ static void proceed(struct connection *connection)
     if (is_undecided(&exchange->response) && exchange->wait.has_news)
         call_resume(connection);
 
-    if (exchange->response.needs_thread) {
+    if (goes_elsewhere(&exchange->response)) {
         hand_to_thread(connection);
     } else if (exchange->response.status == 0) {
         assert(!exchange->request.wait_is_over);
@@ -135,15 +150,21 @@ void dispatch_start(struct connection *connection)
     struct exchange *exchange = &connection->exchange;
     exchange->handler = exchange->route->handle;
     call_handler(connection, false);
-    if (exchange->response.needs_thread && connection->server->errands >= ERRANDS_MAX)
+    if (goes_elsewhere(&exchange->response) && connection->server->errands >= ERRANDS_MAX)
         refuse_as_overloaded(exchange, "Too many requests are waiting for their turn.");
     proceed(connection);
 }
 
 void dispatch_on_return(struct connection *connection)
 {
-    if (!connection->exchange.wait.arena)
+    struct exchange *exchange = &connection->exchange;
+    if (!exchange->wait.arena)
         connection->server->errands--;
+    if (exchange->response.detour.start) {
+        exchange->handler = exchange->response.detour.handler;
+        exchange->request.detour_state = exchange->response.detour.state;
+        call_handler(connection, false);
+    }
     proceed(connection);
 }
 

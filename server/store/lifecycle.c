@@ -35,9 +35,11 @@ bool job_accept(struct tx *tx, struct job *job, const struct targets *targets,
     if (jobs_count_unfinished(tx) >= UNFINISHED_JOBS_MAX)
         return FAIL(refusal, ERROR_OVERLOADED, "%d jobs are unfinished, which is the limit",
                     UNFINISHED_JOBS_MAX);
+    struct arena *outer = tx_begin_scratch(tx);
     job_insert(tx, job);
+    tx_end_scratch(tx, outer);
     EACH(target, targets) {
-        struct arena *outer = tx_begin_scratch(tx);
+        outer = tx_begin_scratch(tx);
         job_add_workspace(tx, job->id, target->wishes.workspace);
         target_save(tx, target, NULL);
         task_schedule(tx, target_id(tx->arena, target), TASK_TARGET, tx->now_ms);

@@ -10,13 +10,15 @@
 
 enum { BATCH_MAX = 128 };
 
-/* Lives on the stack of the thread that waits for it. */
+/* Either a thread waits for it, and has it on its stack, or it has a continuation. */
 struct write {
     tx_function *function;
     void *context;
     enum durability durability;
     struct tx tx;
-    sem_t called; /* Posted once: when it is done, or first in line. */
+    bool *out_stored;
+    struct continuation then;
+    sem_t called; /* Posted when it is first in line, and when it is done. */
     bool is_done;
     struct write *next;
 };
@@ -33,7 +35,11 @@ struct store {
     pthread_mutex_t mutex;
     struct write *first; /* Its thread commits for all who are in line by then. */
     struct write **last_link;
+    struct threads *leader; /* Stands in when the first in line has no thread. */
+    struct errand leading;
 };
+
+static void lead(void *self);
 
 static int64_t now_ms(void *self)
 {
@@ -78,7 +84,12 @@ struct store *store_open(struct store_settings settings, struct error *err)
     if (!driver)
         return NULL;
     struct store *store = must_calloc(sizeof *store);
-    *store = (struct store){driver, settings, {now_ms, store}, .last_link = &store->first};
+    *store = (struct store){driver,
+                            settings,
+                            {now_ms, store},
+                            .last_link = &store->first,
+                            .leader = threads_new(1),
+                            .leading = {lead, store}};
     pthread_mutex_init(&store->mutex, NULL);
     store->readers = readers_new(store->driver, &store->settings);
     store->writer = store->driver->connect(&store->settings, true, err);
@@ -95,6 +106,7 @@ void store_close(struct store *store)
 {
     if (!store)
         return;
+    threads_free(store->leader);
     readers_free(store->readers);
     store->driver->disconnect(store->writer);
     pthread_mutex_destroy(&store->mutex);
@@ -148,9 +160,43 @@ static void commit_batch(struct store *store, struct write *const *batch, size_t
     }
 }
 
-/* Run by the thread that is first in line. */
-static void lead(struct store *store)
+static void announce(const struct store_listener *listener, const struct tx *tx)
 {
+    if (tx->failed)
+        return;
+    if (tx->made_work && listener->on_work)
+        listener->on_work(listener->self);
+    EACH(ending, &tx->endings)
+        if (listener->on_ending)
+            listener->on_ending(listener->self, ending);
+    EACH(job_id, &tx->news)
+        if (listener->on_news)
+            listener->on_news(listener->self, *job_id);
+}
+
+static void call_to_lead(struct store *store, struct write *first)
+{
+    if (first->then.run)
+        threads_submit(store->leader, &store->leading);
+    else
+        sem_post(&first->called);
+}
+
+static void finish(struct store *store, struct write *write)
+{
+    write->is_done = true;
+    if (!write->then.run) {
+        sem_post(&write->called);
+        return;
+    }
+    announce(&store->listener, &write->tx);
+    *write->out_stored = !write->tx.failed;
+    write->then.run(write->then.context);
+}
+
+static void lead(void *self)
+{
+    struct store *store = self;
     struct write *batch[BATCH_MAX] = {0};
     size_t count = 0;
     pthread_mutex_lock(&store->mutex);
@@ -165,24 +211,21 @@ static void lead(struct store *store)
     if (!next)
         store->last_link = &store->first;
     pthread_mutex_unlock(&store->mutex);
-    for (size_t i = 1; i < count; i++) {
-        batch[i]->is_done = true;
-        sem_post(&batch[i]->called);
-    }
     if (next)
-        sem_post(&next->called);
+        call_to_lead(store, next);
+    for (size_t i = 0; i < count; i++)
+        finish(store, batch[i]);
 }
 
-static void announce(const struct store_listener *listener, const struct tx *tx)
+static void line_up(struct store *store, struct write *write)
 {
-    if (tx->made_work && listener->on_work)
-        listener->on_work(listener->self);
-    EACH(ending, &tx->endings)
-        if (listener->on_ending)
-            listener->on_ending(listener->self, ending);
-    EACH(job_id, &tx->news)
-        if (listener->on_news)
-            listener->on_news(listener->self, *job_id);
+    pthread_mutex_lock(&store->mutex);
+    *store->last_link = write;
+    store->last_link = &write->next;
+    bool is_first = store->first == write;
+    pthread_mutex_unlock(&store->mutex);
+    if (is_first)
+        call_to_lead(store, write);
 }
 
 bool store_write(struct store *store, struct arena *arena, enum durability durability,
@@ -191,19 +234,27 @@ bool store_write(struct store *store, struct arena *arena, enum durability durab
     struct write write = {
         function, context, durability, {.arena = arena, .caller_arena = arena, .err = err}};
     sem_init(&write.called, 0, 0);
-    pthread_mutex_lock(&store->mutex);
-    *store->last_link = &write;
-    store->last_link = &write.next;
-    bool must_wait = store->first != &write;
-    pthread_mutex_unlock(&store->mutex);
-    while (must_wait)
-        must_wait = sem_wait(&write.called) != 0;
+    line_up(store, &write);
+    while (sem_wait(&write.called) != 0)
+        continue;
     if (!write.is_done)
         lead(store);
     sem_destroy(&write.called);
-    if (!write.tx.failed)
-        announce(&store->listener, &write.tx);
+    announce(&store->listener, &write.tx);
     return !write.tx.failed;
+}
+
+void store_submit(struct store *store, struct arena *arena, tx_function *function, void *context,
+                  bool *out_stored, struct error *err, struct continuation then)
+{
+    struct write *write = arena_alloc(arena, sizeof *write);
+    *write = (struct write){function,
+                            context,
+                            DURABLE,
+                            {.arena = arena, .caller_arena = arena, .err = err},
+                            .then = then};
+    write->out_stored = out_stored;
+    line_up(store, write);
 }
 
 bool store_read(struct store *store, struct arena *arena, tx_function *function, void *context,

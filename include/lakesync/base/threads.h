@@ -9,6 +9,12 @@ struct errand {
     struct errand *next;
 };
 
+/* What to call when something that nobody waits for is done. */
+struct continuation {
+    void (*run)(void *context);
+    void *context;
+};
+
 struct threads;
 
 MUST_USE struct threads *threads_new(size_t count_max);

@@ -9,6 +9,9 @@ MUST_USE bool app_read(const struct http_request *request, struct http_response 
                        tx_function *function, void *context);
 MUST_USE bool app_write(const struct http_request *request, struct http_response *response,
                         tx_function *function, void *context);
+/* Logs the cause, which is not the caller's business. */
+bool refuse_for_store(const struct http_request *request, struct http_response *response,
+                      const struct error *err);
 
 /* Refuses a query parameter that is not among the NULL-terminated `known`. */
 MUST_USE bool check_query(const struct http_request *request, struct http_response *response,

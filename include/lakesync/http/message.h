@@ -1,6 +1,7 @@
 /* A request and its response as handlers see them, free of libmicrohttpd. */
 #pragma once
 #include "lakesync/base/json.h"
+#include "lakesync/base/threads.h"
 #include "lakesync/base/transport.h"
 
 struct caller;
@@ -20,6 +21,8 @@ struct http_request {
 
     /* False on the HTTP thread. A handler that would block sets `needs_thread` and returns. */
     bool may_block;
+
+    void *detour_state; /* Set for the handler that follows a detour. */
 
     /* Set when a parked request is resumed; its query, headers and body are gone by then. */
     const char *wait_key;
@@ -42,7 +45,16 @@ struct http_wait {
     http_handler *resume;
 };
 
-/* A handler gets it zeroed, and sets one of three things: a status, `needs_thread` or `wait`. */
+/* Leaves a request to something that holds no thread. The server calls `start`, which must see to
+ * it that `back` is called once, and then goes on with `handler`. Not for a handler that may block.
+ */
+struct http_detour {
+    void (*start)(void *state, struct continuation back);
+    void *state;
+    http_handler *handler;
+};
+
+/* A handler gets it zeroed, and sets one of: a status, `needs_thread`, `detour` or `wait`. */
 struct http_response {
     int status;
     const char *content_type;
@@ -51,6 +63,7 @@ struct http_response {
     size_t body_size;
 
     bool needs_thread; /* Call the same handler again, on a thread where it may block. */
+    struct http_detour detour;
     struct http_wait wait;
 };
 

@@ -3,6 +3,7 @@
  * All work is a function that runs inside a transaction. Writes run one at a time, so such a
  * function sees no other's half-done work and needs no locks of its own. */
 #pragma once
+#include "lakesync/base/threads.h"
 #include "lakesync/base/time.h"
 #include "lakesync/sync/job.h"
 
@@ -45,7 +46,7 @@ typedef void tx_function(struct tx *tx, void *context);
 MUST_USE struct arena *tx_begin_scratch(struct tx *tx);
 void tx_end_scratch(struct tx *tx, struct arena *outer);
 
-/* Hears of changes once they are committed, on the thread that asked for them. */
+/* Hears of changes once they are committed, on any thread. */
 struct store_listener {
     void (*on_work)(void *self);
     void (*on_ending)(void *self, const struct ending *ending);
@@ -96,3 +97,8 @@ MUST_USE bool store_write(struct store *store, struct arena *arena, enum durabil
                           tx_function *function, void *context, struct error *err);
 MUST_USE bool store_read(struct store *store, struct arena *arena, tx_function *function,
                          void *context, struct error *err);
+
+/* A durable write that holds no thread. Its arguments are the store's until it calls `then`, on any
+ * thread. The caller must limit how many are under way. */
+void store_submit(struct store *store, struct arena *arena, tx_function *function, void *context,
+                  bool *out_stored, struct error *err, struct continuation then);

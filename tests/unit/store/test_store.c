@@ -1,3 +1,5 @@
+#include <semaphore.h>
+
 #include "unit/unit.h"
 
 #include "lakesync/store/budgets.h"
@@ -265,6 +267,52 @@ static void a_failed_statement_undoes_its_transaction(void **state)
     in_transaction(state, expect_no_jobs);
 }
 
+static void post(void *semaphore)
+{
+    sem_post(semaphore);
+}
+
+static void count_probes(struct tx *tx, void *out)
+{
+    store_probe(tx, NULL);
+    *(int64_t *)out =
+        rows_integer(tx_ask(tx, "SELECT value FROM counters WHERE name = 'probes'"), 0);
+}
+
+static void submitted_and_awaited_writes_run_once_and_in_order(void **state)
+{
+    enum { COUNT = 300 };
+    const struct fixture *fixture = *state;
+    struct {
+        int64_t place;
+        bool is_stored;
+        struct error err;
+        struct arena *arena;
+    } *writes = arena_alloc(fixture->arena, COUNT * sizeof *writes);
+    sem_t done;
+    sem_init(&done, 0, 0);
+    for (size_t i = 0; i < COUNT; i++) {
+        writes[i].arena = arena_new();
+        if (i % 150 == 140) {
+            writes[i].is_stored = store_write(fixture->store, writes[i].arena, LAZY, count_probes,
+                                              &writes[i].place, &writes[i].err);
+            sem_post(&done);
+        } else {
+            store_submit(fixture->store, writes[i].arena, count_probes, &writes[i].place,
+                         &writes[i].is_stored, &writes[i].err, (struct continuation){post, &done});
+        }
+    }
+    for (size_t i = 0; i < COUNT; i++)
+        sem_wait(&done);
+
+    for (size_t i = 0; i < COUNT; i++) {
+        assert_true(writes[i].is_stored);
+        assert_int_equal(writes[i].place, i + 1);
+        arena_free(writes[i].arena);
+    }
+    sem_destroy(&done);
+}
+
 #define STORE_TEST(name) cmocka_unit_test_setup_teardown(name, open_store, close_store)
 
 int main(int argc, char **argv)
@@ -272,6 +320,7 @@ int main(int argc, char **argv)
     if (argc > 1)
         location = argv[1];
     const struct CMUnitTest tests[] = {
+        STORE_TEST(submitted_and_awaited_writes_run_once_and_in_order),
         STORE_TEST(a_lease_keeps_others_out_until_it_runs_out),
         STORE_TEST(a_cancel_takes_the_lease_away_and_the_end_stands),
         STORE_TEST(a_job_ends_at_its_deadline_and_no_sooner),
