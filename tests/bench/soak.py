@@ -10,11 +10,11 @@ from bench.rig import NO_QUOTA, print_table, running_service
 from harness import request_for
 from harness.metrics import samples_of
 from harness.receiver import Receiver
-from simulator import Simulator
+from simulator import Simulator, delta
 from simulator.faults import ALWAYS, RESET, Response, cut_off, fabric_error, lost_answer
 
 PERIODS, PERIOD_SECONDS = 5, 120
-CALLERS, LAKEHOUSES = 24, 12
+CALLERS, LAKEHOUSES, COMMITS_KEPT = 24, 12, 100
 GROWTH_MAX = 1.1  # From the second period, when it is warm, to the last.
 ROUTES = ("token", "items", "details", "refresh", "operation", "result", "list", "get_blob", "sql")
 FAULTS = (
@@ -44,8 +44,17 @@ def make_trouble(sim):
             sim.inject(route, fault, ALWAYS, when=lambda _: dice.random() < FAULT_CHANCE)
 
 
+def write(table):
+    """With log retention, or OneLake's answers would grow for as long as the soak runs."""
+    expired = table.write() - COMMITS_KEPT
+    if expired < 0:
+        return
+    for name in delta.log_files(expired, True, 0).keys() - {"_last_checkpoint"}:
+        table.lake.remove(f"{table.folder}/_delta_log/{name}")
+
+
 def call_once(service, lakehouse, callback_url, dice):
-    lakehouse.tables["orders"].write()
+    write(lakehouse.tables["orders"])
     heads = lakehouse.versions()
     members = dice.choice(
         [*WISHES, {"lakehouse_id": lakehouse.name}, {"callback_url": callback_url}]

@@ -21,13 +21,13 @@ class Node:
 
 class Lake:
     def __init__(self, lock):
-        self._lock = lock
+        self.lock = lock
         self._root = Node(time.time())
         self.add_folder("Tables")
         self.add_folder("Files")
 
     def add_folder(self, path):
-        with self._lock:
+        with self.lock:
             node = self._root
             for name in path.split("/"):
                 node = node.children.setdefault(name, Node(time.time()))
@@ -40,12 +40,12 @@ class Lake:
 
     def store(self, path, content, at=None):
         parent, _, name = path.rpartition("/")
-        with self._lock:
+        with self.lock:
             self.add_folder(parent).children[name] = Node(at or time.time(), content)
 
     def remove(self, path):
         parent, _, name = path.rpartition("/")
-        with self._lock:
+        with self.lock:
             del self.find(parent).children[name]
 
     def find(self, path):
@@ -60,7 +60,7 @@ class Lake:
 
     def files(self, folder):
         """The bytes of every file below `folder`, by their paths from there."""
-        with self._lock:
+        with self.lock:
             node = self.find(folder)
             return dict(_files_below(node)) if node else {}
 

@@ -34,11 +34,12 @@ class Table:
 
     def write(self, changes_data=True, at=None):
         """Commits to OneLake and returns the new version. Without changes, it is maintenance."""
-        at, version = at or time.time(), self.version + 1
-        for name, content in delta.log_files(version, changes_data, at).items():
-            self.lake.store(f"{self.folder}/_delta_log/{name}", content, at)
-        self.version = version
-        return version
+        with self.lake.lock:
+            at, version = at or time.time(), self.version + 1
+            for name, content in delta.log_files(version, changes_data, at).items():
+                self.lake.store(f"{self.folder}/_delta_log/{name}", content, at)
+            self.version = version
+            return version
 
     def commit_path(self, version):
         return f"{self.folder}/_delta_log/{delta.commit_name(version)}"
