@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import failure_of, request_for, target_of, wait_until
-from harness.queueing import enqueue, occupy
+from harness import failure_of, request_for
+from harness.queueing import await_fault, enqueue, occupy
 from simulator.faults import fabric_error
 
 
@@ -84,7 +84,7 @@ def test_a_429_holds_back_a_replica_that_never_saw_it(start_replicas, sim, works
     assert second.stop() == 0
     sim.inject("refresh", fabric_error(429, "RequestBlocked", retry_after=600))
     blocked = first.submit(lakehouse)
-    wait_until(lambda: target_of(first.job(blocked))["refreshes"], "the 429 to be noted")
+    await_fault(first, blocked)
     assert first.stop() == 0
     calls = len(sim.calls("details", "refresh"))
 

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import pytest
 
-from harness import failure_of, target_of, wait_until
-from harness.queueing import occupy
+from harness import failure_of, wait_until
+from harness.queueing import await_fault, occupy
 from simulator.faults import fabric_error
 
 
@@ -34,7 +34,7 @@ def test_one_jobs_429_holds_back_the_others(start_service, sim, workspace, lakeh
     service = start_service(LAKESYNC_REFRESH_API=api)
     throttle = sim.inject(route, fabric_error(429, "RequestBlocked", retry_after=2))
     first = service.submit(lakehouse)
-    wait_until(lambda: target_of(service.job(first))["refreshes"], "the 429 to be noted")
+    await_fault(service, first)
 
     assert service.sync(workspace.add_lakehouse("silver", ["t"]))["status"] == "succeeded"
     assert service.finished(first)["status"] == "succeeded"
@@ -49,7 +49,7 @@ def test_a_429_holds_back_no_other_tenant(start_service, sim, lakehouse):
     service = start_service(LAKESYNC_TENANTS=tenant)
     sim.inject("refresh", fabric_error(429, "RequestBlocked", retry_after=59))
     blocked = service.submit(lakehouse)
-    wait_until(lambda: target_of(service.job(blocked))["refreshes"], "the 429 to be noted")
+    await_fault(service, blocked)
 
     assert service.sync(other, tenant_id=tenant)["status"] == "succeeded"
     assert service.job(blocked)["status"] == "running"

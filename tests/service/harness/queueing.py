@@ -18,6 +18,14 @@ def enqueue(service, item, /, **members):
     return job_id
 
 
+def await_fault(service, job_id):
+    """Returns once the service has stored that one of the job's refreshes met a fault."""
+    wait_until(
+        lambda: any(each["fault"] for each in service.job(job_id)["targets"][0]["refreshes"]),
+        "a fault to be noted",
+    )
+
+
 def sync_together(service, item, *requests):
     """Queues a job for each of `requests` behind a refresh of one table that none of them names.
 
