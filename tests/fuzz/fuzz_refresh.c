@@ -1,6 +1,7 @@
 /* Fabric's answers to a refresh and its polls, on both routes, as far as the verdict. */
 #include "driver.h"
 #include "lakesync/fabric/refresh.h"
+#include "lakesync/sync/evidence.h"
 #include "lakesync/sync/verdict.h"
 
 /* These read the last answer a second time, apart from the code under test. */
@@ -50,6 +51,9 @@ static bool succeeds(struct arena *arena, struct target target, const struct ref
     verdict_begin(arena, &target);
     do {
         verdict_judge(arena, &target, &refresh->scope, report, &endpoint);
+        EACH(table, &target.tables)
+            if (table->is_in_doubt)
+                evidence_give_up(arena, &target, table, "OneLake is away");
         verdict_decide(arena, &target, moment);
     } while (!status_is_final(target.status));
 
