@@ -23,6 +23,16 @@ static void add_endpoint(cJSON *array, struct endpoint endpoint)
     json_add_integer(object, "usual_duration_ms", endpoint_usual_duration_ms(&endpoint));
 }
 
+/* The shortest text from `last` on that sorts before `next`. Either may be the key of an endpoint
+ * that the caller may not see, so a cursor shows no more of them than it must. */
+static const char *text_between(struct arena *arena, const char *last, const char *next)
+{
+    int shared = 0;
+    while (last[shared] && last[shared] == next[shared])
+        shared++;
+    return last[shared] && next[shared + 1] ? text_format(arena, "%.*s", shared + 1, next) : last;
+}
+
 static void read_page(struct tx *tx, void *context)
 {
     struct page *page = context;
@@ -40,9 +50,10 @@ static void read_page(struct tx *tx, void *context)
         }
         tx_end_scratch(tx, outer);
     }
+    const char *after_key =
+        read < keys.count ? text_between(tx->arena, keys.items[read - 1], keys.items[read]) : NULL;
     json_add_text(page->body, "next",
-                  read < keys.count ? base64url_encode(tx->arena, bytes_of(keys.items[read - 1]))
-                                    : NULL);
+                  after_key ? base64url_encode(tx->arena, bytes_of(after_key)) : NULL);
 }
 
 static bool read_cursor(const struct http_request *request, struct http_response *response,

@@ -1,5 +1,6 @@
 """Each caller in LAKESYNC_CALLERS is held to its workspaces, tenants and permissions."""
 
+import base64
 import json
 
 import pytest
@@ -161,6 +162,23 @@ def test_endpoints_are_listed_within_workspaces_and_tenants(service, lakehouse, 
     }.items():
         endpoints = service.get("/endpoints", signed_in(name)).json["endpoints"]
         assert {each["workspace_id"] for each in endpoints} == {i.workspace.id for i in items}
+
+
+def test_a_cursor_past_hidden_endpoints_names_none_of_them(service, lakehouse, payroll):
+    sync(service, "admin", request_for(payroll))
+    service.database.execute(
+        "WITH RECURSIVE numbers(n) AS (SELECT 1000 UNION ALL SELECT n + 1 FROM numbers"
+        " WHERE n < 2500) INSERT INTO endpoints SELECT '00000000-' || n || '-hidden@',"
+        " last_success_at, failing_tables, kept_from, state FROM numbers, endpoints"
+    )
+    sync(service, "team", request_for(lakehouse))
+
+    first = service.get("/endpoints", signed_in("team")).json
+    second = service.get(f"/endpoints?cursor={first['next']}", signed_in("team")).json
+
+    assert first["endpoints"] == []
+    assert b"hidden" not in base64.urlsafe_b64decode(first["next"] + "==")
+    assert ([each["name"] for each in second["endpoints"]], second["next"]) == (["gold"], None)
 
 
 @pytest.mark.parametrize("canceler", ["team", "admin"])
