@@ -49,14 +49,16 @@ static void read_page(struct tx *tx, void *context)
     size_t readable = (size_t)min_i64((int64_t)ids.count, page->filter.count_max - 1);
     for (int64_t shown = 0;
          read < readable && shown < page->limit && page->body.size < PAGE_BYTES_MAX; read++) {
+        struct arena *outer = tx_begin_scratch(tx);
+        const char *id = ids.items[read];
         struct job_view view;
-        if (!sees_all_listed && !(job_load(tx, ids.items[read], DOCUMENT_NONE, &view) &&
-                                  access_may_read(tx, caller, &view.job)))
-            continue;
-        if (job_load(tx, ids.items[read], DOCUMENT_BRIEF, &view)) {
+        bool is_seen = sees_all_listed || (job_load(tx, id, DOCUMENT_NONE, &view) &&
+                                           access_may_read(tx, caller, &view.job));
+        if (is_seen && job_load(tx, id, DOCUMENT_BRIEF, &view)) {
             buffer_add_text(&page->body, shown++ > 0 ? "," : "");
             job_document_serve(&page->body, view.document, &view.job, page->request->base_url);
         }
+        tx_end_scratch(tx, outer);
     }
     if (read < ids.count)
         buffer_format(&page->body, "],\"next\":\"%s\"}", ids.items[read - 1]);

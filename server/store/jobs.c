@@ -37,7 +37,7 @@ static const char *render(struct tx *tx, const struct job *job, enum document_fo
     size_t size_max = form == DOCUMENT_RESULT ? RESULT_SIZE_MAX : JOB_SIZE_MAX;
     if (stored && form != DOCUMENT_BRIEF && strlen(stored) <= size_max)
         return stored;
-    struct targets targets = stored ? (struct targets){0} : targets_of_job(tx, job->id);
+    struct targets targets = stored ? (struct targets){0} : targets_of_job(tx, job->id, NULL);
     cJSON *document = stored ? json_parse(tx->arena, stored, strlen(stored), tx->err)
                              : job_document(tx->arena, job, &targets);
     if (!document) {

@@ -68,7 +68,8 @@ static void announce_ending(struct tx *tx, const struct job *job, const struct t
 }
 
 /* A job whose rows cannot be read must end all the same, or it would hold up every deadline. */
-static struct targets stand_in_for_damaged(struct tx *tx, struct job *job, bool is_job_whole)
+static struct targets stand_in_for_damaged(struct tx *tx, struct job *job, bool is_job_whole,
+                                           target_ender *cut_short)
 {
     if (!is_job_whole) {
         *job = (struct job){.id = job->id,
@@ -82,27 +83,22 @@ static struct targets stand_in_for_damaged(struct tx *tx, struct job *job, bool 
                             .deadline_at_ms = job->deadline_at_ms,
                             .place.name = "the job",
                             .last_fault = {"damaged", "its rows in the database are damaged"}};
+    cut_short(tx->arena, &target);
     struct targets targets = {0};
     LIST_ADD(tx->arena, &targets, target);
     return targets;
 }
 
 /* `cut_short` ends the targets that are not done. NULL if all are. */
-static void end_job(struct tx *tx, const char *id,
-                    void (*cut_short)(struct arena *, struct target *))
+static void end_job(struct tx *tx, const char *id, target_ender *cut_short)
 {
     struct job_view view = {0};
     bool is_loaded = job_load(tx, id, DOCUMENT_NONE, &view);
-    struct targets targets = is_loaded ? targets_of_job(tx, id) : (struct targets){0};
+    struct targets targets = is_loaded ? targets_of_job(tx, id, cut_short) : (struct targets){0};
     if (cut_short && tx_forgive_damage(tx))
-        targets = stand_in_for_damaged(tx, &view.job, is_loaded);
-    if (status_is_final(view.job.status))
+        targets = stand_in_for_damaged(tx, &view.job, is_loaded, cut_short);
+    if (status_is_final(view.job.status) || targets.count == 0)
         return;
-    if (targets.count == 0)
-        return;
-    EACH(target, &targets)
-        if (target->stage != STAGE_DONE && cut_short)
-            cut_short(tx->arena, target);
     const struct target *decisive = job_decisive_target(&targets);
     view.job.status = decisive->status;
     view.job.finished_at_ms = max_i64(tx->now_ms, view.job.created_at_ms);

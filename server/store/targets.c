@@ -47,46 +47,47 @@ void target_mark_refreshing(struct tx *tx, const struct target *target)
           sql_text(target_id(tx->arena, target)));
 }
 
-/* Without the names that it was given and has not judged, which no document shows, and of which
- * many targets together can have more than memory holds. */
-static bool load_lean(struct tx *tx, const char *id, struct target *out)
+static bool load_outline(struct tx *tx, const char *id, target_ender *cut_short, struct target *out)
+{
+    struct rows rows = QUERY(tx,
+                             "SELECT t.stage, t.state, r.state FROM targets t"
+                             " LEFT JOIN refreshes r ON r.id = t.queue WHERE t.id = $1",
+                             sql_text(id));
+    struct refresh refresh = {0};
+    if (rows.count == 0 || !unpack(tx, rows.items[0], out) ||
+        (rows.items[0][2] && !tx_unpack(tx, &refresh_shape, rows.items[0][2], &refresh)))
+        return false;
+    if (out->stage == STAGE_REFRESHING)
+        target_add_attempt(tx->arena, out, refresh_attempt(&refresh));
+    if (refresh.last_fault.code)
+        out->last_fault = refresh.last_fault;
+    if (out->stage != STAGE_DONE && cut_short)
+        cut_short(tx->arena, out);
+    target_keep_outline(out);
+    return true;
+}
+
+/* One target is whole at a time: together they can have more tables than memory holds. */
+static bool copy_outline(struct tx *tx, const char *id, target_ender *cut_short, struct target *out)
 {
     struct arena *outer = tx_begin_scratch(tx);
     struct target target;
-    bool found = target_load(tx, id, &target);
-    if (found) {
-        target.wishes.tables = target.wishes.ignore_tables = (struct table_names){0};
-        size_t kept = 0;
-        EACH(table, &target.tables)
-            if (table->outcome != OUTCOME_PENDING)
-                target.tables.items[kept++] = *table;
-        target.tables.count = kept;
-        *out = (struct target){0};
-        found = record_unpack(outer, &target_shape, record_pack(tx->arena, &target_shape, &target),
-                              out);
-    }
+    bool found =
+        load_outline(tx, id, cut_short, &target) &&
+        record_unpack(outer, &target_shape, record_pack(tx->arena, &target_shape, &target), out);
     tx_end_scratch(tx, outer);
     return found;
 }
 
-struct targets targets_of_job(struct tx *tx, const char *job_id)
+struct targets targets_of_job(struct tx *tx, const char *job_id, target_ender *cut_short)
 {
-    struct rows rows =
-        QUERY(tx,
-              "SELECT t.id, r.state FROM targets t"
-              " LEFT JOIN refreshes r ON r.id = t.queue WHERE " OF_JOB("t.id") " ORDER BY t.id",
-              JOB_RANGE(tx, job_id));
+    struct rows rows = QUERY(tx, "SELECT id FROM targets WHERE " OF_JOB("id") " ORDER BY id",
+                             JOB_RANGE(tx, job_id));
     struct targets targets = {0};
     EACH(row, &rows) {
-        struct target target;
-        struct refresh refresh = {0};
-        if (!(rows.count > 1 ? load_lean : target_load)(tx, (*row)[0], &target) ||
-            ((*row)[1] && !tx_unpack(tx, &refresh_shape, (*row)[1], &refresh)))
+        struct target target = {0};
+        if (!(rows.count > 1 ? copy_outline : load_outline)(tx, (*row)[0], cut_short, &target))
             return (struct targets){0};
-        if (target.stage == STAGE_REFRESHING)
-            target_add_attempt(tx->arena, &target, refresh_attempt(&refresh));
-        if (refresh.last_fault.code)
-            target.last_fault = refresh.last_fault;
         LIST_ADD(tx->arena, &targets, target);
     }
     return targets;

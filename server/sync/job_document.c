@@ -28,8 +28,7 @@ static void add_summary(cJSON *document, const struct targets *targets)
 
 static void add_target(cJSON *array, struct target target)
 {
-    if (target.stage != STAGE_DONE)
-        target.tables.count = 0; /* No outcome stands yet. */
+    target_keep_outline(&target);
     cJSON *object = json_append_object(array);
     record_show(object, &target_shape, &target);
     json_add_integer(object, "tables_omitted", target.tally.tables - (int64_t)target.tables.count);

@@ -87,13 +87,20 @@ static void cut_to_share(struct table_results *tables, int64_t siblings)
     }
 }
 
+void target_keep_outline(struct target *target)
+{
+    target->wishes.tables = target->wishes.ignore_tables = (struct table_names){0};
+    target->heads = (struct heads){0};
+    if (target->stage != STAGE_DONE)
+        target->tables = (struct table_results){0};
+}
+
 void target_end(struct target *target, enum status status, struct problem error)
 {
     target->stage = STAGE_DONE;
     target->status = status;
     target->error = error;
-    target->wishes.tables = target->wishes.ignore_tables = (struct table_names){0};
-    target->heads = (struct heads){0};
+    target_keep_outline(target);
     sort_tables(&target->tables);
     EACH(table, &target->tables) {
         target->tally.tables++;

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import failure_of, request_for
+from harness import failure_of, request_for, wait_until
 from simulator.faults import ALWAYS, Response
 
 KIB, MIB = 1024, 1024 * 1024
@@ -15,16 +15,20 @@ LONG_NAMES = [f"{'s' * 120}.{number:0128}" for number in range(1000)]
 SHORT_NAMES = [f"t{number}" for number in range(1000)]
 
 
-@pytest.fixture
-def service(start_service, sim, workspace):
-    """After each test it must still sync."""
-    sim.quota.lift()
-    service = start_service(LAKESYNC_QUOTA_PER_MINUTE=10**6)
+def capped(service, limit):
     pid = service.process.pid
     # This limit counts the heap and the threads' stacks. A sanitizer alone maps terabytes.
     mapped = int(re.search(r"VmData:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) * KIB
     if mapped < 1024 * 1024 * MIB:
-        resource.prlimit(pid, resource.RLIMIT_DATA, (256 * MIB, 256 * MIB))
+        resource.prlimit(pid, resource.RLIMIT_DATA, (limit, limit))
+    return service
+
+
+@pytest.fixture
+def service(start_service, sim, workspace):
+    """After each test it must still sync."""
+    sim.quota.lift()
+    service = capped(start_service(LAKESYNC_QUOTA_PER_MINUTE=10**6), 256 * MIB)
     yield service
     assert service.sync(workspace.add_lakehouse("after", ["orders"]))["status"] == "succeeded"
 
@@ -33,11 +37,11 @@ def compact(value):
     return json.dumps(value, separators=(",", ":")).encode()
 
 
-def answer_for(sim, lakehouse, route, body):
+def answer_for(sim, lakehouse, route, body, times=ALWAYS):
     def is_for_it(call):
         return lakehouse.id in call.path or lakehouse.endpoint_id in call.path
 
-    sim.inject(route, Response(200, body), ALWAYS, when=is_for_it)
+    sim.inject(route, Response(200, body), times, when=is_for_it)
 
 
 def test_a_body_past_the_limit_is_refused_before_it_is_sent(service):
@@ -114,3 +118,42 @@ def test_many_of_the_largest_requests_may_come_at_once(service):
 
     for job_id in {pending.reply().json["id"] for pending in sent}:
         assert failure_of(service.finished(job_id))["code"] == "workspace_not_found"
+
+
+@pytest.fixture
+def large_lakehouses(service, sim):
+    """Each reports 1,000 tables and a broken one, whose second try then never ends."""
+    # With few workers and little memory, so that these are enough to outgrow it.
+    capped(service.restart(LAKESYNC_WORKERS=4), 64 * MIB)
+    rows = [{"tableName": f"{number:0250}", "status": "Success"} for number in range(1000)]
+    report = compact({"value": [*rows, {"tableName": "broken", "status": "Failure"}]})
+    workspaces = [sim.add_workspace(f"team{number}") for number in range(TARGETS)]
+    items = [each.add_lakehouse("gold", ["broken"], post_hold_seconds=0) for each in workspaces]
+    for item in items:
+        item.hold()
+        answer_for(sim, item, "refresh", report, times=1)
+    return items
+
+
+def await_second_tries(items):
+    for item in items:
+        wait_until(lambda each=item: each.running, "the broken table's second try")
+
+
+def test_a_job_of_many_large_unfinished_targets_is_read_and_ended(service, large_lakehouses):
+    targets = [request_for(each) for each in large_lakehouses]
+    job_id = service.post("/sync", {"targets": targets}).json["id"]
+    await_second_tries(large_lakehouses)
+
+    assert service.job(job_id)["status"] == "running"
+    service.post(f"/jobs/{job_id}/cancel")
+
+    summary = service.finished(job_id)["summary"]
+    assert (summary["refreshed"], summary["failed"]) == (TARGETS * 1000, TARGETS)
+
+
+def test_many_large_unfinished_jobs_are_listed(service, large_lakehouses):
+    ids = {service.submit(each) for each in large_lakehouses}
+    await_second_tries(large_lakehouses)
+
+    assert {job["id"] for job in service.get("/jobs?limit=200").json["jobs"]} == ids

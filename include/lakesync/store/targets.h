@@ -9,8 +9,9 @@ void target_save(struct tx *tx, const struct target *target, const char *queue);
 MUST_USE bool target_load(struct tx *tx, const char *id, struct target *out);
 void target_mark_refreshing(struct tx *tx, const struct target *target);
 
-/* In order, and with what each one's endpoint knows: the refresh under way and its last fault. */
-struct targets targets_of_job(struct tx *tx, const char *job_id);
+/* Their outlines, in order, with what each one's endpoint knows: the refresh under way and its last
+ * fault. `cut_short`, unless NULL, first ends those that are not done. Nothing is written. */
+struct targets targets_of_job(struct tx *tx, const char *job_id, target_ender *cut_short);
 int64_t targets_count(struct tx *tx, const char *job_id);
 bool targets_are_done(struct tx *tx, const char *job_id);
 /* Also their tasks, so that a step which is still running writes nothing. */

@@ -151,6 +151,11 @@ void target_add_attempt(struct arena *arena, struct target *target, struct attem
 /* Counts the tables, puts problems first, and keeps the rows that the job has room for. */
 void target_end(struct target *target, enum status status, struct problem error);
 void target_fail(struct arena *arena, struct target *target, const struct error *err);
+
+typedef void target_ender(struct arena *arena, struct target *target);
 /* Says what it was waiting for, and the last fault. */
 void target_time_out(struct arena *arena, struct target *target);
 void target_cancel(struct arena *arena, struct target *target);
+
+/* Drops the long lists that a job's document does not show. Until the end, no outcome stands. */
+void target_keep_outline(struct target *target);
