@@ -43,14 +43,14 @@ bool access_check_request(const struct app *app, const struct caller *caller,
     if (!check_permission(caller, ALLOW_SYNC, "sync", err) ||
         !check_tenant(app, caller, request->tenant_id, err))
         return false;
-    EACH(wishes, &request->targets) {
-        if (guid_is_valid(wishes->workspace) &&
-            !access_covers(caller, request->tenant_id, wishes->workspace))
+    EACH(spec, &request->targets) {
+        if (guid_is_valid(spec->workspace) &&
+            !access_covers(caller, request->tenant_id, spec->workspace))
             return FAIL(err, ERROR_FORBIDDEN, "the caller %s may not use the workspace %s",
-                        caller->name, wishes->workspace);
-        if (wishes->recreate_tables && !check_permission(caller, ALLOW_RECREATE, "recreate", err))
+                        caller->name, spec->workspace);
+        if (spec->recreate_tables && !check_permission(caller, ALLOW_RECREATE, "recreate", err))
             return false;
-        if (wishes->create_test_tables &&
+        if (spec->create_test_tables &&
             !check_permission(caller, ALLOW_TEST_TABLES, "test_tables", err))
             return false;
     }

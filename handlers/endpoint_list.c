@@ -44,7 +44,7 @@ static void read_page(struct tx *tx, void *context)
          read++) {
         struct arena *outer = tx_begin_scratch(tx);
         struct endpoint endpoint = endpoint_load(tx, keys.items[read]);
-        if (access_covers(page->request->caller, endpoint.tenant, endpoint.place.workspace_id)) {
+        if (access_covers(page->request->caller, endpoint.tenant, endpoint.ref.workspace_id)) {
             add_endpoint(array, endpoint);
             shown++;
         }

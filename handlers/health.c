@@ -1,7 +1,7 @@
 /* The routes that tell of the service itself. They need no credential and show no job. */
 #include "lakesync/handlers/assets.h"
 #include "lakesync/handlers/support.h"
-#include "lakesync/store/upkeep.h"
+#include "lakesync/store/retention.h"
 
 void handle_index(const struct http_request *request, struct http_response *response)
 {

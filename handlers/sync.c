@@ -40,8 +40,8 @@ static bool read_idempotency_key(const struct http_request *request, const char 
 
 static bool check_route(const struct app *app, const struct sync_request *wanted, struct error *err)
 {
-    EACH(wishes, &wanted->targets)
-        if (wishes->recreate_tables && !app->can_recreate)
+    EACH(spec, &wanted->targets)
+        if (spec->recreate_tables && !app->can_recreate)
             return FAIL(err, ERROR_INVALID_REQUEST,
                         "recreate_tables needs Fabric's official route, and this service uses the "
                         "legacy one");
@@ -96,7 +96,7 @@ static bool prepare(const struct http_request *request, struct intake *intake, s
     job->request_digest = key ? request_digest(request->arena, &wanted) : NULL;
     intake->targets = job_make_targets(request->arena, job, &wanted.targets);
     EACH(target, &intake->targets)
-        if (!caller->any_workspace && !target->place.workspace_id)
+        if (!caller->any_workspace && !target->ref.workspace_id)
             target->allowed_workspaces = caller->workspaces;
     intake->view.document = job_document_print(
         request->arena, job_document(request->arena, job, &intake->targets), RESULT_SIZE_MAX);

@@ -13,13 +13,13 @@ foreach(source ${unit_tests})
 endforeach()
 
 # The real engine against a virtual Fabric, on one thread in virtual time.
-file(GLOB virtual_world_sources CONFIGURE_DEPENDS simulation/*.c)
+file(GLOB virtual_world_sources CONFIGURE_DEPENDS virtual_time/*.c)
 list(FILTER virtual_world_sources EXCLUDE REGEX "/main\\.c$")
 add_library(virtual_world OBJECT ${virtual_world_sources})
 target_link_libraries(virtual_world PUBLIC worker)
 target_link_options(virtual_world INTERFACE LINKER:--wrap=pthread_cond_wait)
 
-add_executable(simulation simulation/main.c)
+add_executable(simulation virtual_time/main.c)
 target_link_libraries(simulation PRIVATE virtual_world)
 if(LAKESYNC_SANITIZE)
   add_test(NAME simulation COMMAND simulation --seeds 100)

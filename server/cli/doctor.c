@@ -71,12 +71,12 @@ static struct finding examine(struct doctor *doctor, enum check_id id,
 
 static void print_verdict(const struct finding *findings)
 {
-    int tally[MARK_NOT_RUN + 1] = {0};
+    int summary[MARK_NOT_RUN + 1] = {0};
     for (enum check_id id = 0; id < CHECK_COUNT; id++)
-        tally[findings[id].mark]++;
-    (void)printf("\n%d ok, %d failed, %d not run. Nothing was changed.\n", tally[MARK_OK],
-                 tally[MARK_FAILED], tally[MARK_NOT_RUN]);
-    if (tally[MARK_FAILED] > 0)
+        summary[findings[id].mark]++;
+    (void)printf("\n%d ok, %d failed, %d not run. Nothing was changed.\n", summary[MARK_OK],
+                 summary[MARK_FAILED], summary[MARK_NOT_RUN]);
+    if (summary[MARK_FAILED] > 0)
         return;
     if (findings[ENDPOINT].mark == MARK_NOT_RUN)
         (void)puts("For the rest, run: lakesync doctor WORKSPACE LAKEHOUSE");
@@ -106,8 +106,8 @@ static enum exit_code run_checks(struct doctor *doctor)
     return EXIT_FAILED;
 }
 
-static bool read_operands(struct arena *arena, const struct texts *arguments, struct wishes *out,
-                          struct error *err)
+static bool read_operands(struct arena *arena, const struct texts *arguments,
+                          struct target_spec *out, struct error *err)
 {
     const char **operands[] = {&out->workspace, &out->item};
     if (!flags_check_rest(arguments, COUNT_OF(operands), err))
@@ -126,7 +126,7 @@ enum exit_code command_doctor(struct arena *arena, const struct settings *settin
 {
     struct doctor doctor = {arena, settings};
     struct error err;
-    if (!read_operands(arena, arguments, &doctor.target.wishes, &err))
+    if (!read_operands(arena, arguments, &doctor.target.spec, &err))
         return command_fail(EXIT_WRONG_USE, &err);
     /* The log would only repeat the report. */
     if (settings->log_level != LOG_DEBUG)

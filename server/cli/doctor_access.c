@@ -1,7 +1,7 @@
 /* The doctor's checks of what the identity can reach in Fabric, by the look-ups of a sync. */
 #include "lakesync/cli/doctor.h"
 #include "lakesync/onelake/storage.h"
-#include "lakesync/worker/directory.h"
+#include "lakesync/worker/item_cache.h"
 #include "lakesync/worker/resolve.h"
 
 enum { NAMES_SHOWN_MAX = 5 };
@@ -26,8 +26,8 @@ static bool look_up(const struct doctor *doctor, const char *path, struct items 
     struct session session = session_of(doctor, BUCKET_GENERAL);
     struct fabric fabric = session_fabric(&session);
     struct listing listing;
-    while (!directory_get(session.engine->directory, &fabric, doctor->arena, NULL, path, 0,
-                          &listing, err))
+    while (!item_cache_get(session.engine->item_cache, &fabric, doctor->arena, NULL, path, 0,
+                           &listing, err))
         if (!has_more_pages(err))
             return false;
     *out = listing.items;
@@ -72,7 +72,7 @@ struct finding doctor_check_fabric(struct doctor *doctor)
 struct finding doctor_check_workspace(struct doctor *doctor)
 {
     struct arena *arena = doctor->arena;
-    const char *wanted = doctor->target.wishes.workspace;
+    const char *wanted = doctor->target.spec.workspace;
     if (!wanted && doctor->workspaces.count == 0)
         return (struct finding){MARK_FAILED, "the identity has no role in any workspace", ROLE_FIX};
     if (!wanted)
@@ -89,7 +89,7 @@ struct finding doctor_check_workspace(struct doctor *doctor)
         catalog_pick(arena, &candidates, wanted, "workspace", ERROR_WORKSPACE_NOT_FOUND, &err);
     if (!workspace)
         return finding_from_error(arena, &err);
-    doctor->target.place.workspace_id = workspace->id;
+    doctor->target.ref.workspace_id = workspace->id;
     return found(arena, workspace);
 }
 
@@ -101,7 +101,7 @@ struct finding doctor_check_role(struct doctor *doctor)
     if (!look_up(doctor, "/v1/workspaces?roles=Admin,Member,Contributor", &writable, &err))
         return finding_from_error(doctor->arena, &err);
     EACH(workspace, &writable)
-        if (text_equal(workspace->id, doctor->target.place.workspace_id))
+        if (text_equal(workspace->id, doctor->target.ref.workspace_id))
             return (struct finding){MARK_OK, "Contributor or higher, as a refresh needs"};
     return (struct finding){
         MARK_FAILED, "the identity may look, as a Viewer does, but may not refresh", ROLE_FIX};
@@ -114,7 +114,7 @@ static struct finding offer_lakehouses(const struct doctor *doctor)
     struct error err;
     if (!look_up(
             doctor,
-            text_format(arena, "/v1/workspaces/%s/lakehouses", doctor->target.place.workspace_id),
+            text_format(arena, "/v1/workspaces/%s/lakehouses", doctor->target.ref.workspace_id),
             &lakehouses, &err))
         return finding_from_error(arena, &err);
     return (struct finding){MARK_NOT_RUN, "no LAKEHOUSE given",
@@ -125,7 +125,7 @@ static struct finding offer_lakehouses(const struct doctor *doctor)
 struct finding doctor_check_lakehouse(struct doctor *doctor)
 {
     struct target *target = &doctor->target;
-    if (!target->wishes.item || wishes_cover_workspace(&target->wishes))
+    if (!target->spec.item || spec_covers_workspace(&target->spec))
         return offer_lakehouses(doctor);
     struct session session = session_of(doctor, BUCKET_GENERAL);
     struct error err;
@@ -137,7 +137,7 @@ struct finding doctor_check_lakehouse(struct doctor *doctor)
         return finding_from_error(doctor->arena, &err);
     if (!is_ready)
         doctor->endpoint_error = err;
-    target->place.item_id = doctor->lakehouse.id;
+    target->ref.item_id = doctor->lakehouse.id;
     return found(doctor->arena, &doctor->lakehouse);
 }
 
@@ -161,7 +161,7 @@ struct finding doctor_check_onelake(struct doctor *doctor)
 {
     struct arena *arena = doctor->arena;
     struct session session = session_of(doctor, BUCKET_ONELAKE);
-    struct onelake onelake = session_onelake(&session, &doctor->target.place);
+    struct onelake onelake = session_onelake(&session, &doctor->target.ref);
     struct heads folders = {0};
     struct texts troubles = {0};
     struct error err;

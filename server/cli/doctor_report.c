@@ -5,7 +5,7 @@
 #include "lakesync/cli/commands.h"
 #include "lakesync/cli/terminal.h"
 #include "lakesync/entra/refusal.h"
-#include "lakesync/sync/fault.h"
+#include "lakesync/refresh/fault.h"
 
 enum { MARK_COLUMNS = 7, NAME_COLUMNS = 14 };
 

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "lakesync/base/client.h"
-#include "lakesync/worker/directory.h"
+#include "lakesync/worker/catalog_cache.h"
+#include "lakesync/worker/item_cache.h"
 #include "lakesync/worker/pool.h"
-#include "lakesync/worker/rounds.h"
 
 static void on_work(void *self)
 {
@@ -78,8 +78,8 @@ enum exit_code runtime_open(struct runtime *runtime, const struct settings *sett
         .settings = &settings->engine,
         .transport = client_transport(runtime->client),
         .entropy = &system_entropy,
-        .directory = directory_new(),
-        .rounds = rounds_new(),
+        .item_cache = item_cache_new(),
+        .catalog_cache = catalog_cache_new(),
         .metrics = metrics_new(),
     };
     engine->tokens = tokens_new(&settings->credential, &engine->transport, &system_clock, &err);
@@ -119,8 +119,8 @@ void runtime_close(struct runtime *runtime)
     pool_free(runtime->pool);
     store_close(runtime->engine.store);
     tokens_free(runtime->engine.tokens);
-    directory_free(runtime->engine.directory);
-    rounds_free(runtime->engine.rounds);
+    item_cache_free(runtime->engine.item_cache);
+    catalog_cache_free(runtime->engine.catalog_cache);
     metrics_free(runtime->engine.metrics);
     client_free(runtime->client);
 }

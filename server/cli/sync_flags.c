@@ -6,7 +6,7 @@
 #include "lakesync/base/json.h"
 #include "lakesync/base/time.h"
 #include "lakesync/cli/flags.h"
-#include "lakesync/sync/request.h"
+#include "lakesync/jobs/request.h"
 
 struct sync_flag {
     const char *name;

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "lakesync/cli/terminal.h"
-#include "lakesync/sync/target.h"
+#include "lakesync/jobs/target.h"
 
 enum { NAME_COLUMNS_MIN = 5, NAME_COLUMNS_MAX = 48, OUTCOME_COLUMNS = 9 };
 

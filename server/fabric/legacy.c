@@ -74,7 +74,7 @@ static const char *endpoint_url(const struct fabric *fabric, struct arena *arena
                                 const struct refresh *refresh)
 {
     return text_format(arena, "%s/v1.0/myorg/lhdatamarts/%s", fabric->legacy_url,
-                       refresh->place.sql_endpoint_id);
+                       refresh->ref.sql_endpoint_id);
 }
 
 static bool start(const struct fabric *fabric, struct arena *arena, struct refresh *refresh,

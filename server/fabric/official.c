@@ -75,7 +75,7 @@ static bool start(const struct fabric *fabric, struct arena *arena, struct refre
 {
     const char *url =
         text_format(arena, "%s/v1/workspaces/%s/sqlEndpoints/%s/refreshMetadata", fabric->url,
-                    refresh->place.workspace_id, refresh->place.sql_endpoint_id);
+                    refresh->ref.workspace_id, refresh->ref.sql_endpoint_id);
     struct call call = refresh_post(arena, url, make_body(arena, refresh));
     struct answer answer;
     if (!fabric_call(fabric, arena, &call, OCCASION_START, &answer, err))

@@ -3,7 +3,7 @@
 #include "lakesync/onelake/delta_log.h"
 
 /* So many passing faults on one table are taken to be its own: a shortcut can be broken. */
-enum { SETBACKS_MAX = 4 };
+enum { RETRIES_MAX = 4 };
 
 struct reading {
     const struct onelake *onelake;
@@ -31,8 +31,7 @@ static struct head *take_pending(struct reading *reading)
 static void note_fault(struct reading *reading, struct head *head, const struct error *fault)
 {
     bool is_worn_out = (fault->fault == FAULT_PASSING || fault->fault == FAULT_BUSY) &&
-                       fault->code == ERROR_BAD_UPSTREAM_RESPONSE &&
-                       ++head->setbacks > SETBACKS_MAX;
+                       fault->code == ERROR_BAD_UPSTREAM_RESPONSE && ++head->retries > RETRIES_MAX;
     if (storage_is_local(fault) || is_worn_out) {
         head->state = HEAD_UNREADABLE;
         head->trouble = text_copy(reading->arena, fault->message);

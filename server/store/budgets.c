@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "lakesync/refresh/pacing.h"
 #include "lakesync/store/query.h"
-#include "lakesync/sync/pacing.h"
 
 static struct budget load(struct tx *tx, const char *key)
 {

@@ -27,7 +27,7 @@ void endpoint_save(struct tx *tx, const struct endpoint *endpoint)
     QUERY(tx,
           "INSERT INTO endpoints (id, kept_from, state, failing_tables) VALUES ($1, $2, $3, $4)"
           " ON CONFLICT (id) DO UPDATE SET kept_from = $2, state = $3, failing_tables = $4",
-          sql_text(tenant_key(tx->arena, endpoint->tenant, endpoint->place.sql_endpoint_id)),
+          sql_text(tenant_key(tx->arena, endpoint->tenant, endpoint->ref.sql_endpoint_id)),
           sql_integer(tx->now_ms + (is_clean ? 0 : FAILING_KEPT_MS)),
           sql_text(record_pack(tx->arena, &endpoint_shape, endpoint)),
           sql_integer((int64_t)endpoint->failing.count));

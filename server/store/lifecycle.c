@@ -40,7 +40,7 @@ bool job_accept(struct tx *tx, struct job *job, const struct targets *targets,
     tx_end_scratch(tx, outer);
     EACH(target, targets) {
         outer = tx_begin_scratch(tx);
-        job_add_workspace(tx, job->id, target->wishes.workspace);
+        job_add_workspace(tx, job->id, target->spec.workspace);
         target_save(tx, target, NULL);
         task_schedule(tx, target_id(tx->arena, target), TASK_TARGET, tx->now_ms);
         tx_end_scratch(tx, outer);
@@ -81,7 +81,7 @@ static struct targets stand_in_for_damaged(struct tx *tx, struct job *job, bool 
     }
     struct target target = {.created_at_ms = job->created_at_ms,
                             .deadline_at_ms = job->deadline_at_ms,
-                            .place.name = "the job",
+                            .ref.name = "the job",
                             .last_fault = {"damaged", "its rows in the database are damaged"}};
     cut_short(tx->arena, &target);
     struct targets targets = {0};
@@ -113,7 +113,7 @@ void target_settle(struct tx *tx, struct target *target, int64_t due_at_ms)
 {
     if (target->status == STATUS_QUEUED)
         target->status = STATUS_RUNNING;
-    const char *endpoint_id = target->place.sql_endpoint_id;
+    const char *endpoint_id = target->ref.sql_endpoint_id;
     const char *key = endpoint_id ? tenant_key(tx->arena, target->tenant, endpoint_id) : NULL;
     bool joins_queue = target->stage == STAGE_WAITING && due_at_ms <= tx->now_ms;
     target_save(tx, target, joins_queue ? key : NULL);
@@ -125,7 +125,7 @@ void target_settle(struct tx *tx, struct target *target, int64_t due_at_ms)
     }
     job_mark_running(tx, target->job_id);
     if (joins_queue)
-        refresh_request(tx, target->tenant, &target->place);
+        refresh_request(tx, target->tenant, &target->ref);
     if (joins_queue || target->stage == STAGE_DONE)
         task_delete(tx, target_id(tx->arena, target));
     else

@@ -9,12 +9,12 @@
 
 static const char *key_of(struct tx *tx, const struct refresh *refresh)
 {
-    return tenant_key(tx->arena, refresh->tenant, refresh->place.sql_endpoint_id);
+    return tenant_key(tx->arena, refresh->tenant, refresh->ref.sql_endpoint_id);
 }
 
 static struct value workspace_of(struct tx *tx, const struct refresh *refresh)
 {
-    return sql_text(tenant_key(tx->arena, refresh->tenant, refresh->place.workspace_id));
+    return sql_text(tenant_key(tx->arena, refresh->tenant, refresh->ref.workspace_id));
 }
 
 bool refresh_load(struct tx *tx, const char *key, struct refresh *out)
@@ -41,9 +41,9 @@ void refresh_schedule(struct tx *tx, const struct refresh *refresh, int64_t due_
                   refresh->stage == REFRESH_POLLING ? TASK_POLL : TASK_START, due_at_ms);
 }
 
-void refresh_request(struct tx *tx, const char *tenant, const struct place *place)
+void refresh_request(struct tx *tx, const char *tenant, const struct endpoint_ref *ref)
 {
-    struct refresh refresh = refresh_queued(tenant, place, tx->now_ms);
+    struct refresh refresh = refresh_queued(tenant, ref, tx->now_ms);
     const char *key = key_of(tx, &refresh);
     if (QUERY(tx, "SELECT 1 FROM refreshes WHERE id = $1", sql_text(key)).count == 0)
         refresh_schedule(tx, &refresh, tx->now_ms);

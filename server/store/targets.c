@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "lakesync/refresh/refresh.h"
 #include "lakesync/store/query.h"
-#include "lakesync/sync/refresh.h"
 
 /* So many targets can share one refresh. It bounds the transactions that start and end it. */
 enum { VISITS_MAX = 2000 };

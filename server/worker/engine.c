@@ -2,7 +2,7 @@
 
 #include "lakesync/store/jobs.h"
 #include "lakesync/store/lifecycle.h"
-#include "lakesync/store/upkeep.h"
+#include "lakesync/store/retention.h"
 #include "lakesync/worker/step.h"
 
 /* How often a replica looks for what the others have done. */

@@ -1,6 +1,6 @@
 #include "lakesync/worker/resolve.h"
 
-#include "lakesync/worker/directory.h"
+#include "lakesync/worker/item_cache.h"
 
 #define NAME_TRUSTED_MS (30 * SECOND_MS)
 
@@ -24,8 +24,8 @@ static bool list(const struct search *search, int64_t since_ms, struct listing *
                  struct error *err)
 {
     struct fabric fabric = session_fabric(search->session);
-    if (!directory_get(search->session->engine->directory, &fabric, search->arena,
-                       search->target->tenant, search->path, since_ms, out, err))
+    if (!item_cache_get(search->session->engine->item_cache, &fabric, search->arena,
+                        search->target->tenant, search->path, since_ms, out, err))
         return false;
     size_t kept = 0;
     EACH(item, &out->items)
@@ -68,7 +68,7 @@ static bool is_allowed(const struct target *target, const struct item *workspace
 bool resolve_workspace(struct session *session, struct arena *arena, struct target *target,
                        struct error *err)
 {
-    const char *wanted = target->wishes.workspace;
+    const char *wanted = target->spec.workspace;
     if (guid_is_valid(wanted))
         return true;
     struct search search = {session,          arena,       target,
@@ -84,7 +84,7 @@ bool resolve_workspace(struct session *session, struct arena *arena, struct targ
         return false;
     if (!is_allowed(target, workspace))
         return FAIL(err, ERROR_FORBIDDEN, "this caller may not use the workspace \"%s\"", wanted);
-    target->place.workspace_id = workspace->id;
+    target->ref.workspace_id = workspace->id;
     return true;
 }
 
@@ -110,9 +110,9 @@ static struct search search_of_kind(struct session *session, struct arena *arena
             "items?type=SQLEndpoint", /* sqlEndpoints refuses service principals. */
     };
     static const char *const nouns[] = {"lakehouse", "item with a SQL endpoint", "SQL endpoint"};
-    enum item_kind kind = target->wishes.kind;
+    enum item_kind kind = target->spec.kind;
     const char *path =
-        text_format(arena, "/v1/workspaces/%s/%s", target->place.workspace_id, lists[kind]);
+        text_format(arena, "/v1/workspaces/%s/%s", target->ref.workspace_id, lists[kind]);
     return (struct search){session,
                            arena,
                            target,
@@ -132,10 +132,10 @@ static struct item as_endpoint(struct item item)
 static bool fail_look_up(const struct target *target, struct error *err)
 {
     /* The name may have passed to another workspace since we listed them. */
-    if (err->code == ERROR_WORKSPACE_NOT_FOUND && !guid_is_valid(target->wishes.workspace))
+    if (err->code == ERROR_WORKSPACE_NOT_FOUND && !guid_is_valid(target->spec.workspace))
         err->fault = FAULT_DOUBTFUL;
-    error_prefix(err, "%s %s in workspace %s", item_kind_names[target->wishes.kind],
-                 target->wishes.item, target->wishes.workspace);
+    error_prefix(err, "%s %s in workspace %s", item_kind_names[target->spec.kind],
+                 target->spec.item, target->spec.workspace);
     return false;
 }
 
@@ -148,9 +148,9 @@ bool resolve_all(struct session *session, struct arena *arena, const struct targ
         return fail_look_up(target, err);
     *out = listing.items;
     EACH(item, out)
-        *item = target->wishes.kind == KIND_SQL_ENDPOINT ? as_endpoint(*item) : *item;
+        *item = target->spec.kind == KIND_SQL_ENDPOINT ? as_endpoint(*item) : *item;
     return out->count > 0 || FAIL(err, ERROR_ITEM_NOT_FOUND, "workspace %s holds no %s",
-                                  target->wishes.workspace, search.noun);
+                                  target->spec.workspace, search.noun);
 }
 
 /* For a miss under `item`: it may be there after all, but of a kind that we cannot follow. */
@@ -158,7 +158,7 @@ static void explain_kind(struct search search, struct error *err)
 {
     struct error miss;
     search.admits = NULL;
-    const struct item *item = find(&search, search.target->wishes.item, &miss);
+    const struct item *item = find(&search, search.target->spec.item, &miss);
     if (!item || has_endpoint(search.target, item))
         return;
     error_format(err, ERROR_ENDPOINT_UNAVAILABLE, "Fabric names no SQL endpoint for a %s",
@@ -216,22 +216,22 @@ static const struct item *follow_database(struct search search, const char *id, 
 
 static const struct item *find_item(struct search search, struct error *err)
 {
-    const struct wishes *wishes = &search.target->wishes;
-    const struct item *item = &(struct item){.id = wishes->item, .type = "Lakehouse"};
-    if (wishes->kind != KIND_LAKEHOUSE || !guid_is_valid(wishes->item))
-        item = find(&search, wishes->item, err);
-    if (!item && wishes->kind == KIND_ITEM && err->code == ERROR_ITEM_NOT_FOUND)
+    const struct target_spec *spec = &search.target->spec;
+    const struct item *item = &(struct item){.id = spec->item, .type = "Lakehouse"};
+    if (spec->kind != KIND_LAKEHOUSE || !guid_is_valid(spec->item))
+        item = find(&search, spec->item, err);
+    if (!item && spec->kind == KIND_ITEM && err->code == ERROR_ITEM_NOT_FOUND)
         explain_kind(search, err);
     if (!item)
         return NULL;
     if (is_database(item))
         return follow_database(search, item->id, err);
-    if (wishes->kind == KIND_SQL_ENDPOINT || item->provisioning != PROVISIONING_UNKNOWN)
+    if (spec->kind == KIND_SQL_ENDPOINT || item->provisioning != PROVISIONING_UNKNOWN)
         return arena_copy(search.arena, item, sizeof *item);
     const char *collection =
-        fabric_collection_of(wishes->kind == KIND_LAKEHOUSE ? "Lakehouse" : item->type);
+        fabric_collection_of(spec->kind == KIND_LAKEHOUSE ? "Lakehouse" : item->type);
     search.path = text_format(search.arena, "/v1/workspaces/%s/%s/%s",
-                              search.target->place.workspace_id, collection, item->id);
+                              search.target->ref.workspace_id, collection, item->id);
     search.admits = NULL;
     bool was_listed = item->name;
     item = find(&search, item->id, err);
@@ -246,7 +246,7 @@ bool resolve_item(struct session *session, struct arena *arena, struct target *t
     const struct item *item = find_item(search_of_kind(session, arena, target), err);
     if (!item)
         return fail_look_up(target, err);
-    *out = target->wishes.kind == KIND_SQL_ENDPOINT ? as_endpoint(*item) : *item;
-    target->place.name = out->name;
+    *out = target->spec.kind == KIND_SQL_ENDPOINT ? as_endpoint(*item) : *item;
+    target->ref.name = out->name;
     return check_ready(out, err) || fail_look_up(target, err);
 }

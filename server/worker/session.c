@@ -133,7 +133,7 @@ struct fabric session_fabric(struct session *session)
                            engine->settings->legacy_url};
 }
 
-struct onelake session_onelake(struct session *session, const struct place *place)
+struct onelake session_onelake(struct session *session, const struct endpoint_ref *ref)
 {
     const struct engine *engine = session->engine;
     return (struct onelake){
@@ -142,8 +142,8 @@ struct onelake session_onelake(struct session *session, const struct place *plac
         .entropy = engine->entropy,
         .dfs_url = engine->settings->onelake_dfs_url,
         .blob_url = engine->settings->onelake_blob_url,
-        .workspace_id = place->workspace_id,
-        .item_id = place->item_id,
+        .workspace_id = ref->workspace_id,
+        .item_id = ref->item_id,
         .calls_at_once = engine->settings->onelake_concurrency,
     };
 }

@@ -1,6 +1,6 @@
 #include "lakesync/onelake/storage.h"
 #include "lakesync/onelake/test_rows.h"
-#include "lakesync/worker/rounds.h"
+#include "lakesync/worker/catalog_cache.h"
 #include "lakesync/worker/stages.h"
 
 struct asking {
@@ -22,7 +22,7 @@ static bool find_version(const struct asking *self, const struct table_result *t
 }
 
 static bool ask_log(const struct asking *self, const struct table_result *table,
-                    const struct sighting *seen, enum log_question question, bool *out,
+                    const struct sql_table *seen, enum log_question question, bool *out,
                     struct error *err)
 {
     struct arena *arena = self->step->arena;
@@ -40,13 +40,13 @@ static bool ask_log(const struct asking *self, const struct table_result *table,
 }
 
 /* A log that cannot tell leaves the table behind: the endpoint has said as much. */
-static bool weigh(struct asking *self, const struct survey *survey, struct error *err)
+static bool weigh(struct asking *self, const struct sql_catalog *survey, struct error *err)
 {
     struct arena *arena = self->step->arena;
     EACH(table, &self->target->tables) {
         if (!table->awaits_sql)
             continue;
-        const struct sighting *seen = sighting_of(arena, self->target, table, survey);
+        const struct sql_table *seen = sighting_of(arena, self->target, table, survey);
         enum log_question question = sighting_weigh(arena, self->target, table, seen);
         if (question == ASK_NOTHING || ++self->questions > LOGS_PER_STEP_MAX)
             continue;
@@ -60,11 +60,11 @@ static bool weigh(struct asking *self, const struct survey *survey, struct error
 }
 
 /* Gives the time of the next step. */
-static int64_t follow_up(const struct asking *self, const struct survey *survey)
+static int64_t follow_up(const struct asking *self, const struct sql_catalog *survey)
 {
     struct target *target = self->target;
     int64_t now_ms = step_moment(self->step).now_ms;
-    target->setbacks = 0;
+    target->retries = 0;
     if (self->questions > LOGS_PER_STEP_MAX ||
         (survey->asked_at_ms >= self->until_ms && sighting_conclude(target)))
         return now_ms;
@@ -81,7 +81,7 @@ static bool suffer(const struct asking *self, int64_t *out_due_at_ms, struct err
     if (fault_is_temporary(err) && moment.now_ms < limit_ms) {
         step_log_fault("target met a fault", self->target->job_id, err);
         *out_due_at_ms =
-            min_i64(limit_ms, target_suffer(self->step->arena, self->target, err, moment));
+            min_i64(limit_ms, target_on_fault(self->step->arena, self->target, err, moment));
         return true;
     }
     if (fault_is_temporary(err) && sighting_conclude(self->target))
@@ -95,10 +95,10 @@ bool stage_ask_sql(const struct step *step, struct target *target, int64_t *out_
 {
     struct session sql = {step->engine, target->tenant, target->job_id, BUCKET_SQL};
     struct session storage = {step->engine, target->tenant, target->job_id, BUCKET_ONELAKE};
-    struct asking self = {step, target, session_onelake(&storage, &target->place),
+    struct asking self = {step, target, session_onelake(&storage, &target->ref),
                           sighting_until_ms(target, step->engine->settings->sql_wait_ms)};
-    struct survey survey;
-    if (!rounds_get(&sql, step->arena, target, target->survey_after_ms, &survey, err) ||
+    struct sql_catalog survey;
+    if (!catalog_cache_get(&sql, step->arena, target, target->survey_after_ms, &survey, err) ||
         !weigh(&self, &survey, err))
         return suffer(&self, out_due_at_ms, err);
     *out_due_at_ms = follow_up(&self, &survey);

@@ -1,6 +1,6 @@
+#include "lakesync/jobs/evidence.h"
+#include "lakesync/jobs/vanished.h"
 #include "lakesync/onelake/storage.h"
-#include "lakesync/sync/evidence.h"
-#include "lakesync/sync/vanished.h"
 #include "lakesync/worker/stages.h"
 
 static bool awaits_head(const struct table_result *table)
@@ -44,7 +44,7 @@ static bool check_log(const struct step *step, const struct onelake *onelake, st
         evidence_weigh_change(step->arena, target, table, change);
     else if (fault_is_temporary(err))
         return false;
-    else if (target->wishes.verify > VERIFY_FABRIC && !storage_is_local(err))
+    else if (target->spec.verify > VERIFY_FABRIC && !storage_is_local(err))
         return stage_cannot_verify(err);
     else
         evidence_give_up(step->arena, target, table, err->message);
@@ -55,7 +55,7 @@ bool stage_check_logs(const struct step *step, struct target *target, struct tex
                       struct error *err)
 {
     struct session session = {step->engine, target->tenant, target->job_id, BUCKET_ONELAKE};
-    struct onelake onelake = session_onelake(&session, &target->place);
+    struct onelake onelake = session_onelake(&session, &target->ref);
     read_late_heads(step, &onelake, target);
     vanished_weigh(step->arena, target, pardoned);
     int logs_read = 0;

@@ -1,4 +1,4 @@
-#include "lakesync/sync/evidence.h"
+#include "lakesync/jobs/evidence.h"
 #include "lakesync/worker/stages.h"
 
 bool stage_cannot_verify(struct error *err)
@@ -17,7 +17,7 @@ static bool write_test_tables(const struct step *step, const struct onelake *one
     int64_t timestamp_us = step_moment(step).now_ms * 1000;
     for (size_t i = 0; i < COUNT_OF(test_table_names); i++) {
         struct table_name folder =
-            evidence_folder(&target->place, (struct table_name){.name = test_table_names[i]});
+            evidence_folder(&target->ref, (struct table_name){.name = test_table_names[i]});
         if (!onelake_write_test_table(onelake, step->arena, folder, timestamp_us, err))
             return false;
     }
@@ -30,13 +30,13 @@ static bool find_heads(const struct step *step, const struct onelake *onelake,
 {
     struct heads found = {0};
     struct texts troubles = {0};
-    if (target->wishes.verify == VERIFY_FABRIC) {
+    if (target->spec.verify == VERIFY_FABRIC) {
         EACH(table, &target->tables)
             if (table->is_test)
                 LIST_ADD(
                     step->arena, &found,
-                    (struct head){evidence_folder(&target->place, table->asked_as), HEAD_PENDING});
-    } else if (!onelake_list_tables(onelake, step->arena, evidence_has_schemas(&target->place),
+                    (struct head){evidence_folder(&target->ref, table->asked_as), HEAD_PENDING});
+    } else if (!onelake_list_tables(onelake, step->arena, evidence_has_schemas(&target->ref),
                                     &found, &troubles, err)) {
         return false;
     }
@@ -58,10 +58,10 @@ static bool has_pending(const struct heads *heads)
 bool stage_prepare(const struct step *step, struct target *target, struct error *err)
 {
     struct session session = {step->engine, target->tenant, target->job_id, BUCKET_ONELAKE};
-    struct onelake onelake = session_onelake(&session, &target->place);
-    if (target->wishes.create_test_tables && target->test_timestamp_us == 0)
+    struct onelake onelake = session_onelake(&session, &target->ref);
+    if (target->spec.create_test_tables && target->test_timestamp_us == 0)
         return write_test_tables(step, &onelake, target, err);
-    if (target->wishes.skip_refresh) {
+    if (target->spec.skip_refresh) {
         target_warn(step->arena, target, "not_refreshed",
                     "the test tables were written, but the SQL endpoint was not refreshed");
         target_end(target, STATUS_SUCCEEDED, (struct problem){0});

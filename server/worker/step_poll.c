@@ -1,7 +1,7 @@
 /* Asking Fabric once how a refresh stands. This goes on even when its jobs have ended, because
  * the endpoint stays locked and the report may name failing tables. */
 #include "lakesync/store/refreshes.h"
-#include "lakesync/worker/outcome.h"
+#include "lakesync/worker/refresh_step.h"
 #include "lakesync/worker/session.h"
 
 static void load(struct tx *tx, void *context)
@@ -27,5 +27,5 @@ void step_poll(const struct step *step)
     struct fabric fabric = session_fabric(&session);
     self.failed = !route_of(refresh->operation.api)
                        ->poll(&fabric, step->arena, refresh, &self.progress, &self.fault);
-    outcome_store(&self);
+    refresh_step_save(&self);
 }

@@ -1,9 +1,9 @@
 /* Starting a refresh. Its targets are fixed by a commit before the POST, so each of them was
  * accepted before Fabric began. That commit is durable, or a refresh could run unremembered. */
+#include "lakesync/refresh/merge.h"
 #include "lakesync/store/refreshes.h"
 #include "lakesync/store/targets.h"
-#include "lakesync/sync/merge.h"
-#include "lakesync/worker/outcome.h"
+#include "lakesync/worker/refresh_step.h"
 #include "lakesync/worker/session.h"
 
 struct start {
@@ -86,5 +86,5 @@ void step_start(const struct step *step)
             !route_of(base->refresh.operation.api)
                  ->start(&fabric, step->arena, &base->refresh, &base->progress, &base->fault);
     }
-    outcome_store(base);
+    refresh_step_save(base);
 }

@@ -1,12 +1,12 @@
 /* The steps that a target takes on its own, before it joins a refresh and after. */
+#include "lakesync/jobs/evidence.h"
+#include "lakesync/jobs/lessons.h"
+#include "lakesync/jobs/sighting.h"
+#include "lakesync/jobs/verdict.h"
 #include "lakesync/store/endpoints.h"
 #include "lakesync/store/jobs.h"
 #include "lakesync/store/lifecycle.h"
 #include "lakesync/store/targets.h"
-#include "lakesync/sync/evidence.h"
-#include "lakesync/sync/lessons.h"
-#include "lakesync/sync/sighting.h"
-#include "lakesync/sync/verdict.h"
 #include "lakesync/worker/resolve.h"
 #include "lakesync/worker/stages.h"
 
@@ -28,14 +28,14 @@ static void load(struct tx *tx, void *context)
 
 static void move_in(struct arena *arena, struct target *target, const struct item *item)
 {
-    bool is_new = !text_equal(target->place.sql_endpoint_id, item->sql_endpoint_id);
-    target->place = (struct place){
-        target->place.workspace_id, item->id, item->type, item->name, item->sql_endpoint_id,
+    bool is_new = !text_equal(target->ref.sql_endpoint_id, item->sql_endpoint_id);
+    target->ref = (struct endpoint_ref){
+        target->ref.workspace_id, item->id, item->type, item->name, item->sql_endpoint_id,
         item->default_schema};
     if (is_new)
         verdict_begin(arena, target);
     target->stage = evidence_needs_preparing(target) ? STAGE_PREPARING : STAGE_WAITING;
-    target->setbacks = 0;
+    target->retries = 0;
 }
 
 static bool resolve(struct target_step *self, struct error *err)
@@ -45,7 +45,7 @@ static bool resolve(struct target_step *self, struct error *err)
     struct session *session = &(struct session){self->step->engine, target->tenant, target->job_id};
     if (!resolve_workspace(session, arena, target, err))
         return false;
-    if (wishes_cover_workspace(&target->wishes))
+    if (spec_covers_workspace(&target->spec))
         return resolve_all(session, arena, target, &self->expansion, err);
     struct item item;
     if (!resolve_item(session, arena, target, &item, err)) {
@@ -60,17 +60,17 @@ static bool resolve(struct target_step *self, struct error *err)
 static void add_child(struct tx *tx, struct target child, const struct item *item)
 {
     struct arena *outer = tx_begin_scratch(tx);
-    child.wishes.workspace = child.place.workspace_id;
-    child.wishes.item = item->id;
+    child.spec.workspace = child.ref.workspace_id;
+    child.spec.item = item->id;
     child.allowed_workspaces = (struct texts){0};
-    child.place = (struct place){child.place.workspace_id, item->id, item->type, item->name};
+    child.ref = (struct endpoint_ref){child.ref.workspace_id, item->id, item->type, item->name};
     if (item->provisioning == PROVISIONING_DONE)
         move_in(tx->arena, &child, item);
     target_settle(tx, &child, tx->now_ms);
     tx_end_scratch(tx, outer);
 }
 
-/* The first of the new targets takes the place of the "*". */
+/* The first of the new targets takes the ref of the "*". */
 static bool expand(struct tx *tx, struct target parent, const struct items *items,
                    struct error *err)
 {
@@ -78,7 +78,7 @@ static bool expand(struct tx *tx, struct target parent, const struct items *item
     if (parent.siblings > JOB_TARGETS_MAX)
         return FAIL(err, ERROR_TOO_LARGE,
                     "\"*\" in workspace %s would give the job %d targets, and the limit is %d",
-                    parent.wishes.workspace, (int)parent.siblings, JOB_TARGETS_MAX);
+                    parent.spec.workspace, (int)parent.siblings, JOB_TARGETS_MAX);
     EACH(item, items) {
         add_child(tx, parent, item);
         parent.position++;
@@ -89,8 +89,8 @@ static bool expand(struct tx *tx, struct target parent, const struct items *item
 static void teach_endpoint(struct tx *tx, const struct target_step *self)
 {
     struct endpoint endpoint = endpoint_load(
-        tx, tenant_key(tx->arena, self->target.tenant, self->target.place.sql_endpoint_id));
-    if (!endpoint.place.sql_endpoint_id)
+        tx, tenant_key(tx->arena, self->target.tenant, self->target.ref.sql_endpoint_id));
+    if (!endpoint.ref.sql_endpoint_id)
         return;
     lessons_teach(tx->arena, &self->lessons, &endpoint);
     endpoint_save(tx, &endpoint);
@@ -100,9 +100,8 @@ static void save(struct tx *tx, void *context)
 {
     struct target_step *self = context;
     struct target *target = &self->target;
-    if (target->place.workspace_id && !guid_is_valid(target->wishes.workspace))
-        job_resolve_workspace(tx, target->job_id, target->wishes.workspace,
-                              target->place.workspace_id);
+    if (target->ref.workspace_id && !guid_is_valid(target->spec.workspace))
+        job_resolve_workspace(tx, target->job_id, target->spec.workspace, target->ref.workspace_id);
     if (!lessons_are_empty(&self->lessons))
         teach_endpoint(tx, self);
     struct error err;
@@ -153,7 +152,7 @@ void step_target(const struct step *step)
     struct error fault;
     if (!work(&self, &fault)) {
         step_log_fault("target met a fault", target->job_id, &fault);
-        self.due_at_ms = target_suffer(step->arena, target, &fault, step_moment(step));
+        self.due_at_ms = target_on_fault(step->arena, target, &fault, step_moment(step));
     }
     step_write(step, target->stage == STAGE_DONE || self.expansion.count > 0 ? DURABLE : LAZY, save,
                &self);

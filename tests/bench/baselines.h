@@ -1,6 +1,6 @@
 /* The ways in which scripts wait for a refresh, played against the virtual Fabric. */
 #pragma once
-#include "simulation/gateway.h"
+#include "virtual_time/gateway.h"
 
 struct baseline {
     bool obeys_retry_after; /* Between polls and after a 429. Else it polls each second. */

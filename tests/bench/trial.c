@@ -1,7 +1,7 @@
 #include "trial.h"
 
 #include "lakesync/base/json.h"
-#include "simulation/service.h"
+#include "virtual_time/service.h"
 
 struct trial {
     const struct contender *contender;

@@ -1,8 +1,8 @@
 /* Fabric's answers to a refresh and its polls, on both routes, as far as the verdict. */
 #include "driver.h"
 #include "lakesync/fabric/refresh.h"
-#include "lakesync/sync/evidence.h"
-#include "lakesync/sync/verdict.h"
+#include "lakesync/jobs/evidence.h"
+#include "lakesync/jobs/verdict.h"
 
 /* These read the last answer a second time, apart from the code under test. */
 
@@ -46,7 +46,7 @@ static bool succeeds(struct arena *arena, struct target target, const struct ref
     struct moment moment = {clock_now_ms(&fixed_clock)};
     struct endpoint endpoint = {0};
     target.siblings = 1;
-    target.place.name = "gold";
+    target.ref.name = "gold";
     endpoint_learn(arena, &endpoint, &refresh->scope, report, SECOND_MS, moment.now_ms);
     verdict_begin(arena, &target);
     do {
@@ -67,7 +67,7 @@ static void follow(struct arena *arena, const struct refresh_route *route, const
 {
     struct script script = {text_copy(arena, input)};
     struct fabric fabric = {script_transport(&script), &fixed_clock, "fabric", "legacy"};
-    struct refresh refresh = {.place = {.workspace_id = "w", .sql_endpoint_id = "e"},
+    struct refresh refresh = {.ref = {.workspace_id = "w", .sql_endpoint_id = "e"},
                               .scope.all = true};
     struct progress progress = {0};
     struct error err;
@@ -85,8 +85,8 @@ static void follow(struct arena *arena, const struct refresh_route *route, const
     if (succeeds(arena, (struct target){0}, &refresh, &progress.report))
         assert_answer_good(route, &script.last);
 
-    struct target choosy = {.place.default_schema = "dbo"};
-    LIST_ADD(arena, &choosy.wishes.tables, (struct table_name){.name = "orders"});
+    struct target choosy = {.ref.default_schema = "dbo"};
+    LIST_ADD(arena, &choosy.spec.tables, (struct table_name){.name = "orders"});
     if (succeeds(arena, choosy, &refresh, &progress.report))
         assert(progress.report.count > 0);
 }

@@ -1,20 +1,20 @@
 /* The body of POST /sync. */
 #include "driver.h"
-#include "lakesync/sync/request.h"
+#include "lakesync/jobs/request.h"
 
-static void check_wishes(struct arena *arena, const struct wishes *wishes)
+static void check_spec(struct arena *arena, const struct target_spec *spec)
 {
-    assert(!text_is_empty(wishes->workspace) && !text_is_empty(wishes->item));
-    assert(!(wishes->recreate_tables && wishes_cover_workspace(wishes)));
-    assert(wishes->tables.count <= REQUEST_TABLES_MAX);
-    EACH(table, &wishes->tables)
+    assert(!text_is_empty(spec->workspace) && !text_is_empty(spec->item));
+    assert(!(spec->recreate_tables && spec_covers_workspace(spec)));
+    assert(spec->tables.count <= REQUEST_TABLES_MAX);
+    EACH(table, &spec->tables)
         assert(!text_is_empty(table->name) && !text_has_control(table->name));
 
-    const char *stored = record_pack(arena, &wishes_shape, wishes);
-    struct wishes again = {0};
+    const char *stored = record_pack(arena, &target_spec_shape, spec);
+    struct target_spec again = {0};
     assert_utf8(stored);
-    assert(record_unpack(arena, &wishes_shape, stored, &again));
-    assert(text_equal(record_pack(arena, &wishes_shape, &again), stored));
+    assert(record_unpack(arena, &target_spec_shape, stored, &again));
+    assert(text_equal(record_pack(arena, &target_spec_shape, &again), stored));
 }
 
 void fuzz(struct arena *arena, char *input, size_t size)
@@ -28,8 +28,8 @@ void fuzz(struct arena *arena, char *input, size_t size)
     }
     assert(request.targets.count >= 1 && request.targets.count <= REQUEST_TARGETS_MAX);
     assert(request.timeout_ms >= 0 && request.timeout_ms <= DAY_MS);
-    EACH(wishes, &request.targets)
-        check_wishes(arena, wishes);
+    EACH(spec, &request.targets)
+        check_spec(arena, spec);
     EACH(label, &request.labels)
         assert_utf8(record_pack(arena, &label_shape, label));
     assert_utf8(request.callback.url);

@@ -1,6 +1,6 @@
 /* The SQL route's answers: the handshake, event streams, and the CSV of both queries. */
 #include "driver.h"
-#include "lakesync/fabric/probe.h"
+#include "lakesync/sql/queries.h"
 
 /* Makes every request's id 32 zeros, so that an input can respond to it. */
 static uint64_t no_randomness(void *self)
@@ -14,16 +14,16 @@ static void ask(struct arena *arena, const char *input, struct mcp_session sessi
     struct script script = {text_copy(arena, input)};
     struct fabric fabric = {script_transport(&script), &fixed_clock, "fabric", "legacy"};
     struct mcp mcp = {&fabric, &(struct entropy){no_randomness}, "w", "e", &session};
-    struct survey survey = {0};
+    struct sql_catalog survey = {0};
     struct error err;
-    if (!mcp_open(&mcp, arena, &err) || !probe_catalogue(&mcp, arena, true, &survey, &err) ||
-        !probe_test_tables(&mcp, arena, "dbo", 1000, &survey, &err)) {
+    if (!mcp_open(&mcp, arena, &err) || !sql_read_catalog(&mcp, arena, true, &survey, &err) ||
+        !sql_read_test_tables(&mcp, arena, "dbo", 1000, &survey, &err)) {
         assert_presentable(&err);
         return;
     }
     assert(!text_has_control(session.id));
     EACH(seen, &survey) {
-        assert(survey_find(&survey, seen->name) == seen);
+        assert(sql_catalog_find(&survey, seen->name) == seen);
         assert(!seen->version.known || seen->version.value >= 0);
         assert(!seen->has_test_rows || (seen->timestamp_us > 0 && !seen->trouble));
         assert_utf8(seen->name);

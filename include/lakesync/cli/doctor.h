@@ -3,7 +3,7 @@
 #pragma once
 #include "lakesync/cli/doctor_report.h"
 #include "lakesync/cli/runtime.h"
-#include "lakesync/sync/catalog.h"
+#include "lakesync/fabric/catalog.h"
 
 /* Starts zeroed but for the arena, the settings and the operands. */
 struct doctor {

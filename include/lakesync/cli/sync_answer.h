@@ -2,7 +2,7 @@
 #pragma once
 #include "lakesync/base/json.h"
 #include "lakesync/base/transport.h"
-#include "lakesync/sync/target.h"
+#include "lakesync/jobs/target.h"
 
 struct sync_answer {
     const cJSON *document;

@@ -2,7 +2,7 @@
 #pragma once
 #include "lakesync/base/time.h"
 #include "lakesync/base/transport.h"
-#include "lakesync/sync/fault.h"
+#include "lakesync/refresh/fault.h"
 
 /* The transport already adds the token and keeps the quota. URLs have no final slash. */
 struct fabric {

@@ -1,7 +1,7 @@
 /* Looking up workspaces and items. Paths are relative to Fabric's URL, and made of checked ids. */
 #pragma once
+#include "lakesync/fabric/catalog.h"
 #include "lakesync/fabric/fabric.h"
-#include "lakesync/sync/catalog.h"
 
 /* The route that gives the SQL endpoint of an item of this type, or NULL if there is none. */
 const char *fabric_collection_of(const char *item_type);

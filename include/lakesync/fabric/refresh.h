@@ -1,7 +1,7 @@
 /* Fabric's two routes for refreshing an endpoint, behind one face. */
 #pragma once
 #include "lakesync/fabric/fabric.h"
-#include "lakesync/sync/refresh.h"
+#include "lakesync/refresh/refresh.h"
 
 /* What a call told us. Starts zeroed. */
 struct progress {

@@ -8,7 +8,7 @@
 #include "lakesync/base/id.h"
 #include "lakesync/base/time.h"
 #include "lakesync/base/transport.h"
-#include "lakesync/sync/head.h"
+#include "lakesync/tables/head.h"
 
 #define ONELAKE_SCOPE "https://storage.azure.com/.default"
 

@@ -1,7 +1,7 @@
 /* What is remembered of each endpoint. */
 #pragma once
+#include "lakesync/refresh/endpoint.h"
 #include "lakesync/store/store.h"
-#include "lakesync/sync/endpoint.h"
 
 /* The key of an endpoint, a workspace or a quota bucket. `tenant` is NULL for the service's own. */
 const char *tenant_key(struct arena *arena, const char *tenant, const char *id);

@@ -1,7 +1,7 @@
 /* Refresh rows. Each bears its endpoint's key, so the database holds at most one to an endpoint. */
 #pragma once
+#include "lakesync/refresh/refresh.h"
 #include "lakesync/store/tasks.h"
-#include "lakesync/sync/refresh.h"
 
 MUST_USE bool refresh_load(struct tx *tx, const char *key, struct refresh *out);
 void refresh_save(struct tx *tx, const struct refresh *refresh);
@@ -9,7 +9,7 @@ void refresh_save(struct tx *tx, const struct refresh *refresh);
 void refresh_schedule(struct tx *tx, const struct refresh *refresh, int64_t due_at_ms);
 
 /* Gives the endpoint a turn, unless it has one. */
-void refresh_request(struct tx *tx, const char *tenant, const struct place *place);
+void refresh_request(struct tx *tx, const char *tenant, const struct endpoint_ref *ref);
 
 /* How many refreshes run in the same workspace. */
 int64_t refreshes_count_running(struct tx *tx, const struct refresh *refresh);

@@ -5,7 +5,7 @@
 #pragma once
 #include "lakesync/base/threads.h"
 #include "lakesync/base/time.h"
-#include "lakesync/sync/job.h"
+#include "lakesync/jobs/job.h"
 
 struct store;
 struct connection;

@@ -4,8 +4,8 @@
 #include "lakesync/base/id.h"
 #include "lakesync/base/metrics.h"
 #include "lakesync/entra/tokens.h"
+#include "lakesync/refresh/refresh.h"
 #include "lakesync/store/tasks.h"
-#include "lakesync/sync/refresh.h"
 
 struct engine_settings {
     enum refresh_api refresh_api;
@@ -24,8 +24,8 @@ struct engine_settings {
     struct callback_settings callbacks;
 };
 
-struct directory;
-struct rounds;
+struct item_cache;
+struct catalog_cache;
 
 /* All of it is borrowed. */
 struct engine {
@@ -34,8 +34,8 @@ struct engine {
     struct tokens *tokens;
     struct transport transport;
     const struct entropy *entropy;
-    struct directory *directory;
-    struct rounds *rounds;
+    struct item_cache *item_cache;
+    struct catalog_cache *catalog_cache;
     struct metrics *metrics;
 };
 

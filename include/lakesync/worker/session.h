@@ -18,7 +18,7 @@ struct session {
 
 /* They borrow the session. A call that the quota has no room for fails with FAULT_PACED. */
 struct fabric session_fabric(struct session *session);
-struct onelake session_onelake(struct session *session, const struct place *place);
+struct onelake session_onelake(struct session *session, const struct endpoint_ref *ref);
 
 /* Draws for the next call within a transaction of the caller's. */
 MUST_USE bool session_prepay(struct tx *tx, struct session *session, struct error *err);

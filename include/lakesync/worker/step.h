@@ -1,6 +1,6 @@
 /* What every kind of step has to work with. */
 #pragma once
-#include "lakesync/sync/fault.h"
+#include "lakesync/refresh/fault.h"
 #include "lakesync/worker/engine.h"
 
 struct step {

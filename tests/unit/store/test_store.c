@@ -8,7 +8,7 @@
 #include "lakesync/store/lifecycle.h"
 #include "lakesync/store/query.h"
 #include "lakesync/store/refreshes.h"
-#include "lakesync/store/upkeep.h"
+#include "lakesync/store/retention.h"
 
 #define START_MS (20000 * DAY_MS)
 #define WORKSPACE "11111111-1111-4111-8111-111111111111"
@@ -81,7 +81,7 @@ static struct accepted accept_job(struct tx *tx, const char *lakehouse, const ch
 {
     struct sync_request request = {0};
     LIST_ADD(tx->arena, &request.targets,
-             (struct wishes){.workspace = WORKSPACE, .item = lakehouse});
+             (struct target_spec){.workspace = WORKSPACE, .item = lakehouse});
     struct accepted accepted = {
         .job = job_new(tx->arena, &request, "o'caller", tx->now_ms++, &system_entropy)};
     accepted.job.idempotency_key = key;
@@ -101,7 +101,7 @@ static void succeed(struct tx *tx, struct target *target)
 static void enqueue(struct tx *tx, struct target *target, const char *endpoint_id)
 {
     target->stage = STAGE_WAITING;
-    target->place.sql_endpoint_id = endpoint_id;
+    target->ref.sql_endpoint_id = endpoint_id;
     target_settle(tx, target, tx->now_ms);
 }
 
@@ -228,9 +228,9 @@ TX_TEST(retention_leaves_nothing_but_failing_endpoints)
 {
     struct accepted accepted = accept_job(tx, "gold", NULL);
     succeed(tx, &accepted.target);
-    struct endpoint endpoint = {.place.sql_endpoint_id = "healthy"};
+    struct endpoint endpoint = {.ref.sql_endpoint_id = "healthy"};
     endpoint_save(tx, &endpoint);
-    endpoint.place.sql_endpoint_id = "failing";
+    endpoint.ref.sql_endpoint_id = "failing";
     LIST_ADD(tx->arena, &endpoint.failing, (struct failing_table){.name = "orders"});
     endpoint_save(tx, &endpoint);
     budget_block(tx, "bucket", tx->now_ms);
@@ -284,7 +284,7 @@ static void submitted_and_awaited_writes_run_once_and_in_order(void **state)
     enum { COUNT = 300 };
     const struct fixture *fixture = *state;
     struct {
-        int64_t place;
+        int64_t ref;
         bool is_stored;
         struct error err;
         struct arena *arena;
@@ -295,10 +295,10 @@ static void submitted_and_awaited_writes_run_once_and_in_order(void **state)
         writes[i].arena = arena_new();
         if (i % 150 == 140) {
             writes[i].is_stored = store_write(fixture->store, writes[i].arena, LAZY, count_probes,
-                                              &writes[i].place, &writes[i].err);
+                                              &writes[i].ref, &writes[i].err);
             sem_post(&done);
         } else {
-            store_submit(fixture->store, writes[i].arena, count_probes, &writes[i].place,
+            store_submit(fixture->store, writes[i].arena, count_probes, &writes[i].ref,
                          &writes[i].is_stored, &writes[i].err, (struct continuation){post, &done});
         }
     }
@@ -307,7 +307,7 @@ static void submitted_and_awaited_writes_run_once_and_in_order(void **state)
 
     for (size_t i = 0; i < COUNT; i++) {
         assert_true(writes[i].is_stored);
-        assert_int_equal(writes[i].place, i + 1);
+        assert_int_equal(writes[i].ref, i + 1);
         arena_free(writes[i].arena);
     }
     sem_destroy(&done);

@@ -1,0 +1,61 @@
+/* The body of POST /sync, in whatever form it was sent. */
+#pragma once
+#include "lakesync/jobs/callback.h"
+#include "lakesync/tables/table_name.h"
+
+#define REQUEST_SIZE_MAX (256 * KIB)
+enum { REQUEST_TARGETS_MAX = 100, JOB_TARGETS_MAX = 1000, REQUEST_TABLES_MAX = 1000 };
+enum { TIMEOUT_SECONDS_USUAL = 15 * 60, TIMEOUT_SECONDS_MAX = 24 * 60 * 60 };
+
+/* The member by which the caller named the thing to refresh. */
+enum item_kind { KIND_LAKEHOUSE, KIND_ITEM, KIND_SQL_ENDPOINT };
+extern const char *const item_kind_names[];
+
+enum verify { VERIFY_FABRIC, VERIFY_ONELAKE, VERIFY_SQL };
+extern const char *const verify_names[];
+
+/* What the caller wants of one target. An id is a GUID in its plain form; all else is a name. */
+struct target_spec {
+    const char *workspace;
+    enum item_kind kind;
+    const char *item; /* Or "*". */
+    struct table_names tables;
+    struct table_names ignore_tables;
+    bool recreate_tables;
+    bool create_test_tables;
+    bool skip_refresh; /* refresh_metadata is false. */
+    enum verify verify;
+};
+
+struct target_specs {
+    LIST_OF(struct target_spec);
+};
+
+struct label {
+    const char *name;
+    const char *value;
+};
+
+struct labels {
+    LIST_OF(struct label);
+};
+
+struct sync_request {
+    struct target_specs targets;
+    const char *tenant_id; /* In lower case, or NULL. */
+    int64_t timeout_ms;    /* 0 if none was given. */
+    struct labels labels;
+    struct callback callback; /* Its style and URL. */
+};
+
+extern const struct shape target_spec_shape;
+extern const struct shape label_shape;
+
+/* `body[size]` must be NUL. Fails with ERROR_INVALID_JSON or ERROR_INVALID_REQUEST. */
+MUST_USE bool request_parse(struct arena *arena, const char *body, size_t size,
+                            struct sync_request *out, struct error *err);
+
+/* The same for two requests that mean the same, however they were spelled. */
+const char *request_digest(struct arena *arena, const struct sync_request *request);
+
+bool spec_covers_workspace(const struct target_spec *spec);

@@ -1,0 +1,15 @@
+/* Which SQL endpoint is meant, and the item that it belongs to. */
+#pragma once
+#include "lakesync/base/record.h"
+
+/* Texts are NULL until they are known. */
+struct endpoint_ref {
+    const char *workspace_id;
+    const char *item_id;
+    const char *item_type;
+    const char *name;
+    const char *sql_endpoint_id;
+    const char *default_schema; /* NULL for an item without schemas. */
+};
+
+extern const struct shape endpoint_ref_shape;

@@ -1,0 +1,82 @@
+#include "lakesync/jobs/job.h"
+
+#include <assert.h>
+
+#include "lakesync/base/time.h"
+
+static const struct field job_fields[] = {
+    FIELD("tenant", struct job, tenant),
+    FIELD("read_token", struct job, read_token),
+    FIELD("created_at", struct job, created_at_ms),
+    {"labels", FIELD_LIST, offsetof(struct job, labels), &label_shape},
+    FIELD("request_digest", struct job, request_digest),
+    {"callback", FIELD_OBJECT, offsetof(struct job, callback), &callback_shape},
+};
+const struct shape job_shape = SHAPE(struct job, job_fields);
+
+static int64_t timeout_ms(const struct sync_request *request)
+{
+    if (request->timeout_ms > 0)
+        return request->timeout_ms;
+    /* The WebHook activity itself gives up after ten minutes. */
+    return request->callback.style == CALLBACK_WEBHOOK ? 9 * MINUTE_MS
+                                                       : TIMEOUT_SECONDS_USUAL * SECOND_MS;
+}
+
+struct job job_new(struct arena *arena, const struct sync_request *request, const char *caller,
+                   int64_t now_ms, const struct entropy *entropy)
+{
+    return (struct job){
+        .id = id_new(arena, now_ms, entropy),
+        .caller = caller,
+        .tenant = request->tenant_id,
+        .read_token = id_new_secret(arena, entropy),
+        .created_at_ms = now_ms,
+        .deadline_at_ms = now_ms + timeout_ms(request),
+        .labels = request->labels,
+        .callback = request->callback,
+    };
+}
+
+struct targets job_make_targets(struct arena *arena, const struct job *job,
+                                const struct target_specs *spec)
+{
+    struct targets targets = {0};
+    EACH(wish, spec) {
+        struct target target = {
+            .job_id = job->id,
+            .position = (int64_t)targets.count * JOB_TARGETS_MAX,
+            .siblings = (int64_t)spec->count,
+            .tenant = job->tenant,
+            .created_at_ms = job->created_at_ms,
+            .deadline_at_ms = job->deadline_at_ms,
+            .spec = *wish,
+            .ref.workspace_id = guid_is_valid(wish->workspace) ? wish->workspace : NULL,
+        };
+        /* An endpoint's id is left out until Fabric confirms that it is in this workspace. */
+        if (!guid_is_valid(wish->item))
+            target.ref.name = wish->item;
+        else if (wish->kind != KIND_SQL_ENDPOINT)
+            target.ref.item_id = wish->item;
+        LIST_ADD(arena, &targets, target);
+    }
+    return targets;
+}
+
+bool job_holds_its_key(const struct job *job, int64_t now_ms)
+{
+    if (job->status == STATUS_SUCCEEDED)
+        return now_ms < job->finished_at_ms + 10 * MINUTE_MS;
+    return !status_is_final(job->status);
+}
+
+const struct target *job_decisive_target(const struct targets *targets)
+{
+    const struct target *decisive = targets->items;
+    EACH(target, targets) {
+        assert(status_is_final(target->status));
+        if (target->status > decisive->status)
+            decisive = target;
+    }
+    return decisive;
+}

@@ -1,0 +1,11 @@
+#include "lakesync/refresh/endpoint_ref.h"
+
+static const struct field ref_fields[] = {
+    FIELD("workspace_id", struct endpoint_ref, workspace_id),
+    FIELD("item_id", struct endpoint_ref, item_id),
+    FIELD("item_type", struct endpoint_ref, item_type),
+    FIELD("name", struct endpoint_ref, name),
+    FIELD("sql_endpoint_id", struct endpoint_ref, sql_endpoint_id),
+    FIELD("_default_schema", struct endpoint_ref, default_schema),
+};
+const struct shape endpoint_ref_shape = SHAPE(struct endpoint_ref, ref_fields);

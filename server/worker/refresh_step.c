@@ -1,0 +1,177 @@
+#include "lakesync/worker/refresh_step.h"
+
+#include "lakesync/base/log.h"
+#include "lakesync/jobs/verdict.h"
+#include "lakesync/store/endpoints.h"
+#include "lakesync/store/lifecycle.h"
+#include "lakesync/store/refreshes.h"
+#include "lakesync/store/targets.h"
+
+enum { FAILED_TABLES_LOGGED_MAX = 20, DOUBTFUL_POLLS_MAX = 2 };
+
+struct ruling {
+    const struct refresh_step *self;
+    struct attempt attempt;
+    struct endpoint endpoint;
+};
+
+const struct refresh_route *route_of(enum refresh_api api)
+{
+    return api == API_LEGACY ? &legacy_route : &official_route;
+}
+
+static void rule_on(struct tx *tx, struct target *target, void *context)
+{
+    const struct ruling *ruling = context;
+    const struct refresh_step *self = ruling->self;
+    const struct scope *scope = &self->refresh.scope;
+    struct moment moment = {tx->now_ms, entropy_next(self->step->engine->entropy)};
+    if (!self->failed || self->fault.fault != FAULT_PACED)
+        target_add_attempt(tx->arena, target, ruling->attempt);
+    if (self->failed) {
+        target_settle(tx, target,
+                      target_on_refresh_fault(tx->arena, target, scope, &self->fault, moment));
+        return;
+    }
+    verdict_judge(tx->arena, target, scope, &self->progress.report, &ruling->endpoint);
+    target_settle(tx, target, verdict_decide(tx->arena, target, moment));
+}
+
+static struct endpoint remember(struct tx *tx, const struct refresh_step *self)
+{
+    const struct refresh *refresh = &self->refresh;
+    struct endpoint endpoint = endpoint_load(tx, self->step->task->id);
+    endpoint.tenant = refresh->tenant;
+    /* A caller who named only the endpoint does not know its item. */
+    if (!endpoint.ref.item_id || !text_equal(refresh->ref.item_id, refresh->ref.sql_endpoint_id))
+        endpoint.ref = refresh->ref;
+    int64_t duration_ms = refresh->operation.duration_ms > 0 ? refresh->operation.duration_ms
+                                                             : tx->now_ms - refresh->sent_at_ms;
+    if (self->failed)
+        endpoint.unseen_refresh_at_ms = tx->now_ms;
+    else
+        endpoint_learn(tx->arena, &endpoint, &refresh->scope, &self->progress.report, duration_ms,
+                       tx->now_ms);
+    endpoint_save(tx, &endpoint);
+    return endpoint;
+}
+
+static void end_refresh(struct tx *tx, void *context)
+{
+    struct refresh_step *self = context;
+    struct ruling ruling = {self, refresh_attempt(&self->refresh)};
+    ruling.attempt.finished_at_ms = tx->now_ms;
+    if (self->failed)
+        ruling.attempt.fault = problem_from_fault(tx->arena, &self->fault);
+    if (!self->failed ||
+        fault_may_hide_report(&self->fault, self->refresh.stage == REFRESH_POLLING))
+        ruling.endpoint = remember(tx, self);
+    targets_visit(tx, self->step->task->id, STAGE_REFRESHING, rule_on, &ruling);
+
+    struct refresh next = refresh_queued(self->refresh.tenant, &self->refresh.ref, tx->now_ms);
+    int64_t due_at_ms = tx->now_ms;
+    if (self->failed && fault_is_temporary(&self->fault)) {
+        next.retries = self->refresh.retries;
+        next.last_fault = ruling.attempt.fault;
+        due_at_ms = fault_retry_at_ms(&self->fault, &next.retries, step_moment(self->step));
+    }
+    refresh_hand_over(tx, &next, due_at_ms);
+}
+
+static int64_t next_poll_at_ms(struct refresh_step *self, struct moment moment)
+{
+    struct refresh *refresh = &self->refresh;
+    if (self->failed && self->fault.fault == FAULT_PACED) {
+        /* An optional poll yields, but only until the poll that Fabric suggested is due. */
+        int64_t suggested_at_ms = refresh_suggested_poll_at_ms(refresh);
+        return suggested_at_ms > moment.now_ms ? min_i64(suggested_at_ms, self->fault.retry_at_ms)
+                                               : self->fault.retry_at_ms;
+    }
+    if (self->failed) {
+        refresh->last_fault = problem_from_fault(self->step->arena, &self->fault);
+        return fault_retry_at_ms(&self->fault, &refresh->poll_retries, moment);
+    }
+    refresh->poll_retries = 0;
+    refresh->polled_at_ms = moment.now_ms;
+    if (self->progress.odd_state)
+        refresh->last_fault = (struct problem){
+            "unknown_state",
+            text_format(self->step->arena, "Fabric gives the state as \"%s\"",
+                        text_clip(self->step->arena, self->progress.odd_state, 60))};
+    if (refresh->operation.has_succeeded)
+        return moment.now_ms;
+    return moment.now_ms + pacing_poll_wait_ms(self->step->engine->settings->poll,
+                                               refresh->forecast,
+                                               moment.now_ms - refresh->sent_at_ms,
+                                               refresh->operation.retry_after_ms);
+}
+
+static void keep_polling(struct tx *tx, void *context)
+{
+    struct refresh_step *self = context;
+    struct refresh *refresh = &self->refresh;
+    if (refresh->stage == REFRESH_STARTING) {
+        struct endpoint endpoint = endpoint_load(tx, self->step->task->id);
+        refresh->forecast = pacing_forecast(&endpoint.runs, refresh->scope.all);
+        refresh->stage = REFRESH_POLLING;
+    }
+    refresh_schedule(tx, refresh, next_poll_at_ms(self, step_moment(self->step)));
+}
+
+static bool is_still_running(const struct refresh_step *self)
+{
+    if (!self->failed)
+        return !self->progress.is_done;
+    if (self->refresh.stage != REFRESH_POLLING || self->progress.has_ended)
+        return false;
+    /* A poll that failed says nothing of the refresh, so ask again before sending another. */
+    if (self->fault.fault == FAULT_DOUBTFUL)
+        return self->refresh.poll_retries < DOUBTFUL_POLLS_MAX;
+    return fault_is_temporary(&self->fault) && self->fault.fault != FAULT_LOST;
+}
+
+static void log_report(const struct refresh_step *self)
+{
+    const struct refresh *refresh = &self->refresh;
+    LOG(LOG_INFO, "refresh finished", "job_id", refresh->job_id, "request_id", refresh->request_id,
+        "sql_endpoint_id", refresh->ref.sql_endpoint_id, "operation_id", refresh->operation.id);
+    int logged = 0;
+    EACH(row, &self->progress.report)
+        if (row->state == ROW_FAILURE && logged++ < FAILED_TABLES_LOGGED_MAX)
+            LOG(LOG_WARN, "table failed to sync", "job_id", refresh->job_id, "request_id",
+                refresh->request_id, "table", row->name, "code", row->error.code, "error",
+                row->error.message);
+}
+
+static void count_refresh(const struct refresh_step *self)
+{
+    struct metrics *metrics = self->step->engine->metrics;
+    metrics_count(metrics, METRIC_REFRESHES, self->failed ? "fault" : "reported", NULL);
+    if (self->failed)
+        return;
+    int64_t duration_ms = step_moment(self->step).now_ms - self->refresh.sent_at_ms;
+    metrics_observe(metrics, METRIC_REFRESH_DURATION, seconds_of(max_i64(0, duration_ms)));
+    metrics_observe(metrics, METRIC_REFRESH_CALLERS, (double)self->refresh.target_count);
+}
+
+void refresh_step_save(struct refresh_step *self)
+{
+    struct refresh *refresh = &self->refresh;
+    if (is_still_running(self) && refresh_is_overdue(refresh, step_moment(self->step).now_ms)) {
+        self->failed = true;
+        error_format(&self->fault, ERROR_REFRESH_FAILED,
+                     "the refresh did not end within its timeout, and was given up");
+        self->fault.fault = FAULT_LOST;
+    }
+    if (!refresh->request_id)
+        refresh->request_id = text_or(self->progress.request_id,
+                                      self->failed ? text_or(self->fault.request_id, NULL) : NULL);
+    if (self->failed)
+        step_log_fault("refresh met a fault", refresh->job_id, &self->fault);
+    else if (self->progress.is_done)
+        log_report(self);
+    if (is_still_running(self))
+        step_write(self->step, LAZY, keep_polling, self);
+    else if (step_write(self->step, DURABLE, end_refresh, self))
+        count_refresh(self);
+}
