@@ -13,8 +13,8 @@ struct threads {
     pthread_mutex_t mutex;
     pthread_cond_t has_work;
     pthread_cond_t has_left;
-    struct errand *first;
-    struct errand **last_link;
+    struct work_item *first;
+    struct work_item **last_link;
     size_t unfinished;
     size_t count;
     size_t count_max;
@@ -53,26 +53,27 @@ void threads_free(struct threads *threads)
 }
 
 /* NULL when it is time to leave. */
-static struct errand *await_errand(struct threads *threads)
+static struct work_item *await_work_item(struct threads *threads)
 {
     int64_t leave_at_ms = monotonic_ms() + IDLE_MAX_MS;
     while (!threads->first && !threads->closing && monotonic_ms() < leave_at_ms)
         condition_wait(&threads->has_work, &threads->mutex, leave_at_ms - monotonic_ms());
-    struct errand *errand = threads->first;
-    if (errand)
-        threads->first = errand->next;
+    struct work_item *work_item = threads->first;
+    if (work_item)
+        threads->first = work_item->next;
     if (!threads->first)
         threads->last_link = &threads->first;
-    return errand;
+    return work_item;
 }
 
 static void *work(void *context)
 {
     struct threads *threads = context;
     pthread_mutex_lock(&threads->mutex);
-    for (struct errand *errand = await_errand(threads); errand; errand = await_errand(threads)) {
+    for (struct work_item *work_item = await_work_item(threads); work_item;
+         work_item = await_work_item(threads)) {
         pthread_mutex_unlock(&threads->mutex);
-        errand->run(errand->context);
+        work_item->run(work_item->context);
         pthread_mutex_lock(&threads->mutex);
         threads->unfinished--;
     }
@@ -101,12 +102,12 @@ static void spawn(struct threads *threads)
     }
 }
 
-void threads_submit(struct threads *threads, struct errand *errand)
+void threads_submit(struct threads *threads, struct work_item *work_item)
 {
     pthread_mutex_lock(&threads->mutex);
-    errand->next = NULL;
-    *threads->last_link = errand;
-    threads->last_link = &errand->next;
+    work_item->next = NULL;
+    *threads->last_link = work_item;
+    threads->last_link = &work_item->next;
     if (++threads->unfinished > threads->count && threads->count < threads->count_max)
         spawn(threads);
     pthread_mutex_unlock(&threads->mutex);

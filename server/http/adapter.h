@@ -42,7 +42,7 @@ struct exchange {
     struct buffer body;
     struct http_request request;
     struct http_response response;
-    struct errand errand;
+    struct work_item work_item;
     struct wait wait;
 };
 
@@ -74,7 +74,7 @@ struct http_server {
     size_t suspended;
     size_t lingering;
     size_t exchanges;
-    size_t errands;     /* Not counting those of waiters, which have their own limit. */
+    size_t work_items;  /* Not counting those of waiters, which have their own limit. */
     size_t bodies_size; /* Of all buffered bodies. */
 
     bool daemon_has_work; /* That its own descriptor would not report. */

@@ -6,7 +6,7 @@
 #include "lakesync/base/time.h"
 
 #define WAIT_MAX_MS (10 * MINUTE_MS)
-enum { ERRANDS_MAX = 1024 };
+enum { WORK_ITEMS_MAX = 1024 };
 
 static void call_handler(struct connection *connection, bool may_block)
 {
@@ -44,15 +44,15 @@ static void hand_to_thread(struct connection *connection)
 {
     struct exchange *exchange = &connection->exchange;
     if (!exchange->wait.arena)
-        connection->server->errands++;
+        connection->server->work_items++;
     connection_enter(connection, PHASE_ON_THREAD);
     const struct http_detour *detour = &exchange->response.detour;
     if (detour->start) {
         detour->start(detour->state, (struct continuation){come_back, connection});
         return;
     }
-    exchange->errand = (struct errand){.run = run_on_thread, .context = connection};
-    threads_submit(connection->server->threads, &exchange->errand);
+    exchange->work_item = (struct work_item){.run = run_on_thread, .context = connection};
+    threads_submit(connection->server->threads, &exchange->work_item);
 }
 
 /* Moves the little that a parked request needs out of the request's arena. */
@@ -150,7 +150,7 @@ void dispatch_start(struct connection *connection)
     struct exchange *exchange = &connection->exchange;
     exchange->handler = exchange->route->handle;
     call_handler(connection, false);
-    if (goes_elsewhere(&exchange->response) && connection->server->errands >= ERRANDS_MAX)
+    if (goes_elsewhere(&exchange->response) && connection->server->work_items >= WORK_ITEMS_MAX)
         refuse_as_overloaded(exchange, "Too many requests are waiting for their turn.");
     proceed(connection);
 }
@@ -159,7 +159,7 @@ void dispatch_on_return(struct connection *connection)
 {
     struct exchange *exchange = &connection->exchange;
     if (!exchange->wait.arena)
-        connection->server->errands--;
+        connection->server->work_items--;
     if (exchange->response.detour.start) {
         exchange->handler = exchange->response.detour.handler;
         exchange->request.detour_state = exchange->response.detour.state;

@@ -69,11 +69,11 @@ bool onelake_read_heads(const struct onelake *onelake, struct arena *arena, stru
     struct reading reading = {onelake, PTHREAD_MUTEX_INITIALIZER, arena,
                               heads,   .allowance = count_max,    .err = err};
     size_t others = (size_t)max_i64(0, min_i64(onelake->calls_at_once, (int64_t)heads->count) - 1);
-    struct errand *errands = arena_alloc(arena, others * sizeof *errands);
+    struct work_item *work_items = arena_alloc(arena, others * sizeof *work_items);
     struct threads *threads = threads_new(others);
     for (size_t i = 0; i < others; i++) {
-        errands[i] = (struct errand){read_pending, &reading};
-        threads_submit(threads, &errands[i]);
+        work_items[i] = (struct work_item){read_pending, &reading};
+        threads_submit(threads, &work_items[i]);
     }
     read_pending(&reading);
     threads_free(threads);

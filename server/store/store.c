@@ -36,7 +36,7 @@ struct store {
     struct write *first; /* Its thread commits for all who are in line by then. */
     struct write **last_link;
     struct threads *leader; /* Stands in when the first in line has no thread. */
-    struct errand leading;
+    struct work_item leading;
 };
 
 static void lead(void *self);

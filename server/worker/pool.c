@@ -13,7 +13,7 @@ static const size_t eighths_of_workers[TASK_KIND_COUNT] = {
 
 /* A step under way. */
 struct run {
-    struct errand errand;
+    struct work_item work_item;
     struct pool *pool;
     struct task task;
     struct run *next;
@@ -23,7 +23,7 @@ struct run {
 struct pool {
     const struct engine *engine;
     struct threads *threads;
-    struct errand dispatcher;
+    struct work_item dispatcher;
     int64_t renew_at_ms;
 
     pthread_mutex_t mutex;
@@ -69,7 +69,7 @@ static void launch(struct pool *pool, const struct task *task)
     memcpy(run->id, task->id, id_size);
     pool->runs = run;
     pool->room[task->kind]--;
-    threads_submit(pool->threads, &run->errand);
+    threads_submit(pool->threads, &run->work_item);
 }
 
 static struct tasks leases_to_renew(struct pool *pool, struct arena *arena)

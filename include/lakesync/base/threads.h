@@ -3,10 +3,10 @@
 #include "lakesync/base/common.h"
 
 /* Belongs to whoever submits it, who keeps it alive until `run` is called. */
-struct errand {
+struct work_item {
     void (*run)(void *context);
     void *context;
-    struct errand *next;
+    struct work_item *next;
 };
 
 /* What to call when something that nobody waits for is done. */
@@ -21,5 +21,5 @@ MUST_USE struct threads *threads_new(size_t count_max);
 /* Runs what was submitted to its end first. */
 void threads_free(struct threads *threads);
 
-/* Errands start in order. The submitter bounds how many it has under way. */
-void threads_submit(struct threads *threads, struct errand *errand);
+/* Work items start in order. The submitter bounds how many it has under way. */
+void threads_submit(struct threads *threads, struct work_item *work_item);

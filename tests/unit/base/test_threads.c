@@ -4,7 +4,7 @@
 #include "unit/unit.h"
 #include "waiting.h"
 
-enum { ERRAND_COUNT = 100 };
+enum { WORK_ITEM_COUNT = 100 };
 
 struct tally {
     atomic_int started;
@@ -15,7 +15,7 @@ struct tally {
 };
 
 struct task {
-    struct errand errand;
+    struct work_item work_item;
     struct tally *tally;
     int place; /* Among those started. */
 };
@@ -34,27 +34,27 @@ static void run_task(void *context)
 static struct threads *submit_all(struct task *tasks, struct tally *tally)
 {
     struct threads *threads = threads_new((size_t)tally->running_max);
-    for (size_t i = 0; i < ERRAND_COUNT; i++) {
+    for (size_t i = 0; i < WORK_ITEM_COUNT; i++) {
         tasks[i] = (struct task){{.run = run_task, .context = &tasks[i]}, tally, -1};
-        threads_submit(threads, &tasks[i].errand);
+        threads_submit(threads, &tasks[i].work_item);
     }
     return threads;
 }
 
-static void errands_start_in_order_and_all_run_before_the_end(void **state)
+static void work_items_start_in_order_and_all_run_before_the_end(void **state)
 {
-    struct task tasks[ERRAND_COUNT];
+    struct task tasks[WORK_ITEM_COUNT];
     struct tally tally = {.running_max = 1};
 
     threads_free(submit_all(tasks, &tally));
 
-    for (int i = 0; i < ERRAND_COUNT; i++)
+    for (int i = 0; i < WORK_ITEM_COUNT; i++)
         assert_int_equal(tasks[i].place, i);
 }
 
-static void blocked_errands_get_threads_up_to_the_limit(void **state)
+static void blocked_work_items_get_threads_up_to_the_limit(void **state)
 {
-    struct task tasks[ERRAND_COUNT];
+    struct task tasks[WORK_ITEM_COUNT];
     struct tally tally = {.running_max = 4, .is_holding = true};
 
     struct threads *threads = submit_all(tasks, &tally);
@@ -63,30 +63,30 @@ static void blocked_errands_get_threads_up_to_the_limit(void **state)
     threads_free(threads);
 
     assert_false(tally.saw_too_many);
-    assert_int_equal(tally.started, ERRAND_COUNT);
+    assert_int_equal(tally.started, WORK_ITEM_COUNT);
 }
 
-static void an_idle_thread_wakes_for_the_next_errand(void **state)
+static void an_idle_thread_wakes_for_the_next_work_item(void **state)
 {
-    struct task tasks[ERRAND_COUNT];
+    struct task tasks[WORK_ITEM_COUNT];
     struct tally tally = {.running_max = 2};
     struct threads *threads = submit_all(tasks, &tally);
-    WAIT_UNTIL(tally.started == ERRAND_COUNT && tally.running == 0);
+    WAIT_UNTIL(tally.started == WORK_ITEM_COUNT && tally.running == 0);
 
     struct task late = {{.run = run_task, .context = &late}, &tally, -1};
-    threads_submit(threads, &late.errand);
-    WAIT_UNTIL(tally.started > ERRAND_COUNT);
+    threads_submit(threads, &late.work_item);
+    WAIT_UNTIL(tally.started > WORK_ITEM_COUNT);
     threads_free(threads);
 
-    assert_int_equal(late.place, ERRAND_COUNT);
+    assert_int_equal(late.place, WORK_ITEM_COUNT);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(errands_start_in_order_and_all_run_before_the_end),
-        TEST(blocked_errands_get_threads_up_to_the_limit),
-        TEST(an_idle_thread_wakes_for_the_next_errand),
+        TEST(work_items_start_in_order_and_all_run_before_the_end),
+        TEST(blocked_work_items_get_threads_up_to_the_limit),
+        TEST(an_idle_thread_wakes_for_the_next_work_item),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
