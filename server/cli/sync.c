@@ -32,7 +32,9 @@ static enum exit_code sync_here(struct arena *arena, const struct settings *sett
                                 struct follower *follower, const struct sync_order *order)
 {
     struct runtime runtime = {0};
-    enum exit_code code = runtime_open(&runtime, settings, STORE_IN_MEMORY);
+    struct settings own = *settings;
+    own.engine.has_no_history = true;
+    enum exit_code code = runtime_open(&runtime, &own, STORE_IN_MEMORY);
     if (code == EXIT_DONE) {
         runtime_start(&runtime);
         follower->transport = sync_local_transport(&runtime.app);

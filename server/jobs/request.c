@@ -11,7 +11,6 @@
 enum { LABELS_MAX = 16, LABEL_NAME_MAX = 128, LABEL_VALUE_MAX = 1024 };
 
 const char *const item_kind_names[] = {"lakehouse", "item", "sql_endpoint", NULL};
-const char *const verify_names[] = {"fabric", "onelake", "sql", NULL};
 
 static const struct field spec_fields[] = {
     FIELD("workspace", struct target_spec, workspace),
@@ -23,6 +22,8 @@ static const struct field spec_fields[] = {
     FIELD("create_test_tables", struct target_spec, create_test_tables),
     FIELD("skip_refresh", struct target_spec, skip_refresh),
     {"verify", FIELD_ENUM, offsetof(struct target_spec, verify), .names = verify_names},
+    {"min_evidence", FIELD_ENUM, offsetof(struct target_spec, min_evidence),
+     .names = evidence_names},
 };
 const struct shape target_spec_shape = SHAPE(struct target_spec, spec_fields);
 

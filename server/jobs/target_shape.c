@@ -6,7 +6,6 @@ const char *const stage_names[] = {"resolving", "preparing", "waiting", "refresh
                                    "verifying", "done",      NULL};
 const char *const outcome_names[] = {"pending", "refreshed", "unchanged", "failed",
                                      "missing", "stale",     NULL};
-static const char *const evidence_names[] = {"reported", "consistent", "visible", "verified", NULL};
 static const char *const need_names[] = {"first_refresh", "full_refresh", "retry", "nothing", NULL};
 
 static const struct field table_fields[] = {

@@ -1,6 +1,7 @@
 /* The body of POST /sync, in whatever form it was sent. */
 #pragma once
 #include "lakesync/jobs/callback.h"
+#include "lakesync/tables/evidence.h"
 #include "lakesync/tables/table_name.h"
 
 #define REQUEST_SIZE_MAX (256 * KIB)
@@ -10,9 +11,6 @@ enum { TIMEOUT_SECONDS_USUAL = 15 * 60, TIMEOUT_SECONDS_MAX = 24 * 60 * 60 };
 /* The member by which the caller named the thing to refresh. */
 enum item_kind { KIND_LAKEHOUSE, KIND_ITEM, KIND_SQL_ENDPOINT };
 extern const char *const item_kind_names[];
-
-enum verify { VERIFY_FABRIC, VERIFY_ONELAKE, VERIFY_SQL };
-extern const char *const verify_names[];
 
 /* What the caller wants of one target. An id is a GUID in its plain form; all else is a name. */
 struct target_spec {
@@ -25,6 +23,7 @@ struct target_spec {
     bool create_test_tables;
     bool skip_refresh; /* refresh_metadata is false. */
     enum verify verify;
+    enum evidence min_evidence;
 };
 
 struct target_specs {

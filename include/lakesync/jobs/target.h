@@ -23,7 +23,6 @@ enum outcome {
     OUTCOME_STALE,
     OUTCOME_COUNT
 };
-enum evidence { EVIDENCE_REPORTED, EVIDENCE_CONSISTENT, EVIDENCE_VISIBLE, EVIDENCE_VERIFIED };
 
 /* What a table needs before its outcome stands. */
 enum need { NEED_FIRST_REFRESH, NEED_FULL_REFRESH, NEED_RETRY, NEED_NOTHING };

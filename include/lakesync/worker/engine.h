@@ -22,6 +22,7 @@ struct engine_settings {
     int64_t workspace_concurrency;
     int64_t retention_ms;
     struct callback_settings callbacks;
+    bool has_no_history; /* The store ends with the process, so no earlier failure is known. */
 };
 
 struct item_cache;
