@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "lakesync/base/client.h"
-#include "lakesync/worker/catalog_cache.h"
+#include "lakesync/sql/catalog_cache.h"
 #include "lakesync/worker/item_cache.h"
 #include "lakesync/worker/pool.h"
 

@@ -39,3 +39,9 @@ bool csv_read_record(struct arena *arena, const char **text, const char **out_fi
     }
     return !**text || skip(text, "\r\n") || skip(text, "\n");
 }
+
+bool csv_find_record(const char **text)
+{
+    *text += strspn(*text, "\r\n");
+    return **text != '\0';
+}

@@ -2,7 +2,10 @@
 
 #include <string.h>
 
+#define QUERY_TIME_MIN_MS (30 * SECOND_MS)
+#define QUERY_TIME_MAX_MS (300 * SECOND_MS)
 #define QUERY_ERROR "QueryFailed"
+#define NO_REASON "no reason was given"
 #define ROUTE_HINT                                                                               \
     "Fabric's SQL route is a preview, and may be closed to this tenant or identity. Check that " \
     "the identity may query the endpoint, or use verify=onelake."
@@ -14,10 +17,9 @@ static const char *const tool_names[] = {"execute_query", "executeSQL", NULL};
 
 static const char *url_of(const struct mcp *mcp, struct arena *arena)
 {
-    const char *item =
-        mcp->session->is_for_item
-            ? text_format(arena, "/workspaces/%s/items/%s", mcp->workspace_id, mcp->sql_endpoint_id)
-            : "";
+    const char *item = mcp->session->is_for_item ? text_format(arena, "/workspaces/%s/items/%s",
+                                                               mcp->workspace_id, mcp->item_id)
+                                                 : "";
     return text_format(arena, "%s/v1/mcp/dataPlane%s/sqlEndpoint", mcp->fabric->url, item);
 }
 
@@ -29,12 +31,22 @@ static cJSON *new_message(struct arena *arena, const char *method)
     return message;
 }
 
+/* A step of the handshake gets the transport's usual limit. */
+static int64_t timeout_ms_of(const struct mcp *mcp)
+{
+    if (mcp->session->stage != MCP_READY)
+        return 0;
+    int64_t left_ms = mcp->deadline_at_ms - clock_now_ms(mcp->fabric->clock);
+    return max_i64(QUERY_TIME_MIN_MS, min_i64(left_ms, QUERY_TIME_MAX_MS));
+}
+
 static bool post(const struct mcp *mcp, struct arena *arena, const cJSON *message,
                  struct answer *out, struct error *err)
 {
     struct mcp_session *session = mcp->session;
     bool has_id = session->stage != MCP_CLOSED && session->id[0];
-    struct call call = {.method = "POST", .url = url_of(mcp, arena)};
+    struct call call = {
+        .method = "POST", .url = url_of(mcp, arena), .timeout_ms = timeout_ms_of(mcp)};
     call_set_body(arena, &call, "application/json", json_print(arena, message));
     call_add_header(arena, &call, "Accept", "application/json, text/event-stream");
     if (session->stage != MCP_CLOSED)
@@ -91,9 +103,9 @@ static bool fail(const struct answer *answer, enum fault fault, const char *mess
     return false;
 }
 
-/* Gives the result, or NULL. */
-static const cJSON *request(const struct mcp *mcp, struct arena *arena, cJSON *message,
-                            struct answer *answer, struct error *err)
+/* Gives the JSON-RPC response, or NULL. */
+static const cJSON *exchange(const struct mcp *mcp, struct arena *arena, cJSON *message,
+                             struct answer *answer, struct error *err)
 {
     const char *id = id_new_secret(arena, mcp->entropy); /* Threads share a session. */
     json_add_text(message, "id", id);
@@ -102,16 +114,30 @@ static const cJSON *request(const struct mcp *mcp, struct arena *arena, cJSON *m
     const cJSON *response = responds_to(answer->body, id)
                                 ? answer->body
                                 : find_in_events(arena, answer->reply.body, id);
+    if (json_get(response, "error") || cJSON_IsObject(json_get(response, "result")))
+        return response;
+    fail(answer, FAULT_PASSING, "Fabric's SQL route sent no response to the request", err);
+    return NULL;
+}
+
+/* The words of a JSON-RPC error, or NULL if the response is none. */
+static const char *error_of(const cJSON *response)
+{
     const cJSON *error = json_get(response, "error");
-    if (!error && cJSON_IsObject(json_get(response, "result")))
+    return error ? text_or(json_text(error, "message"), NO_REASON) : NULL;
+}
+
+/* Gives the result, or NULL. */
+static const cJSON *request(const struct mcp *mcp, struct arena *arena, cJSON *message,
+                            struct answer *answer, struct error *err)
+{
+    const cJSON *response = exchange(mcp, arena, message, answer, err);
+    if (!error_of(response))
         return json_get(response, "result");
     fail(answer, FAULT_PASSING,
-         error
-             ? text_format(arena, "Fabric's SQL route refused %s: %s", json_text(message, "method"),
-                           text_or(json_text(error, "message"), "no reason was given"))
-             : "Fabric's SQL route sent no response to the request",
+         text_format(arena, "Fabric's SQL route refused %s: %s", json_text(message, "method"),
+                     error_of(response)),
          err);
-    text_store(err->cause, sizeof err->cause, error ? QUERY_ERROR : NULL);
     return NULL;
 }
 
@@ -192,42 +218,39 @@ bool mcp_open(const struct mcp *mcp, struct arena *arena, struct error *err)
     return true;
 }
 
-static bool read_result(struct arena *arena, const struct answer *answer, const cJSON *result,
-                        const char **out_csv, struct error *err)
+static struct query_result read_result(const cJSON *response)
 {
+    const cJSON *result = json_get(response, "result");
+    const char *csv = NULL;
     const char *words = NULL;
-    *out_csv = NULL;
     JSON_EACH(block, json_get(result, "content")) {
         const cJSON *resource = json_get(block, "resource");
-        if (!*out_csv && text_starts_with(json_text(resource, "mimeType"), "text/csv"))
-            *out_csv = json_text(resource, "text");
+        if (text_starts_with(json_text(resource, "mimeType"), "text/csv"))
+            csv = text_or(csv, json_text(resource, "text"));
         words = text_or(words, json_text(block, "text"));
     }
     const cJSON *flag = json_get(result, "isError");
-    if (!flag || cJSON_IsFalse(flag))
-        return *out_csv || fail(answer, FAULT_PASSING, "the query's result holds no CSV", err);
-    fail(answer, FAULT_PASSING,
-         text_format(arena, "the query failed: %s", text_or(words, "no reason was given")), err);
-    text_store(err->cause, sizeof err->cause, QUERY_ERROR);
-    return false;
+    bool is_error = flag && !cJSON_IsFalse(flag);
+    return (struct query_result){text_or(csv, ""),
+                                 is_error ? text_or(words, NO_REASON) : error_of(response)};
 }
 
-bool mcp_query(const struct mcp *mcp, struct arena *arena, const char *sql, const char **out_csv,
-               struct error *err)
+bool mcp_query(const struct mcp *mcp, struct arena *arena, const char *sql,
+               struct query_result *out, struct error *err)
 {
     cJSON *message = new_message(arena, "tools/call");
     cJSON *params = cJSON_AddObjectToObject(message, "params");
     json_add_text(params, "name", mcp->session->tool);
     cJSON *arguments = cJSON_AddObjectToObject(params, "arguments");
     json_add_text(arguments, "workspaceId", mcp->workspace_id);
-    json_add_text(arguments, "itemId", mcp->sql_endpoint_id);
+    json_add_text(arguments, "itemId", mcp->item_id);
     json_add_text(arguments, "query", sql);
     struct answer answer;
-    const cJSON *result = request(mcp, arena, message, &answer, err);
-    return result && read_result(arena, &answer, result, out_csv, err);
-}
-
-bool mcp_is_query_error(const struct error *err)
-{
-    return text_equal(err->cause, QUERY_ERROR);
+    const cJSON *response = exchange(mcp, arena, message, &answer, err);
+    *out = read_result(response);
+    if (!out->refusal)
+        return response;
+    fail(&answer, FAULT_PASSING, text_format(arena, "the query failed: %s", out->refusal), err);
+    text_store(err->cause, sizeof err->cause, QUERY_ERROR);
+    return false;
 }

@@ -1,6 +1,7 @@
+#include "lakesync/jobs/sighting.h"
 #include "lakesync/onelake/storage.h"
 #include "lakesync/onelake/test_rows.h"
-#include "lakesync/worker/catalog_cache.h"
+#include "lakesync/sql/catalog_cache.h"
 #include "lakesync/worker/stages.h"
 
 struct asking {
@@ -98,7 +99,12 @@ bool stage_ask_sql(const struct step *step, struct target *target, int64_t *out_
     struct asking self = {step, target, session_onelake(&storage, &target->ref),
                           sighting_until_ms(target, step->engine->settings->sql_wait_ms)};
     struct sql_catalog survey;
-    if (!catalog_cache_get(&sql, step->arena, target, target->survey_after_ms, &survey, err) ||
+    struct fabric fabric = session_fabric(&sql);
+    struct sql_endpoint endpoint = {&fabric, step->engine->entropy, target->tenant, &target->ref,
+                                    target->deadline_at_ms};
+    if (!catalog_cache_get(step->engine->catalog_cache, step->arena, &endpoint,
+                           target->survey_after_ms,
+                           target->spec.create_test_tables ? TEST_TABLE_ROWS : 0, &survey, err) ||
         !weigh(&self, &survey, err))
         return suffer(&self, out_due_at_ms, err);
     *out_due_at_ms = follow_up(&self, &survey);

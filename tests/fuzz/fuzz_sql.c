@@ -1,4 +1,4 @@
-/* The SQL route's answers: the handshake, event streams, and the CSV of both queries. */
+/* The SQL route's answers: the handshake, event streams, and the CSV of the queries. */
 #include "driver.h"
 #include "lakesync/sql/queries.h"
 
@@ -14,16 +14,18 @@ static void ask(struct arena *arena, const char *input, struct mcp_session sessi
     struct script script = {text_copy(arena, input)};
     struct fabric fabric = {script_transport(&script), &fixed_clock, "fabric", "legacy"};
     struct mcp mcp = {&fabric, &(struct entropy){no_randomness}, "w", "e", &session};
-    struct sql_catalog survey = {0};
+    struct sql_catalog catalog = {0};
+    enum view_use view = VIEW_OPTIONAL;
     struct error err;
-    if (!mcp_open(&mcp, arena, &err) || !sql_read_catalog(&mcp, arena, true, &survey, &err) ||
-        !sql_read_test_tables(&mcp, arena, "dbo", 1000, &survey, &err)) {
+    if (!mcp_open(&mcp, arena, &err) || !sql_read_catalog(&mcp, arena, &view, &catalog, &err) ||
+        !sql_read_test_tables(&mcp, arena, "dbo", 1000, &catalog, &err) ||
+        !sql_refresh_table(&mcp, arena, (struct table_name){"dbo", "t"}, &err)) {
         assert_presentable(&err);
         return;
     }
     assert(!text_has_control(session.id));
-    EACH(seen, &survey) {
-        assert(sql_catalog_find(&survey, seen->name) == seen);
+    EACH(seen, &catalog) {
+        assert(sql_catalog_find(&catalog, seen->name) == seen);
         assert(!seen->version.known || seen->version.value >= 0);
         assert(!seen->has_test_rows || (seen->timestamp_us > 0 && !seen->trouble));
         assert_utf8(seen->name);

@@ -34,6 +34,7 @@ class Item:
     schemas: bool = False
     provisioning: str = "Success"  # Or InProgress, or Failed.
     engine: str = "V1"
+    refreshes_only_schemas: bool = False  # Whether V2 says NotRun if only data has changed.
 
     refresh_seconds: float = 0
     post_hold_seconds: float = 30  # A longer refresh is answered with 202; with 0, every one is.
@@ -54,6 +55,9 @@ class Item:
     @property
     def has_endpoint(self):
         return self.kind in KINDS_WITH_ENDPOINT and self.provisioning == "Success"
+
+    def engine_of(self, table):
+        return table.engine or self.engine
 
     def reported_name(self, schema, name):
         return f"{schema}.{name}" if self.schemas or schema != "dbo" else name

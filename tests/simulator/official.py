@@ -109,7 +109,7 @@ def _row(refresh, outcome):
         "startDateTime": timestamp(refresh.began_at),
         "endDateTime": timestamp(refresh.ended_at),
         "lastSuccessfulSyncDateTime": timestamp(outcome.synced_at),
-        "syncArchitectureVersion": refresh.item.engine,
+        "syncArchitectureVersion": outcome.engine or refresh.item.engine,
         "error": code and {"errorCode": code, "message": "The table could not be synced."},
     }
 

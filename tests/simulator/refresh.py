@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from dataclasses import replace
 
 from .formats import new_id
 from .tables import Outcome
@@ -50,10 +51,15 @@ class Refresh:
             now = time.time()
             self.error_code = error_code or self.error_code
             if not self.error_code:
-                synced = [t.sync(version, now, self.recreate) for t, version in self._seen.items()]
+                synced = [self._sync(table, version, now) for table, version in self._seen.items()]
                 self.outcomes = synced + self._not_found
             self.ended_at = now
             self._world.lock.notify_all()
+
+    def _sync(self, table, version, now):
+        engine = self.item.engine_of(table)
+        schema_only = engine == "V2" and self.item.refreshes_only_schemas
+        return replace(table.sync(version, now, self.recreate, schema_only), engine=engine)
 
     def _run(self, seconds, timeout_seconds):
         self._world.wait(lambda: self.done, min(seconds, timeout_seconds))

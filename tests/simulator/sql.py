@@ -26,7 +26,9 @@ class Sql:
         self.protocol = "2025-06-18"
         self.streams = True  # Whether replies are event streams, or plain JSON.
         self.keeps_sessions = True
-        self.has_log_status = None  # By default only the new engine has the view.
+        self.has_log_status = True  # Whether the view exists.
+        self.blank_lines = False  # Whether one follows each line of a result.
+        self.cold_queries = {"global": 0, "item": 0}  # How many fail at a URL before it wakes.
         self.rows_max = 10_000
         self.unqueryable = set()  # Tables that are in the catalogue, and still "Invalid object".
         self.sessions = {}  # Clear it to have them expire.
@@ -96,24 +98,35 @@ class Sql:
         _require(set(arguments) == {"workspaceId", "itemId", "query"})
         _require(item_id in (None, arguments["itemId"]))
         try:
-            return {"result": self._execute(call, arguments)}
+            return {"result": self._execute(call, arguments, "item" if item_id else "global")}
         except QueryError as error:
             return {"result": {"content": [{"type": "text", "text": str(error)}], "isError": True}}
 
-    def _execute(self, call, arguments):
+    def _execute(self, call, arguments, form):
         self.queries.append(arguments["query"])
+        if self.cold_queries[form] > 0:
+            self.cold_queries[form] -= 1
+            raise QueryError("The activation parameters of the workspace could not be read.")
+        item = self._find_item(call, arguments)
+        columns, rows = run_query(item, arguments["query"], self.has_log_status, self.unqueryable)
+        summary = {"type": "text", "text": "The query ran."}
+        if not rows:
+            return {"content": [summary]}
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\r\n" * (2 if self.blank_lines else 1))
+        writer.writerows([columns, *rows[: self.rows_max]])
+        resource = {"uri": "result.csv", "mimeType": "text/csv", "text": text.getvalue()}
+        return {"content": [summary, {"type": "resource", "resource": resource}]}
+
+    def _find_item(self, call, arguments):
+        """A mirrored database goes by its own id, and any other item by its endpoint's."""
         workspace = self._world.workspaces.get(arguments["workspaceId"])
         is_open = workspace and workspace.role and workspace.tenant_id == call.grant.tenant_id
-        item = is_open and workspace.item_with_endpoint(arguments["itemId"])
-        if not item:
-            raise QueryError("The SQL endpoint was not found.")
-        has_view = item.engine == "V2" if self.has_log_status is None else self.has_log_status
-        columns, rows = run_query(item, arguments["query"], has_view, self.unqueryable)
-        text = io.StringIO()
-        csv.writer(text).writerows([columns, *rows[: self.rows_max]])
-        resource = {"uri": "result.csv", "mimeType": "text/csv", "text": text.getvalue()}
-        summary = {"type": "text", "text": "The query ran."}
-        return {"content": [summary, {"type": "resource", "resource": resource}]}
+        for item in workspace.items.values() if is_open else ():
+            known_as = item.id if item.kind == "MirroredDatabase" else item.endpoint_id
+            if item.has_endpoint and known_as == arguments["itemId"].lower():
+                return item
+        raise QueryError("The SQL endpoint was not found.")
 
     def _reply(self, request, outcome):
         response = {"jsonrpc": "2.0", "id": request["id"], **outcome}

@@ -1,6 +1,7 @@
 """What an item's SQL endpoint shows, as a SQLite database that queries really run on."""
 
 import json
+import re
 import sqlite3
 import struct
 from contextlib import closing
@@ -8,6 +9,10 @@ from datetime import UTC, datetime, timedelta
 
 EPOCH = datetime.fromtimestamp(0, UTC)
 LOG_STATUS = "sys.dm_db_external_tables_log_status"
+NAME = r"\[((?:[^]]|]])+)]"
+PROCEDURE_CALL = re.compile(
+    r"DECLARE (@\w+) (\w+\(\d+\)) = (N?)'((?:[^']|'')*)'; EXEC sys\.sp_dw_refresh_ext_table \1;"
+)
 
 
 class QueryError(Exception):
@@ -17,10 +22,12 @@ class QueryError(Exception):
 def run_query(item, query, has_log_status, unqueryable):
     """The names of the columns, and the rows. Tables in `unqueryable` are only in the catalogue."""
     tables = [table for table in item.tables.values() if table.endpoint_version is not None]
+    if call := PROCEDURE_CALL.fullmatch(query):
+        return _refresh_table(item, tables, *call.groups()[1:])
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as database:
         _add_catalogue(database, tables)
         if has_log_status:
-            _add_log_status(database, tables if item.engine == "V2" else [])
+            _add_log_status(database, item, tables)
         for table in tables:
             if table not in unqueryable:
                 _add_rows(database, table)
@@ -31,6 +38,20 @@ def run_query(item, query, has_log_status, unqueryable):
         except sqlite3.Error as error:
             name = str(error).partition("no such table: ")[2]
             raise QueryError(f"Invalid object name '{name}'." if name else str(error)) from error
+
+
+def _refresh_table(item, tables, sql_type, prefix, literal):
+    """The procedure has no result set. It finds no new table, and refuses one of the old engine."""
+    if sql_type != "nvarchar(517)":
+        raise QueryError("Procedure expects parameter '@tablename' of type 'nvarchar(517)'.")
+    text = literal if prefix else literal.encode("ascii", "replace").decode()
+    parts = re.fullmatch(rf"{NAME}\.{NAME}", text.replace("''", "'"))
+    wanted = parts and tuple(part.replace("]]", "]") for part in parts.groups())
+    table = next((each for each in tables if (each.schema, each.name) == wanted), None)
+    if not table or item.engine_of(table) != "V2":
+        raise QueryError("Refresh is not supported for this type of table.")
+    table.load_data()
+    return [], []
 
 
 def _object_id(index):
@@ -49,10 +70,16 @@ def _add_catalogue(database, tables):
     database.executemany("INSERT INTO sys.tables VALUES (?, ?, ?)", rows)
 
 
-def _add_log_status(database, tables):
-    database.execute(f"CREATE TABLE {LOG_STATUS} (object_id INTEGER, latest_log_version)")
-    rows = [(_object_id(i), table.endpoint_version) for i, table in enumerate(tables)]
-    database.executemany(f"INSERT INTO {LOG_STATUS} VALUES (?, ?)", rows)
+def _add_log_status(database, item, tables):
+    """The old engine has the view too, but puts no rows in it."""
+    columns = "object_id INTEGER, latest_log_version, is_blocked"
+    database.execute(f"CREATE TABLE {LOG_STATUS} ({columns})")
+    rows = [
+        (_object_id(index), table.endpoint_version, table.blocked)
+        for index, table in enumerate(tables)
+        if item.engine_of(table) == "V2"
+    ]
+    database.executemany(f"INSERT INTO {LOG_STATUS} VALUES (?, ?, ?)", rows)
 
 
 def _add_rows(database, table):

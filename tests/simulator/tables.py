@@ -1,5 +1,6 @@
 """A Delta table: how far it has come in OneLake, and how far in the SQL endpoint."""
 
+import json
 import math
 import time
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ class Outcome:
     status: str
     synced_at: float | None = None
     error_code: str | None = None
+    engine: str | None = None  # None: the item's.
 
 
 class Table:
@@ -30,6 +32,9 @@ class Table:
         self.recreations = 0
         self.overlooked = False  # If set, refreshes neither sync nor report the table.
         self.pretends = False  # If set, syncs say Success and leave the endpoint as it is.
+        self.engine = None  # If set, it differs from the item's.
+        self.blocked = False  # If set, the view says is_blocked, and no sync moves the endpoint.
+        self.schema_version = 0  # The last commit that changed the schema.
         self.heal()
 
     def write(self, changes_data=True, at=None):
@@ -40,6 +45,23 @@ class Table:
                 self.lake.store(f"{self.folder}/_delta_log/{name}", content, at)
             self.version = version
             return version
+
+    def change_schema(self, at=None):
+        """Commits a new column, and no data. Returns the new version."""
+        with self.lake.lock:
+            at, version = at or time.time(), self.version + 1
+            self.lake.store(self.commit_path(version), self._commit_with_column(version, at), at)
+            self.version = self.schema_version = version
+            return version
+
+    def _commit_with_column(self, version, at):
+        actions = map(json.loads, self.lake.read(self.commit_path(self.schema_version)).splitlines())
+        metadata = next(action["metaData"] for action in actions if "metaData" in action)
+        schema = json.loads(metadata["schemaString"])
+        schema["fields"].append({**delta.COLUMN, "name": f"added_in_{version}"})
+        info = {"commitInfo": {"timestamp": int(at * 1000), "operation": "ADD COLUMNS"}}
+        change = {"metaData": {**metadata, "schemaString": json.dumps(schema)}}
+        return f"{json.dumps(info)}\n{json.dumps(change)}\n".encode()
 
     def commit_path(self, version):
         return f"{self.folder}/_delta_log/{delta.commit_name(version)}"
@@ -68,15 +90,23 @@ class Table:
     def has_reached(self, version):
         return self.endpoint_version is not None and self.endpoint_version >= version
 
-    def sync(self, version, at, recreate=False):
-        """Tries to bring the endpoint to `version`."""
+    def load_data(self):
+        """What sys.sp_dw_refresh_ext_table does: it is no help once the schema has changed, and
+        leaves the time of the last sync alone."""
+        is_stuck = self.pretends or self.blocked or self._failures_left > 0
+        if not is_stuck and self.has_reached(self.schema_version):
+            self.endpoint_version = max(self.endpoint_version, self.version)
+
+    def sync(self, version, at, recreate=False, schema_only=False):
+        """Tries to bring the endpoint to `version`. With `schema_only`, new data is no reason to."""
         if self._failures_left > 0:
             self._failures_left -= 1
             return Outcome(self.reported_name, "Failure", self.synced_at, self._error_code)
         self._skips_left -= 1
-        if self._skips_left >= 0 or (self.has_reached(version) and not recreate):
+        needed = min(version, self.schema_version) if schema_only else version
+        if self._skips_left >= 0 or (self.has_reached(needed) and not recreate):
             return Outcome(self.reported_name, "NotRun", self.synced_at)
-        self.endpoint_version = self.endpoint_version if self.pretends else version
+        self.endpoint_version = self.endpoint_version if self.pretends or self.blocked else version
         self.synced_at = at
         self.recreations += recreate
         return Outcome(self.reported_name, "Success", at)

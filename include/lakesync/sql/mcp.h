@@ -18,16 +18,20 @@ struct mcp {
     const struct fabric *fabric;
     const struct entropy *entropy;
     const char *workspace_id;
-    const char *sql_endpoint_id;
+    const char *item_id; /* By which the route knows the endpoint. */
     struct mcp_session *session;
+    int64_t deadline_at_ms; /* A query may run until then, but for 30 s at least and 300 at most. */
+};
+
+struct query_result {
+    const char *csv;     /* Empty if the result has none. */
+    const char *refusal; /* Fabric's own words if it refused the query itself, or else NULL. */
 };
 
 /* Makes the session ready. After a failure, the next call goes on from where this one stopped. */
 MUST_USE bool mcp_open(const struct mcp *mcp, struct arena *arena, struct error *err);
 
-/* Runs a query in a ready session, and gives its CSV. A session that has expired is closed. */
+/* Runs a query in a ready session. A session that has expired is closed. A refusal is a passing
+ * fault, since a workspace that is waking up refuses too. */
 MUST_USE bool mcp_query(const struct mcp *mcp, struct arena *arena, const char *sql,
-                        const char **out_csv, struct error *err);
-
-/* Whether the route worked, and the query itself was refused. That counts as a passing fault. */
-bool mcp_is_query_error(const struct error *err);
+                        struct query_result *out, struct error *err);

@@ -1,11 +1,13 @@
 /* The tables that a SQL endpoint shows in its catalogue. */
 #pragma once
-#include "lakesync/base/record.h"
+#include "lakesync/tables/table_name.h"
 
 /* One table in the endpoint's catalogue. */
 struct sql_table {
     const char *name;             /* schema.table */
     struct maybe_integer version; /* Of its Delta log. Only the new engine tells. */
+    struct table_name parts;      /* As SQL spells them. */
+    bool is_blocked;              /* The new engine's last update of it did not go through. */
 
     /* For a test table whose rows were asked for. */
     const char *trouble; /* Why they could not be read. */
@@ -13,15 +15,17 @@ struct sql_table {
     int64_t timestamp_us;
 };
 
-/* The whole catalogue, as one round found it. */
+/* The whole catalogue, as it was at one time. */
 struct sql_catalog {
     LIST_OF(struct sql_table);
     int64_t asked_at_ms;
 };
 
 /* Sorts the tables for the look-ups. Of those that share a name, the least advanced is kept. */
-void sql_catalog_index(struct sql_catalog *survey);
-struct sql_table *sql_catalog_find(const struct sql_catalog *survey, const char *name);
+void sql_catalog_index(struct sql_catalog *catalog);
+struct sql_table *sql_catalog_find(const struct sql_catalog *catalog, const char *name);
 /* NULL unless exactly one table has this name if case is ignored. */
-const struct sql_table *sql_catalog_find_nocase(const struct sql_catalog *survey, const char *name);
-struct sql_catalog sql_catalog_copy(struct arena *arena, const struct sql_catalog *survey);
+const struct sql_table *sql_catalog_find_nocase(const struct sql_catalog *catalog,
+                                                const char *name);
+bool sql_catalog_has_versions(const struct sql_catalog *catalog);
+struct sql_catalog sql_catalog_copy(struct arena *arena, const struct sql_catalog *catalog);

@@ -3,7 +3,7 @@
 #include "lakesync/sql/csv.h"
 #include "lakesync/sql/queries.h"
 
-#define HEADER "id,schema_name,table_name,log_version,total\n"
+#define HEADER "id,schema_name,table_name,log_version,blocked,total\n"
 
 /* A route whose session is ready. Each query gets the next of `results`, inside `frame`. */
 struct route {
@@ -13,7 +13,8 @@ struct route {
     const char *last_query;
     struct mcp_session session;
     struct fabric fabric;
-    struct sql_catalog survey;
+    struct sql_catalog catalog;
+    enum view_use view;
     struct error err;
 };
 
@@ -42,10 +43,10 @@ static struct mcp connect_to(struct route *route)
     return (struct mcp){&route->fabric, &system_entropy, "w", "e", &route->session};
 }
 
-static bool survey(void **state, struct route *route)
+static bool read_catalog(void **state, struct route *route)
 {
     struct mcp mcp = connect_to(route);
-    return sql_read_catalog(&mcp, *state, true, &route->survey, &route->err);
+    return sql_read_catalog(&mcp, *state, &route->view, &route->catalog, &route->err);
 }
 
 static void quoted_fields_hold_any_text(void **state)
@@ -76,52 +77,51 @@ static void the_response_is_found_among_other_events(void **state)
         {"event: message\rdata: ", "\r\rdata: {"},
     };
     for (size_t i = 0; i < COUNT_OF(frames); i++) {
-        struct route route = {{"\xEF\xBB\xBF" HEADER "7,dbo,t,3,1"}, {frames[i][0], frames[i][1]}};
-        assert_true(survey(state, &route));
-        assert_int_equal(sql_catalog_find(&route.survey, "dbo.t")->version.value, 3);
+        struct route route = {{"\xEF\xBB\xBF" HEADER "7,dbo,t,3,0,1"},
+                              {frames[i][0], frames[i][1]}};
+        assert_true(read_catalog(state, &route));
+        assert_int_equal(sql_catalog_find(&route.catalog, "dbo.t")->version.value, 3);
     }
 }
 
 static void a_cut_result_goes_on_after_its_last_table(void **state)
 {
-    struct route route = {{HEADER "7,dbo,b,0,2\n", HEADER "9,dbo,a,-1,1\n"}};
-    assert_true(survey(state, &route));
+    struct route route = {{HEADER "7,dbo,b,0,0,2\n", HEADER "9,dbo,a,-1,0,1\n"}};
+    assert_true(read_catalog(state, &route));
     assert_contains(route.last_query, "object_id > 7 ");
-    assert_true(sql_catalog_find(&route.survey, "dbo.b")->version.known);
-    assert_false(sql_catalog_find(&route.survey, "dbo.a")->version.known);
+    assert_true(sql_catalog_find(&route.catalog, "dbo.b")->version.known);
+    assert_false(sql_catalog_find(&route.catalog, "dbo.a")->version.known);
 }
 
 static void a_doubtful_result_is_never_a_catalogue(void **state)
 {
-    const char *results[] = {NULL,
-                             "",
-                             "7,dbo,t,3,1\n",
+    const char *results[] = {"7,dbo,t,3,0,1\n",
                              HEADER "7,dbo,t,3\n",
-                             HEADER "7,dbo,t,,1\n",
-                             HEADER "7,dbo,t,3,2\n",
-                             HEADER "7,dbo,t,3,1\n8,dbo,u,3,1\n",
-                             HEADER "7,dbo,t,3,2\n6,dbo,u,3,2\n",
-                             HEADER "7,dbo,t,3,30\n8,dbo,u,3,3"};
+                             HEADER "7,dbo,t,,0,1\n",
+                             HEADER "7,dbo,t,3,0,2\n",
+                             HEADER "7,dbo,t,3,0,1\n8,dbo,u,3,0,1\n",
+                             HEADER "7,dbo,t,3,0,2\n6,dbo,u,3,0,2\n",
+                             HEADER "7,dbo,t,3,0,30\n8,dbo,u,3,0,3"};
     for (size_t i = 0; i < COUNT_OF(results); i++) {
         struct route route = {{results[i], HEADER}};
-        assert_false(survey(state, &route));
+        assert_false(read_catalog(state, &route));
         assert_int_equal(route.err.code, ERROR_VERIFICATION_FAILED);
     }
 }
 
 static void test_rows_must_be_whole_and_their_schema_is_quoted(void **state)
 {
-    struct route route = {{HEADER "1,a]b,test1,-1,2\n2,a]b,Test2,-1,2\n",
+    struct route route = {{HEADER "1,a]b,test1,-1,0,2\n2,a]b,Test2,-1,0,2\n",
                            "id,n,oldest,newest\n"
                            "0,1000,1970-01-01 00:00:01.250000,1970-01-01 00:00:01.250000\n"
                            "1,2000,1970-01-01 00:00:01.250000,1970-01-01 00:00:01.250000\n"}};
-    assert_true(survey(state, &route));
+    assert_true(read_catalog(state, &route));
     struct mcp mcp = connect_to(&route);
-    assert_true(sql_read_test_tables(&mcp, *state, "a]b", 1000, &route.survey, &route.err));
+    assert_true(sql_read_test_tables(&mcp, *state, "a]b", 1000, &route.catalog, &route.err));
     assert_contains(route.last_query, "FROM [a]]b].[Test2]");
-    assert_true(sql_catalog_find(&route.survey, "a]b.test1")->has_test_rows);
-    assert_int_equal(sql_catalog_find(&route.survey, "a]b.test1")->timestamp_us, 1250000);
-    assert_false(sql_catalog_find(&route.survey, "a]b.Test2")->has_test_rows);
+    assert_true(sql_catalog_find(&route.catalog, "a]b.test1")->has_test_rows);
+    assert_int_equal(sql_catalog_find(&route.catalog, "a]b.test1")->timestamp_us, 1250000);
+    assert_false(sql_catalog_find(&route.catalog, "a]b.Test2")->has_test_rows);
 }
 
 int main(void)
