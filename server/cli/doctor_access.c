@@ -165,8 +165,8 @@ struct finding doctor_check_onelake(struct doctor *doctor)
     struct heads folders = {0};
     struct texts troubles = {0};
     struct error err;
-    if (!onelake_list_tables(&onelake, arena, doctor->lakehouse.default_schema, &folders, &troubles,
-                             &err) ||
+    if (!onelake_list_tables(&onelake, arena, doctor->lakehouse.default_schema, false, &folders,
+                             &troubles, &err) ||
         !may_read_files(&onelake, arena, &err)) {
         if (err.code == ERROR_PERMISSION_DENIED) /* The role has been checked. */
             err.hint = "Have a Fabric administrator turn on the tenant setting that lets apps "

@@ -50,7 +50,7 @@ static struct head **match_rows(struct arena *arena, const struct target *target
             bool *matched = &is_matched[head - target->heads.items];
             bool may_be_bare =
                 table_name_is_in_default_schema(head->folder, target->ref.default_schema);
-            if (*matched || head->state == HEAD_NO_TABLE ||
+            if (*matched || (head->state == FACT_KNOWN && head->commit.at_ms == 0) ||
                 (match == MATCH_WITHOUT_SCHEMA && !may_be_bare))
                 continue;
             const char *name =
@@ -69,18 +69,18 @@ static struct head **match_rows(struct arena *arena, const struct target *target
 static void give_head(struct table_result *table, const struct head *head)
 {
     table->head = *head;
-    if (head->state == HEAD_READ)
+    if (head->commit.at_ms != 0)
         table->delta_version = (struct maybe_integer){true, head->commit.version};
 }
 
 static void add_omitted(struct arena *arena, struct target *target, const struct head *head)
 {
     const char *name = head_name(arena, head);
-    if (head->state == HEAD_UNREADABLE)
+    if (head->state == FACT_UNAVAILABLE)
         target_warn(arena, target, "freshness_unknown",
                     text_format(arena, "%s is not in Fabric's report, and may be a table: %s", name,
                                 head->trouble));
-    if (head->state != HEAD_READ)
+    if (head->commit.at_ms == 0)
         return;
     struct table_result table = {
         .name = name,
@@ -109,17 +109,17 @@ void evidence_attach(struct arena *arena, struct target *target, const struct re
         if (!row)
             continue;
         /* What has proved it stale still holds on the next try, even if its log is closed then. */
-        bool was_stale = table->head.change.at_ms != 0;
+        bool was_stale = table->change.at_ms != 0;
         if (of_row[row - report->items] && !was_stale)
             give_head(table, of_row[row - report->items]);
         if (table->failed_earlier ||
             (table->is_suspect && !was_stale && !is_checked(target, table)))
             table->head =
-                (struct head){evidence_folder(&target->ref, table->asked_as), HEAD_PENDING};
+                (struct head){evidence_folder(&target->ref, table->asked_as), FACT_NOT_ASKED};
         table->is_in_doubt =
             row->state != ROW_FAILURE && (table->is_suspect || is_checked(target, table));
         bool can_look = table->asked_as.name && target->spec.kind != KIND_SQL_ENDPOINT;
-        if (table->is_in_doubt && table->head.state == HEAD_PENDING && !can_look)
+        if (table->is_in_doubt && table->head.state == FACT_NOT_ASKED && !can_look)
             evidence_give_up(arena, target, table, "its folder is not known");
     }
     if (is_first_full && target->spec.verify > VERIFY_FABRIC)
@@ -173,7 +173,7 @@ bool evidence_weigh_head(struct arena *arena, struct target *target, struct tabl
 {
     const struct head *head = &table->head;
     bool is_consistent = freshness_of(table, head->commit) == FRESHNESS_CONSISTENT;
-    if (head->state != HEAD_READ)
+    if (head->commit.at_ms == 0)
         evidence_give_up(arena, target, table,
                          text_or(head->trouble, "no Delta log was found for it"));
     else if (table->failed_earlier && is_consistent && !target->spec.recreate_tables)
@@ -182,8 +182,8 @@ bool evidence_weigh_head(struct arena *arena, struct target *target, struct tabl
         table->is_in_doubt = false;
     else if (table->outcome == OUTCOME_REFRESHED || is_consistent)
         confirm(table);
-    else if (head->change.at_ms != 0)
-        evidence_weigh_change(arena, target, table, head->change);
+    else if (table->change.at_ms != 0)
+        evidence_weigh_change(arena, target, table, table->change);
     else if (table->is_test)
         evidence_weigh_change(arena, target, table, head->commit);
     else if (table->last_synced_at_ms == 0)
@@ -207,7 +207,7 @@ void evidence_weigh_change(struct arena *arena, struct target *target, struct ta
             "its last change and its last sync are too close in time to be told apart");
     } else {
         table->is_in_doubt = false;
-        table->head.change = change;
+        table->change = change;
         table->outcome = OUTCOME_STALE;
         table->need = table->ignored ? NEED_NOTHING : NEED_RETRY;
         table->error = (struct problem){

@@ -121,7 +121,7 @@ static enum log_question weigh_rows(struct arena *arena, const struct target *ta
     if (seen->has_test_rows && seen->timestamp_us == target->test_timestamp_us)
         return settle(table, EVIDENCE_VERIFIED);
     /* Jobs need not commit in the order of their timestamps, so only the log can rank them. */
-    if (seen->has_test_rows && table->head.state == HEAD_READ)
+    if (seen->has_test_rows && table->head.commit.at_ms != 0)
         return ask(table, ASK_OVERWRITTEN);
     sighting_weigh_log(arena, table, false);
     return ASK_NOTHING;
@@ -132,7 +132,7 @@ static enum log_question weigh_version(struct table_result *table, struct maybe_
     /* An answer without versions does not undo one that showed the table behind. */
     struct maybe_integer before = table->sql_version;
     table->sql_version = version = version.known ? version : before;
-    if (!version.known || table->head.state != HEAD_READ)
+    if (!version.known || table->head.commit.at_ms == 0)
         return settle(table, EVIDENCE_VISIBLE);
     int64_t head = table->head.commit.version;
     if (version.value == head)

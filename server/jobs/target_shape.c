@@ -25,6 +25,7 @@ static const struct field table_fields[] = {
     FIELD("_is_test", struct table_result, is_test),
     FIELD("_is_in_doubt", struct table_result, is_in_doubt),
     {"_head", FIELD_OBJECT, offsetof(struct table_result, head), &head_shape},
+    {"_change", FIELD_OBJECT, offsetof(struct table_result, change), &commit_shape},
     {"_need", FIELD_ENUM, offsetof(struct table_result, need), .names = need_names},
     FIELD("_awaits_sql", struct table_result, awaits_sql),
     FIELD("_sql_version", struct table_result, sql_version),

@@ -23,9 +23,9 @@ void vanished_add(struct arena *arena, struct target *target, const struct repor
             continue;
         struct table_name name =
             table_name_from_report(arena, failing->name, target->ref.default_schema);
-        struct head head = {.state = HEAD_UNREADABLE, .trouble = "its folder is not known"};
+        struct head head = {.state = FACT_UNAVAILABLE, .trouble = "its folder is not known"};
         if (name.name && target->spec.kind != KIND_SQL_ENDPOINT)
-            head = (struct head){evidence_folder(&target->ref, name), HEAD_PENDING};
+            head = (struct head){evidence_folder(&target->ref, name), FACT_NOT_ASKED};
         if (!is_known_missing(target, failing->name, head.folder))
             LIST_ADD(arena, &vanished,
                      (struct table_result){
@@ -53,18 +53,18 @@ void vanished_weigh(struct arena *arena, struct target *target, struct texts *go
     size_t kept = 0;
     EACH(table, &target->tables) {
         const struct head *head = &table->head;
-        bool is_due = vanished_is_pending(table) && head->state != HEAD_PENDING;
-        if (is_due && head->state == HEAD_READ) {
+        bool is_due = vanished_is_pending(table) && head->state != FACT_NOT_ASKED;
+        if (is_due && head->commit.at_ms != 0) {
             table->is_in_doubt = false;
             table->delta_version = (struct maybe_integer){true, head->commit.version};
         }
-        if (is_due && head->state == HEAD_UNREADABLE)
+        if (is_due && head->state == FACT_UNAVAILABLE)
             target_warn(arena, target, "freshness_unknown",
                         text_format(arena,
                                     "%s was failing and is taken to have been dropped, which "
                                     "OneLake cannot confirm: %s",
                                     table->name, head->trouble));
-        if (is_due && head->state != HEAD_READ)
+        if (is_due && head->commit.at_ms == 0)
             LIST_ADD(arena, gone, table->name);
         else
             target->tables.items[kept++] = *table;

@@ -1,3 +1,5 @@
+/* A short log is listed. In a long one, versions are consecutive, so the head is found by asking
+ * for single commits, upward from the newest that is known to exist. */
 #include "lakesync/onelake/delta_log.h"
 
 #include <inttypes.h>
@@ -5,136 +7,172 @@
 
 #include "lakesync/base/json.h"
 
-enum { VERSION_DIGITS = 20, FILES_KEPT_MAX = 100 };
+enum {
+    VERSION_DIGITS = 20,
+    SHORT_LOG_FILES_MAX = 1000,
+    CHECKPOINT_INTERVAL_MAX = 100, /* Writers make a checkpoint every 10 or 100 commits. */
+};
 #define VERSION_MAX ((int64_t)1 << 52)
+#define LOG_RETENTION_MIN_MS DAY_MS /* Delta's default is 30 days. */
+
+struct version_file {
+    int64_t version; /* -1 for none. */
+    struct file_properties file;
+};
+
+/* What has been seen of one log. */
+struct log {
+    const struct onelake *onelake;
+    struct arena *arena;
+    struct table_name folder;
+    bool has_files;
+    struct version_file commit;     /* The newest. */
+    struct version_file checkpoint; /* The newest that was listed. */
+    int64_t last_checkpoint;        /* The version that _last_checkpoint names, or -1. */
+    char listed_etag[128];          /* Holds the commit's, as a listing's entries do not last. */
+};
+
+const char *delta_log_path(struct arena *arena, struct table_name folder)
+{
+    return storage_path(arena, storage_table_path(arena, folder), DELTA_LOG_FOLDER);
+}
 
 const char *delta_commit_path(struct arena *arena, struct table_name folder, int64_t version)
 {
-    return text_format(arena, "%s/" DELTA_LOG_FOLDER "/%020" PRId64 ".json",
-                       storage_table_path(arena, folder), version);
+    return text_format(arena, "%s/%020" PRId64 ".json", delta_log_path(arena, folder), version);
 }
 
-/* Checkpoints, checksums, compacted ranges and temporary files have other names. */
-static bool read_version(const char *name, int64_t *out)
+/* What follows the version in a file's name, or NULL if the name starts with none. */
+static const char *split_name(const char *name, int64_t *out_version)
 {
     char digits[VERSION_DIGITS + 1];
     text_store(digits, sizeof digits, name);
-    return strspn(name, "0123456789") == VERSION_DIGITS &&
-           text_equal(name + VERSION_DIGITS, ".json") &&
-           text_to_integer(digits, 0, VERSION_MAX, out);
+    bool has_version = strspn(name, "0123456789") == VERSION_DIGITS &&
+                       text_to_integer(digits, 0, VERSION_MAX, out_version);
+    return has_version ? name + VERSION_DIGITS : NULL;
 }
 
-/* The listing has no promised order. */
-static void note_commit(const struct entry *entry, void *context)
+/* Classic, multi-part or V2. */
+static bool is_checkpoint(const char *suffix)
 {
-    struct delta_log *log = context;
-    int64_t version = 0;
+    return text_matches(".checkpoint*.parquet", suffix) ||
+           text_matches(".checkpoint.*.json", suffix);
+}
+
+static void note_file(const struct entry *entry, void *context)
+{
+    struct log *log = context;
+    struct version_file found = {.file.modified_at_ms = entry->modified_at_ms};
+    const char *suffix = split_name(entry->name, &found.version);
     log->has_files = true;
-    if (entry->is_folder || !read_version(entry->name, &version) || version > log->newest_wanted)
+    if (!suffix || entry->is_folder)
         return;
-    log->head = max_i64(log->head, version);
-    struct commit *slot = &log->recent[version % LOG_WINDOW];
-    if (version >= slot->version)
-        *slot = (struct commit){version, entry->modified_at_ms};
-}
-
-bool delta_log_list(const struct onelake *onelake, struct arena *arena, struct table_name folder,
-                    struct delta_log *log, struct error *err)
-{
-    *log = (struct delta_log){log->newest_wanted, .head = -1};
-    const char *path = storage_path(arena, storage_table_path(arena, folder), DELTA_LOG_FOLDER);
-    if (!storage_list(onelake, path, note_commit, log, err))
-        return storage_is_absent(err) && !log->has_files;
-    return log->head < 0 || delta_log_commit(log, log->head) ||
-           FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE, "OneLake gives no time for the newest commit");
-}
-
-const struct commit *delta_log_commit(const struct delta_log *log, int64_t version)
-{
-    const struct commit *slot = version >= 0 ? &log->recent[version % LOG_WINDOW] : NULL;
-    return slot && slot->version == version && slot->at_ms != 0 ? slot : NULL;
-}
-
-static void note_file(struct arena *arena, const cJSON *file, struct texts *paths,
-                      struct actions *out)
-{
-    if (!file)
-        return;
-    out->changes_table = out->changes_table || !cJSON_IsFalse(json_get(file, "dataChange"));
-    if (paths->count < FILES_KEPT_MAX && json_text(file, "path"))
-        LIST_ADD(arena, paths, text_copy(arena, json_text(file, "path")));
-    else
-        out->has_more_files = true;
-}
-
-static bool parse_action(struct arena *arena, const char *line, size_t size, struct actions *out,
-                         struct error *err)
-{
-    struct arena *scratch = arena_new();
-    const cJSON *action = json_parse(scratch, arena_copy(scratch, line, size), size, err);
-    bool parsed = cJSON_IsObject(action);
-    note_file(arena, json_get(action, "add"), &out->added, out);
-    note_file(arena, json_get(action, "remove"), &out->removed, out);
-    out->changes_table =
-        out->changes_table || json_get(action, "metaData") || json_get(action, "protocol");
-    out->is_ours =
-        out->is_ours || cJSON_IsTrue(json_get(json_get(action, "commitInfo"), TEST_TABLE_MARK));
-    arena_free(scratch);
-    return parsed;
-}
-
-/* `commit` is followed by a NUL. */
-static bool parse_commit(struct arena *arena, struct bytes commit, struct actions *out,
-                         struct error *err)
-{
-    *out = (struct actions){0};
-    const char *text = (const char *)commit.data;
-    bool parsed = strlen(text) == commit.size && strspn(text, " \r\n") < commit.size;
-    while (parsed && *(text += strspn(text, " \r\n"))) {
-        size_t size = strcspn(text, "\n");
-        parsed = parse_action(arena, text, size, out, err);
-        text += size;
+    if (text_equal(suffix, ".json") && found.version > log->commit.version) {
+        text_store(log->listed_etag, sizeof log->listed_etag, entry->etag);
+        found.file.etag = text_or(log->listed_etag, NULL);
+        log->commit = found;
+    } else if (is_checkpoint(suffix) && found.version > log->checkpoint.version) {
+        log->checkpoint = found;
     }
-    return parsed ||
-           FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE, "a commit in the Delta log cannot be read");
 }
 
-bool delta_read_commit(const struct onelake *onelake, struct arena *arena, struct table_name folder,
-                       int64_t version, struct actions *out, struct error *err)
+static bool list_log(struct log *log, int64_t files_max, bool *out_has_more, struct error *err)
 {
-    struct arena *scratch = arena_new();
-    struct bytes commit;
-    bool read =
-        storage_get(onelake, scratch, delta_commit_path(scratch, folder, version), &commit, err) &&
-        parse_commit(arena, commit, out, err);
-    arena_free(scratch);
-    return read;
+    log->commit = log->checkpoint = (struct version_file){-1};
+    log->has_files = false;
+    return storage_list_some(log->onelake, delta_log_path(log->arena, log->folder), files_max,
+                             note_file, log, out_has_more, err) ||
+           (storage_is_absent(err) && !log->has_files);
 }
 
-bool onelake_last_change(const struct onelake *onelake, struct arena *arena,
-                         struct table_name folder, struct commit_range range, struct commit *out,
-                         struct error *err)
+/* It is only a hint, so one that is absent or damaged names no version. */
+static bool read_last_checkpoint(struct log *log, struct error *err)
 {
-    struct delta_log log = {.newest_wanted = range.to_version};
-    *out = (struct commit){0};
-    if (!delta_log_list(onelake, arena, folder, &log, err))
+    const char *path =
+        storage_path(log->arena, delta_log_path(log->arena, log->folder), "_last_checkpoint");
+    struct file_range range;
+    log->last_checkpoint = -1;
+    if (!storage_get_range(log->onelake, log->arena, path, 0, MIB, &range, err))
+        return storage_is_refused(err);
+    const cJSON *hint =
+        json_parse(log->arena, (const char *)range.content.data, range.content.size, err);
+    if (!json_to_integer(json_get(hint, "version"), 0, VERSION_MAX, &log->last_checkpoint))
+        log->last_checkpoint = -1;
+    return true;
+}
+
+/* Makes this version the newest commit seen, if it is newer and exists. */
+static bool try_version(struct log *log, int64_t version, struct error *err)
+{
+    struct version_file found = {version};
+    if (version <= log->commit.version || version > VERSION_MAX)
+        return true;
+    const char *path = delta_commit_path(log->arena, log->folder, version);
+    if (!storage_get_properties(log->onelake, log->arena, path, &found.file, err))
         return false;
-    for (int64_t version = range.to_version; version > range.after_version; version--) {
-        const struct commit *commit = delta_log_commit(&log, version);
-        struct actions actions;
-        if (!commit)
-            return FAIL(
-                err, ERROR_BAD_UPSTREAM_RESPONSE,
-                "its last change is not among the newest %d commits that the log still holds",
-                LOG_WINDOW);
-        if (commit->at_ms < range.from_ms)
-            break;
-        if (!delta_read_commit(onelake, arena, folder, version, &actions, err))
+    if (found.file.modified_at_ms != 0)
+        log->commit = found;
+    return true;
+}
+
+/* Finds a commit whose successor is absent: in doubling steps, and then by bisection. */
+static bool search_upward(struct log *log, struct error *err)
+{
+    int64_t absent = log->commit.version;
+    for (int64_t step = 1; absent == log->commit.version; step *= 2) {
+        absent += step;
+        if (!try_version(log, absent, err))
             return false;
-        if (actions.changes_table) {
-            *out = *commit;
-            break;
-        }
+    }
+    while (absent - log->commit.version > 1) {
+        int64_t middle = log->commit.version + (absent - log->commit.version) / 2;
+        if (!try_version(log, middle, err))
+            return false;
+        if (log->commit.version != middle)
+            absent = middle;
     }
     return true;
+}
+
+/* An interrupted clean-up can leave old commits before a gap, and the last of those is no head.
+ * Clean-up removes only commits that have expired and that lie before a checkpoint. */
+static bool may_precede_gap(const struct log *log)
+{
+    int64_t version = log->commit.version;
+    int64_t checkpoint = max_i64(log->checkpoint.version, log->last_checkpoint);
+    if (version < 0 || checkpoint > version)
+        return true;
+    bool is_recent =
+        log->commit.file.modified_at_ms > clock_now_ms(log->onelake->clock) - LOG_RETENTION_MIN_MS;
+    bool follows_last_checkpoint =
+        log->last_checkpoint >= 0 && version - log->last_checkpoint <= CHECKPOINT_INTERVAL_MAX;
+    return checkpoint >= 0 && !is_recent && !follows_last_checkpoint;
+}
+
+static bool search_long_log(struct log *log, struct maybe_integer known_version, struct error *err)
+{
+    bool has_more = false;
+    return read_last_checkpoint(log, err) && try_version(log, log->last_checkpoint, err) &&
+           (!known_version.known || try_version(log, known_version.value, err)) &&
+           search_upward(log, err) &&
+           (!may_precede_gap(log) || list_log(log, INT64_MAX, &has_more, err));
+}
+
+bool delta_find_head(const struct onelake *onelake, struct arena *arena, struct table_name folder,
+                     struct maybe_integer known_version, struct delta_head *out, struct error *err)
+{
+    struct log log = {onelake, arena, folder};
+    bool is_long = false;
+    if (!list_log(&log, SHORT_LOG_FILES_MAX, &is_long, err) ||
+        (is_long && !search_long_log(&log, known_version, err)))
+        return false;
+    struct version_file head =
+        log.checkpoint.version > log.commit.version ? log.checkpoint : log.commit;
+    *out = (struct delta_head){.has_files = log.has_files};
+    if (head.version < 0)
+        return true;
+    out->commit = (struct commit){head.version, head.file.modified_at_ms};
+    out->etag = text_copy(arena, head.file.etag);
+    return out->commit.at_ms != 0 ||
+           FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE, "OneLake gives no time for the newest commit");
 }

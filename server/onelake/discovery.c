@@ -1,5 +1,5 @@
 /* Finding the folders that may be tables, level by level, so that no data file is listed. */
-#include "lakesync/onelake/storage.h"
+#include "lakesync/onelake/delta_log.h"
 
 enum { FOLDERS_MAX = 20 * 1000, SCHEMAS_MAX = 500 };
 
@@ -21,7 +21,7 @@ static bool add_tables(const struct folders *folders, const char *schema, struct
                        struct error *err)
 {
     EACH(name, &folders->names)
-        LIST_ADD(folders->arena, out, (struct head){{schema, *name}, HEAD_PENDING});
+        LIST_ADD(folders->arena, out, (struct head){{schema, *name}});
     return out->count <= FOLDERS_MAX ||
            FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE, "the item has more than %d table folders",
                 FOLDERS_MAX);
@@ -33,11 +33,11 @@ static bool add_schema(const struct onelake *onelake, struct arena *arena, const
     struct folders folders = {arena};
     if (!storage_list(onelake, storage_path(arena, TABLES_PATH, schema), add_folder, &folders,
                       err)) {
-        if (storage_is_local(err) && !storage_is_absent(err))
+        if (storage_is_refused(err) && !storage_is_absent(err))
             LIST_ADD(
                 arena, troubles,
                 text_format(arena, "the schema %s cannot be listed: %s", schema, err->message));
-        return storage_is_local(err);
+        return storage_is_refused(err);
     }
     if (!folders.has_log)
         return add_tables(&folders, schema, out, err);
@@ -48,14 +48,44 @@ static bool add_schema(const struct onelake *onelake, struct arena *arena, const
     return true;
 }
 
+static void ignore_entry(const struct entry *entry, void *context)
+{
+    (void)entry;
+    (void)context;
+}
+
+/* Moves the folders that have a Delta log from `top` to `tables`. */
+static bool separate_tables(const struct onelake *onelake, struct folders *top,
+                            struct folders *tables, struct error *err)
+{
+    struct texts others = {0};
+    EACH(name, &top->names) {
+        const char *path = delta_log_path(top->arena, (struct table_name){.name = *name});
+        bool has_more = false;
+        if (storage_list_some(onelake, path, 1, ignore_entry, NULL, &has_more, err))
+            LIST_ADD(top->arena, &tables->names, *name);
+        else if (storage_is_refused(err))
+            LIST_ADD(top->arena, &others, *name);
+        else
+            return false;
+    }
+    top->names = others;
+    return true;
+}
+
 bool onelake_list_tables(const struct onelake *onelake, struct arena *arena, bool has_schemas,
-                         struct heads *out, struct texts *troubles, struct error *err)
+                         bool may_have_schemas, struct heads *out, struct texts *troubles,
+                         struct error *err)
 {
     struct folders top = {arena};
+    struct folders tables = {arena};
     if (!storage_list(onelake, TABLES_PATH, add_folder, &top, err))
         return false;
-    if (!has_schemas)
+    if (!has_schemas && !may_have_schemas)
         return add_tables(&top, NULL, out, err);
+    if (!has_schemas &&
+        !(separate_tables(onelake, &top, &tables, err) && add_tables(&tables, NULL, out, err)))
+        return false;
     if (top.names.count > SCHEMAS_MAX)
         return FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE, "the item has more than %d schemas",
                     SCHEMAS_MAX);

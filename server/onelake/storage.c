@@ -1,10 +1,11 @@
 #include "lakesync/onelake/storage.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "lakesync/base/json.h"
 
-enum { PAGES_MAX = 100 };
+enum { PAGE_ENTRIES_MAX = 5000, PAGES_MAX = 1000, ETAG_SIZE_MAX = 100 };
 
 const char *storage_path(struct arena *arena, const char *parent, const char *name)
 {
@@ -24,9 +25,9 @@ bool storage_is_absent(const struct error *err)
            (text_equal(err->cause, "PathNotFound") || text_equal(err->cause, "BlobNotFound"));
 }
 
-bool storage_is_local(const struct error *err)
+bool storage_is_refused(const struct error *err)
 {
-    return err->fault == FAULT_LASTING &&
+    return err->fault == FAULT_LASTING && !text_is_empty(err->cause) &&
            (err->code == ERROR_PERMISSION_DENIED || err->code == ERROR_ITEM_NOT_FOUND ||
             err->code == ERROR_BAD_UPSTREAM_RESPONSE);
 }
@@ -91,8 +92,25 @@ static bool is_true(const cJSON *value)
     return json_to_bool(value, &flag) && flag;
 }
 
-static bool visit_page(struct arena *arena, const struct reply *reply, entry_visitor *visit,
-                       void *context, struct error *err)
+static const char *unquote(struct arena *arena, const char *etag)
+{
+    if (text_is_empty(etag))
+        return NULL;
+    etag += *etag == '"';
+    return text_clip(arena, etag, (size_t)min_i64(ETAG_SIZE_MAX, (int64_t)strcspn(etag, "\"")));
+}
+
+struct listing {
+    struct arena *arena;
+    const char *url;
+    const char *continuation; /* NULL before the first page and after the last. */
+    entry_visitor *visit;
+    void *context;
+    int64_t visited;
+};
+
+static bool visit_page(struct listing *listing, struct arena *arena, const struct reply *reply,
+                       struct error *err)
 {
     const cJSON *paths = json_get(json_parse(arena, reply->body, reply->body_size, err), "paths");
     if (!cJSON_IsArray(paths))
@@ -100,61 +118,118 @@ static bool visit_page(struct arena *arena, const struct reply *reply, entry_vis
     JSON_EACH(path, paths) {
         const char *slash = strrchr(text_or(json_text(path, "name"), ""), '/');
         struct entry entry = {slash ? slash + 1 : NULL, is_true(json_get(path, "isDirectory")),
-                              is_true(json_get(path, "isShortcut"))};
+                              is_true(json_get(path, "isShortcut")),
+                              .etag = unquote(arena, json_text(path, "etag"))};
         if (text_is_empty(entry.name))
             return FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE,
                         "OneLake's listing has an entry without a name");
         if (!time_parse(json_text(path, "lastModified"), &entry.modified_at_ms))
             entry.modified_at_ms = 0;
-        visit(&entry, context);
+        listing->visit(&entry, listing->context);
+        listing->visited++;
     }
     return true;
 }
 
-/* Visits one page, and moves `*continuation` on: to NULL after the last. */
-static bool list_page(const struct onelake *onelake, struct arena *arena, const char *list_url,
-                      const char **continuation, entry_visitor *visit, void *context,
-                      struct error *err)
+static bool list_page(const struct onelake *onelake, struct listing *listing, struct error *err)
 {
     struct arena *scratch = arena_new();
-    struct call call = {.method = "GET", .url = list_url};
-    if (*continuation)
-        call.url = text_format(scratch, "%s&continuation=%s", list_url,
-                               url_encode(scratch, *continuation));
+    struct call call = {.method = "GET", .url = listing->url};
+    if (listing->continuation)
+        call.url = text_format(scratch, "%s&continuation=%s", listing->url,
+                               url_encode(scratch, listing->continuation));
     struct reply reply;
     bool listed = call_storage(onelake, scratch, &call, &reply, err) &&
-                  visit_page(scratch, &reply, visit, context, err);
+                  visit_page(listing, scratch, &reply, err);
     if (listed)
-        *continuation =
-            text_copy(arena, text_or(headers_get(&reply.headers, "x-ms-continuation"), NULL));
+        listing->continuation = text_copy(
+            listing->arena, text_or(headers_get(&reply.headers, "x-ms-continuation"), NULL));
     arena_free(scratch);
+    return listed;
+}
+
+bool storage_list_some(const struct onelake *onelake, const char *path, int64_t count,
+                       entry_visitor *visit, void *context, bool *out_has_more, struct error *err)
+{
+    struct listing listing = {arena_new(), .visit = visit, .context = context};
+    listing.url = text_format(listing.arena,
+                              "%s/%s?resource=filesystem&recursive=false&getShortcutMetadata=true"
+                              "&maxResults=%" PRId64 "&directory=%s/%s",
+                              onelake->dfs_url, onelake->workspace_id,
+                              min_i64(count, PAGE_ENTRIES_MAX), onelake->item_id, path);
+    bool listed = list_page(onelake, &listing, err);
+    for (int pages = 1; listed && listing.continuation && listing.visited < count; pages++)
+        listed = pages < PAGES_MAX ? list_page(onelake, &listing, err)
+                                   : FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE,
+                                          "OneLake's listing goes on beyond %d pages", PAGES_MAX);
+    *out_has_more = listing.continuation != NULL;
+    arena_free(listing.arena);
     return listed;
 }
 
 bool storage_list(const struct onelake *onelake, const char *path, entry_visitor *visit,
                   void *context, struct error *err)
 {
-    struct arena *arena = arena_new();
-    const char *url = text_format(
-        arena, "%s/%s?resource=filesystem&recursive=false&getShortcutMetadata=true&directory=%s/%s",
-        onelake->dfs_url, onelake->workspace_id, onelake->item_id, path);
-    const char *continuation = NULL;
-    bool listed = false;
-    int pages = 0;
-    do
-        listed = list_page(onelake, arena, url, &continuation, visit, context, err);
-    while (listed && continuation && ++pages < PAGES_MAX);
-    if (listed && continuation)
-        listed = FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE, "OneLake's listing goes on beyond %d pages",
-                      PAGES_MAX);
-    arena_free(arena);
-    return listed;
+    bool has_more = false;
+    return storage_list_some(onelake, path, INT64_MAX, visit, context, &has_more, err);
 }
 
 static const char *blob_url(const struct onelake *onelake, struct arena *arena, const char *path)
 {
     return text_format(arena, "%s/%s/%s/%s", onelake->blob_url, onelake->workspace_id,
                        onelake->item_id, path);
+}
+
+static bool read_properties(struct arena *arena, const struct reply *reply,
+                            struct file_properties *out, struct error *err)
+{
+    out->etag = unquote(arena, headers_get(&reply->headers, "ETag"));
+    return (time_parse(headers_get(&reply->headers, "Last-Modified"), &out->modified_at_ms) &&
+            out->modified_at_ms != 0) ||
+           FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE, "OneLake gives no time for a file");
+}
+
+bool storage_get_properties(const struct onelake *onelake, struct arena *arena, const char *path,
+                            struct file_properties *out, struct error *err)
+{
+    struct call call = {.method = "HEAD", .url = blob_url(onelake, arena, path)};
+    struct reply reply;
+    *out = (struct file_properties){0};
+    return call_storage(onelake, arena, &call, &reply, err)
+               ? read_properties(arena, &reply, out, err)
+               : storage_is_absent(err);
+}
+
+/* The size of the whole file, if the reply is the range that starts at `offset`. */
+static bool read_file_size(struct arena *arena, const struct reply *reply, int64_t offset,
+                           int64_t *out)
+{
+    int64_t end = offset + (int64_t)reply->body_size;
+    *out = end;
+    if (reply->status != 206)
+        return offset == 0;
+    const char *range = headers_get(&reply->headers, "Content-Range");
+    const char *start = text_format(arena, "bytes %" PRId64 "-%" PRId64 "/", offset, end - 1);
+    return end > offset && text_starts_with(range, start) &&
+           text_to_integer(range + strlen(start), end, INT64_MAX, out);
+}
+
+bool storage_get_range(const struct onelake *onelake, struct arena *arena, const char *path,
+                       int64_t offset, int64_t size, struct file_range *out, struct error *err)
+{
+    struct call call = {.method = "GET", .url = blob_url(onelake, arena, path)};
+    call_add_header(arena, &call, "Range",
+                    text_format(arena, "bytes=%" PRId64 "-%" PRId64, offset, offset + size - 1));
+    struct reply reply;
+    int64_t file_size = 0;
+    if (!call_storage(onelake, arena, &call, &reply, err))
+        return false;
+    if (!read_file_size(arena, &reply, offset, &file_size))
+        return FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE,
+                    "OneLake's answer is not the range of the file that was asked for");
+    out->content = (struct bytes){(const unsigned char *)reply.body, reply.body_size};
+    out->is_last = offset + (int64_t)reply.body_size == file_size;
+    return read_properties(arena, &reply, &out->file, err);
 }
 
 bool storage_get(const struct onelake *onelake, struct arena *arena, const char *path,

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
-#include "lakesync/onelake/delta_log.h"
+#include "lakesync/onelake/commit_reader.h"
 #include "lakesync/onelake/parquet.h"
+
+enum { COMMITS_MAX = 50 };
 
 bool onelake_find_test_rows(const struct onelake *onelake, struct arena *arena,
                             struct table_name folder, int64_t version, int64_t timestamp_us,
@@ -12,9 +14,9 @@ bool onelake_find_test_rows(const struct onelake *onelake, struct arena *arena,
     /* The same rows always make the same file, so there is no need to read Parquet. */
     struct bytes wanted = parquet_write(arena, TEST_TABLE_ROWS, timestamp_us);
     *out_found = false;
-    for (int64_t ahead = 0; ahead < LOG_WINDOW && !*out_found; ahead++) {
+    for (int64_t ahead = 0; ahead < COMMITS_MAX && !*out_found; ahead++) {
         struct actions actions = {0};
-        if (!delta_read_commit(onelake, arena, folder, version + ahead, &actions, err))
+        if (!commit_read(onelake, arena, folder, version + ahead, &actions, err))
             return storage_is_absent(err);
         if (!actions.is_ours || actions.added.count != 1)
             continue;

@@ -1,6 +1,7 @@
 /* Writing a test table: a Parquet file under a new name, then a commit that only one writer can
  * win. A file that no commit names is invisible, so stopping at any point leaves a valid table. */
 #include "lakesync/base/json.h"
+#include "lakesync/onelake/commit_reader.h"
 #include "lakesync/onelake/delta_log.h"
 #include "lakesync/onelake/parquet.h"
 
@@ -11,7 +12,7 @@
     "{\"type\":\"struct\",\"fields\":[" COLUMN("id", "integer") "," COLUMN("timestamp", \
                                                                            "timestamp") "]}"
 
-enum { RACES_MAX = 5 };
+enum { RACES_MAX = 5, MAINTENANCE_COMMITS_MAX = 50 };
 
 struct writing {
     const struct onelake *onelake;
@@ -75,14 +76,18 @@ static bool check_place(const struct writing *writing, struct error *err)
 
 /* Each of our commits replaces every file, so the way back from the head ends at our newest. Only
  * maintenance may lie in between. */
-static bool find_live_files(struct writing *writing, const struct delta_log *log, struct error *err)
+static bool find_live_files(struct writing *writing, int64_t head, struct error *err)
 {
     struct texts removed = {0};
-    for (int64_t version = log->head; delta_log_commit(log, version); version--) {
+    for (int64_t version = head; version >= 0 && head - version < MAINTENANCE_COMMITS_MAX;
+         version--) {
         struct actions actions;
-        if (!delta_read_commit(writing->onelake, writing->arena, writing->folder, version, &actions,
-                               err))
+        if (!commit_read(writing->onelake, writing->arena, writing->folder, version, &actions,
+                         err)) {
+            if (storage_is_absent(err))
+                break;
             return false;
+        }
         if (actions.has_more_files || (actions.changes_table && !actions.is_ours))
             break;
         EACH(path, &actions.added)
@@ -98,14 +103,16 @@ static bool find_live_files(struct writing *writing, const struct delta_log *log
 
 static bool read_table(struct writing *writing, struct error *err)
 {
-    struct delta_log log = {.newest_wanted = INT64_MAX};
-    if (!delta_log_list(writing->onelake, writing->arena, writing->folder, &log, err))
+    struct delta_head head;
+    if (!delta_find_head(writing->onelake, writing->arena, writing->folder,
+                         (struct maybe_integer){0}, &head, err))
         return false;
-    writing->version = log.head + 1;
+    bool has_log = head.commit.at_ms != 0;
+    writing->version = has_log ? head.commit.version + 1 : 0;
     writing->live_files = (struct texts){0};
-    if (log.head >= 0)
-        return find_live_files(writing, &log, err);
-    if (log.has_files)
+    if (has_log)
+        return find_live_files(writing, head.commit.version, err);
+    if (head.has_files)
         return refuse(writing, "its log is not lakesync's", err);
     return inspect(writing, storage_table_path(writing->arena, writing->folder), inspect_content,
                    NULL, err);

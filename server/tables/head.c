@@ -5,20 +5,41 @@
 /* Allowed between OneLake's clock and Fabric's. */
 #define SKEW_MS SECOND_MS
 
-static const char *const state_names[] = {"unasked",  "pending",    "read",
-                                          "no_table", "unreadable", NULL};
+const char *const fact_state_names[] = {"not_asked", "known", "unavailable", NULL};
 
-static const struct field fields[] = {
-    {"folder", FIELD_INLINE, offsetof(struct head, folder), &table_name_shape},
-    {"state", FIELD_ENUM, offsetof(struct head, state), .names = state_names},
-    FIELD("version", struct head, commit.version),
-    FIELD("at", struct head, commit.at_ms),
-    FIELD("setbacks", struct head, retries),
-    FIELD("trouble", struct head, trouble),
-    FIELD("change_version", struct head, change.version),
-    FIELD("change_at", struct head, change.at_ms),
+static const struct field commit_fields[] = {
+    FIELD("version", struct commit, version),
+    FIELD("at", struct commit, at_ms),
 };
-const struct shape head_shape = SHAPE(struct head, fields);
+const struct shape commit_shape = SHAPE(struct commit, commit_fields);
+
+static const struct field head_fields[] = {
+    {"folder", FIELD_INLINE, offsetof(struct head, folder), &table_name_shape},
+    /* Heads stored in format 1 have a "state", with other values. */
+    {"fact", FIELD_ENUM, offsetof(struct head, state), .names = fact_state_names},
+    {"commit", FIELD_INLINE, offsetof(struct head, commit), &commit_shape},
+    FIELD("etag", struct head, etag),
+    FIELD("trouble", struct head, trouble),
+    FIELD("setbacks", struct head, faults),
+    FIELD("known_version", struct head, known_version),
+};
+const struct shape head_shape = SHAPE(struct head, head_fields);
+
+static const struct field search_fields[] = {
+    {"fact", FIELD_ENUM, offsetof(struct log_search, state), .names = fact_state_names},
+    FIELD("next_version", struct log_search, next_version),
+    FIELD("after_version", struct log_search, after_version),
+    FIELD("from", struct log_search, from_ms),
+    FIELD("wants_schema", struct log_search, wants_schema),
+    FIELD("passed_version", struct log_search, passed_version),
+    FIELD("passed_etag", struct log_search, passed_etag),
+    {"change", FIELD_OBJECT, offsetof(struct log_search, change), &commit_shape},
+    {"schema_change", FIELD_OBJECT, offsetof(struct log_search, schema_change), &commit_shape},
+    FIELD("trouble", struct log_search, trouble),
+    FIELD("next_offset", struct log_search, next_offset),
+    FIELD("next_etag", struct log_search, next_etag),
+};
+const struct shape log_search_shape = SHAPE(struct log_search, search_fields);
 
 const char *head_name(struct arena *arena, const struct head *head)
 {

@@ -15,10 +15,10 @@ struct asking {
 static bool find_version(const struct asking *self, const struct table_result *table, bool *out,
                          struct error *err)
 {
-    struct head head = {table->head.folder, HEAD_PENDING};
+    struct head head = {table->head.folder, FACT_NOT_ASKED};
     bool is_read =
         onelake_read_heads(&self->onelake, self->step->arena, &(struct heads){&head, 1, 1}, 1, err);
-    *out = head.state == HEAD_READ && head.commit.version >= table->sql_version.value;
+    *out = head.commit.at_ms != 0 && head.commit.version >= table->sql_version.value;
     return is_read;
 }
 
@@ -33,10 +33,11 @@ static bool ask_log(const struct asking *self, const struct table_result *table,
     if (question == ASK_OVERWRITTEN)
         return onelake_find_test_rows(&self->onelake, arena, head->folder, head->commit.version,
                                       seen->timestamp_us, out, err);
-    struct commit_range range = {head->commit.version, table->sql_version.value};
-    struct commit change = {0};
-    bool is_read = onelake_last_change(&self->onelake, arena, head->folder, range, &change, err);
-    *out = change.at_ms == 0;
+    struct log_search search = {FACT_NOT_ASKED, head->commit.version, table->sql_version.value};
+    bool is_read = true;
+    while (is_read && search.state == FACT_NOT_ASKED)
+        is_read = onelake_search_log(&self->onelake, arena, head->folder, &search, err);
+    *out = search.state == FACT_KNOWN && search.change.at_ms == 0;
     return is_read;
 }
 
@@ -53,7 +54,7 @@ static bool weigh(struct asking *self, const struct sql_catalog *survey, struct 
             continue;
         bool is_yes = false;
         bool is_told = ask_log(self, table, seen, question, &is_yes, err);
-        if (!is_told && (fault_is_temporary(err) || !storage_is_local(err)))
+        if (!is_told && (fault_is_temporary(err) || !storage_is_refused(err)))
             return false;
         sighting_weigh_log(arena, table, is_told && is_yes);
     }

@@ -5,7 +5,7 @@
 
 static bool awaits_head(const struct table_result *table)
 {
-    return table->is_in_doubt && table->head.state == HEAD_PENDING;
+    return table->is_in_doubt && table->head.state == FACT_NOT_ASKED && table->head.folder.name;
 }
 
 /* Nobody asked for these look-ups, so a fault only leaves their tables as Fabric reported them. */
@@ -27,7 +27,7 @@ static void read_late_heads(const struct step *step, const struct onelake *onela
         if (!failed || !awaits_head(table))
             continue;
         if (vanished_is_pending(table) && !fault_is_temporary(&err))
-            table->head = (struct head){.state = HEAD_UNREADABLE,
+            table->head = (struct head){.state = FACT_UNAVAILABLE,
                                         .trouble = text_copy(step->arena, err.message)};
         else
             evidence_give_up(step->arena, target, table, err.message);
@@ -37,14 +37,18 @@ static void read_late_heads(const struct step *step, const struct onelake *onela
 static bool check_log(const struct step *step, const struct onelake *onelake, struct target *target,
                       struct table_result *table, struct error *err)
 {
-    struct commit_range range = {table->head.commit.version, -1,
-                                 commit_consistent_before_ms(table->covered_until_ms)};
-    struct commit change;
-    if (onelake_last_change(onelake, step->arena, table->head.folder, range, &change, err))
-        evidence_weigh_change(step->arena, target, table, change);
+    struct log_search search = {FACT_NOT_ASKED, table->head.commit.version, -1,
+                                commit_consistent_before_ms(table->covered_until_ms)};
+    bool is_read = true;
+    while (is_read && search.state == FACT_NOT_ASKED)
+        is_read = onelake_search_log(onelake, step->arena, table->head.folder, &search, err);
+    if (search.state == FACT_UNAVAILABLE)
+        evidence_give_up(step->arena, target, table, search.trouble);
+    else if (is_read)
+        evidence_weigh_change(step->arena, target, table, search.change);
     else if (fault_is_temporary(err))
         return false;
-    else if (target->spec.verify > VERIFY_FABRIC && !storage_is_local(err))
+    else if (target->spec.verify > VERIFY_FABRIC && !storage_is_refused(err))
         return stage_cannot_verify(err);
     else
         evidence_give_up(step->arena, target, table, err->message);

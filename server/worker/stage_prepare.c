@@ -35,9 +35,9 @@ static bool find_heads(const struct step *step, const struct onelake *onelake,
             if (table->is_test)
                 LIST_ADD(
                     step->arena, &found,
-                    (struct head){evidence_folder(&target->ref, table->asked_as), HEAD_PENDING});
-    } else if (!onelake_list_tables(onelake, step->arena, evidence_has_schemas(&target->ref),
-                                    &found, &troubles, err)) {
+                    (struct head){evidence_folder(&target->ref, table->asked_as), FACT_NOT_ASKED});
+    } else if (!onelake_list_tables(onelake, step->arena, target->ref.default_schema,
+                                    evidence_has_schemas(&target->ref), &found, &troubles, err)) {
         return false;
     }
     EACH(trouble, &troubles)
@@ -50,7 +50,7 @@ static bool find_heads(const struct step *step, const struct onelake *onelake,
 static bool has_pending(const struct heads *heads)
 {
     EACH(head, heads)
-        if (head->state == HEAD_PENDING)
+        if (head->state == FACT_NOT_ASKED)
             return true;
     return false;
 }

@@ -1,6 +1,7 @@
 /* OneLake's answers: listings and Delta commits, as each of their readers meets them. */
 #include "driver.h"
-#include "lakesync/onelake/delta_log.h"
+#include "lakesync/onelake/actions.h"
+#include "lakesync/onelake/onelake.h"
 
 static const struct table_name folder = {.name = "test1"};
 
@@ -10,12 +11,14 @@ static uint64_t next_zero(void *self)
     return 0;
 }
 
-static void read_heads(struct arena *arena, const struct onelake *onelake, bool has_schemas)
+static void read_heads(struct arena *arena, const struct onelake *onelake, bool has_schemas,
+                       bool may_have_schemas)
 {
     struct heads heads = {0};
     struct texts troubles = {0};
     struct error err;
-    if (!onelake_list_tables(onelake, arena, has_schemas, &heads, &troubles, &err)) {
+    if (!onelake_list_tables(onelake, arena, has_schemas, may_have_schemas, &heads, &troubles,
+                             &err)) {
         assert_presentable(&err);
         return;
     }
@@ -26,26 +29,55 @@ static void read_heads(struct arena *arena, const struct onelake *onelake, bool 
         assert_presentable(&err);
     EACH(head, &heads) {
         assert(!text_is_empty(head->folder.name) && !strchr(head->folder.name, '/'));
-        assert(has_schemas == (head->folder.schema != NULL));
-        assert(!is_done || head->state != HEAD_PENDING);
-        assert(head->state != HEAD_READ || (head->commit.version >= 0 && head->commit.at_ms != 0));
-        assert(head->state != HEAD_UNREADABLE || !text_is_empty(head->trouble));
+        assert(may_have_schemas || has_schemas == (head->folder.schema != NULL));
+        assert(!is_done || head->state != FACT_NOT_ASKED);
+        assert(head->commit.at_ms == 0 || (head->state == FACT_KNOWN && head->commit.version >= 0));
+        assert(head->state != FACT_UNAVAILABLE || !text_is_empty(head->trouble));
         assert_utf8(head->folder.schema);
         assert_utf8(head->folder.name);
         assert_utf8(head->trouble);
     }
 }
 
-static void find_last_change(struct arena *arena, const struct onelake *onelake)
+static void search_log(struct arena *arena, const struct onelake *onelake, bool wants_schema)
 {
-    struct commit_range range = {.to_version = 2, .after_version = 0, .from_ms = DAY_MS};
-    struct commit change;
+    struct log_search search = {.next_version = 3,
+                                .from_ms = DAY_MS,
+                                .wants_schema = wants_schema,
+                                .passed_version = 1,
+                                .passed_etag = "0x1"};
     struct error err;
-    if (!onelake_last_change(onelake, arena, folder, range, &change, &err))
+    if (!onelake_search_log(onelake, arena, folder, &search, &err)) {
         assert_presentable(&err);
-    else if (change.at_ms != 0)
-        assert(change.version > range.after_version && change.version <= range.to_version &&
-               change.at_ms >= range.from_ms);
+        assert(search.state == FACT_NOT_ASKED);
+    }
+    assert((search.state == FACT_UNAVAILABLE) == !text_is_empty(search.trouble));
+    assert_utf8(search.trouble);
+    if (search.change.at_ms != 0)
+        assert(search.change.version > search.after_version && search.change.version <= 3 &&
+               search.change.at_ms >= search.from_ms);
+    if (search.schema_change.at_ms != 0)
+        assert(wants_schema && search.schema_change.version <= search.change.version);
+}
+
+static struct actions parse_in_pieces(struct arena *arena, struct bytes commit, size_t piece_size)
+{
+    struct actions_parser parser = {.line.arena = arena};
+    for (size_t at = 0; at < commit.size; at += piece_size) {
+        size_t size = commit.size - at < piece_size ? commit.size - at : piece_size;
+        actions_parse(&parser, (struct bytes){commit.data + at, size});
+    }
+    actions_finish(&parser);
+    return parser.actions;
+}
+
+/* Where a commit is cut into ranges makes no difference. */
+static void parse_commit(struct arena *arena, struct bytes commit)
+{
+    struct actions whole = parse_in_pieces(arena, commit, commit.size);
+    struct actions cut = parse_in_pieces(arena, commit, 3);
+    assert(whole.changes_table == cut.changes_table && whole.changes_schema == cut.changes_schema &&
+           whole.is_damaged == cut.is_damaged && whole.added.count == cut.added.count);
 }
 
 static void write_test_table(struct arena *arena, const struct onelake *onelake,
@@ -60,18 +92,22 @@ static void write_test_table(struct arena *arena, const struct onelake *onelake,
 
 void fuzz(struct arena *arena, char *input, size_t size)
 {
-    (void)size;
+    parse_commit(arena, (struct bytes){(const unsigned char *)input, size});
     struct script script;
     struct entropy zeros = {next_zero};
     struct onelake onelake = {
         script_transport(&script), &fixed_clock, &zeros, "dfs", "blob", "workspace", "item"};
 
     script = (struct script){text_copy(arena, input)};
-    read_heads(arena, &onelake, false);
+    read_heads(arena, &onelake, false, false);
     script = (struct script){text_copy(arena, input)};
-    read_heads(arena, &onelake, true);
+    read_heads(arena, &onelake, true, false);
     script = (struct script){text_copy(arena, input)};
-    find_last_change(arena, &onelake);
+    read_heads(arena, &onelake, false, true);
+    script = (struct script){text_copy(arena, input)};
+    search_log(arena, &onelake, false);
+    script = (struct script){text_copy(arena, input)};
+    search_log(arena, &onelake, true);
     script = (struct script){text_copy(arena, input)};
     write_test_table(arena, &onelake, &script);
 }

@@ -52,6 +52,7 @@ struct table_result {
     bool is_test;
     bool is_in_doubt; /* Its outcome has yet to be held against its Delta log. */
     struct head head;
+    struct commit change;
     enum need need;
 
     bool awaits_sql;                  /* The endpoint itself has yet to show it. */

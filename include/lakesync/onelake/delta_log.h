@@ -1,35 +1,19 @@
-/* Reading a table's Delta log, for the files beside this one. */
+/* The files of a table's Delta log, and which version is its newest. */
 #pragma once
 #include "lakesync/onelake/storage.h"
 
-enum { LOG_WINDOW = 50 }; /* No question is followed further back than so many commits. */
-
-struct delta_log {
-    int64_t newest_wanted; /* Set by the caller: later commits are passed over. */
-    int64_t head;          /* -1 without a commit. */
-    bool has_files;
-    struct commit recent[LOG_WINDOW]; /* At their version, modulo the window. */
-};
-
-/* A table without a log folder has an empty log. */
-MUST_USE bool delta_log_list(const struct onelake *onelake, struct arena *arena,
-                             struct table_name folder, struct delta_log *log, struct error *err);
-/* NULL if it has been cleaned up, or lies beyond the window. */
-const struct commit *delta_log_commit(const struct delta_log *log, int64_t version);
-
+const char *delta_log_path(struct arena *arena, struct table_name folder);
 const char *delta_commit_path(struct arena *arena, struct table_name folder, int64_t version);
 
-/* What one commit does. */
-struct actions {
-    bool changes_table; /* Its rows, schema or protocol, whatever the operation calls itself. */
-    bool is_ours;       /* It wrote a lakesync test table. */
-    struct texts added; /* These two only while they are few. */
-    struct texts removed;
-    bool has_more_files;
+struct delta_head {
+    /* Zero without a log. If only a checkpoint is left of it, the time is that checkpoint's, which
+     * is never earlier than the commit's. */
+    struct commit commit;
+    const char *etag; /* Of the commit's file, or NULL. */
+    bool has_files;   /* Whether the log's folder holds anything at all. */
 };
 
-#define TEST_TABLE_MARK "lakesyncTestTable"
-
-MUST_USE bool delta_read_commit(const struct onelake *onelake, struct arena *arena,
-                                struct table_name folder, int64_t version, struct actions *out,
-                                struct error *err);
+/* `known_version` only shortens the search in a long log, and may be wrong. */
+MUST_USE bool delta_find_head(const struct onelake *onelake, struct arena *arena,
+                              struct table_name folder, struct maybe_integer known_version,
+                              struct delta_head *out, struct error *err);

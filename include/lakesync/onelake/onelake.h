@@ -24,29 +24,26 @@ struct onelake {
     int64_t calls_at_once; /* Below 2, every call is made on the caller's thread. */
 };
 
-/* Adds a pending head for each folder that may be a table. A schema that cannot be listed, such as
- * a shortcut, adds a sentence to `troubles` instead. */
+/* Adds an unread head for each folder that may be a table. A schema that cannot be listed, such as
+ * a shortcut, adds a sentence to `troubles` instead. `has_schemas` is the item's own word. Without
+ * it, `may_have_schemas` takes each folder under Tables that has no Delta log for a schema. */
 MUST_USE bool onelake_list_tables(const struct onelake *onelake, struct arena *arena,
-                                  bool has_schemas, struct heads *out, struct texts *troubles,
-                                  struct error *err);
+                                  bool has_schemas, bool may_have_schemas, struct heads *out,
+                                  struct texts *troubles, struct error *err);
 
-/* Reads up to `count_max` of the pending heads, several at a time, in about one call each. It fails
- * only for a fault that is not one table's own; what it has read by then stays read. */
+/* Reads up to `count_max` of the heads that are FACT_NOT_ASKED, several at a time. A short log
+ * costs one listing. A head is FACT_UNAVAILABLE only if OneLake refuses that log for good. After
+ * any other fault the call fails; what it has read stays read, and repeated calls get past the
+ * tables that keep failing. */
 MUST_USE bool onelake_read_heads(const struct onelake *onelake, struct arena *arena,
                                  struct heads *heads, size_t count_max, struct error *err);
 
-/* The commits up to `to_version`, after `after_version` (-1 for all), and not before `from_ms`. */
-struct commit_range {
-    int64_t to_version;
-    int64_t after_version;
-    int64_t from_ms;
-};
-
-/* The newest commit in the range that changes rows, schema or protocol, as OPTIMIZE and VACUUM do
- * not. `out` is zero if there is none. Fails, lastingly, if the log does not tell within limits. */
-MUST_USE bool onelake_last_change(const struct onelake *onelake, struct arena *arena,
-                                  struct table_name folder, struct commit_range range,
-                                  struct commit *out, struct error *err);
+/* Takes the search a bounded number of reads further: call again while it is FACT_NOT_ASKED, also
+ * after a passing fault. OPTIMIZE and VACUUM are no changes. It is FACT_UNAVAILABLE only if the log
+ * is refused for good, damaged or cleaned up, and what it has found by then still holds. */
+MUST_USE bool onelake_search_log(const struct onelake *onelake, struct arena *arena,
+                                 struct table_name folder, struct log_search *search,
+                                 struct error *err);
 
 enum { TEST_TABLE_ROWS = 1000 };
 

@@ -2,33 +2,49 @@
 #pragma once
 #include "lakesync/tables/table_name.h"
 
+/* A passing fault always leaves a fact FACT_NOT_ASKED, however often it is met. */
+enum fact_state { FACT_NOT_ASKED, FACT_KNOWN, FACT_UNAVAILABLE };
+
+extern const char *const fact_state_names[];
+
 struct commit {
     int64_t version;
     int64_t at_ms; /* By OneLake's clock, cut to whole seconds. 0 for no commit. */
 };
 
-enum head_state {
-    HEAD_UNASKED,
-    HEAD_PENDING,
-    HEAD_READ,
-    HEAD_NO_TABLE,   /* The folder is gone, or holds no Delta log. */
-    HEAD_UNREADABLE, /* Such as a shortcut that we may not follow, or a log beyond the limits. */
-};
-
 struct head {
     struct table_name folder; /* Under Tables. It has a schema only if the item has schemas. */
-    enum head_state state;
-    struct commit commit;
-    int64_t retries;
-    const char *trouble;  /* Why it is unreadable. */
-    struct commit change; /* The newest that changed the table, once it has proved it stale. */
+    enum fact_state state;
+    struct commit commit; /* Zero in a known head if the folder holds no Delta log. */
+    const char *etag;     /* Of the commit's file. NULL if only a checkpoint is left of it. */
+    const char *trouble;  /* Why it is unavailable. */
+    int64_t faults; /* Passing faults so far: its own, and those that kept all heads unread. */
+    struct maybe_integer known_version; /* A hint. It may be out of date, or of a dropped table. */
 };
 
 struct heads {
     LIST_OF(struct head);
 };
 
-extern const struct shape head_shape;
+/* A walk back through a table's log, which can be stored and resumed. */
+struct log_search {
+    enum fact_state state;
+    int64_t next_version;  /* Start it at the head. */
+    int64_t after_version; /* This commit and older ones are not read. -1 for no such bound. */
+    int64_t from_ms;       /* An older commit ends the search. */
+    bool wants_schema; /* Go on past changes of data, to the newest change of schema or protocol. */
+    /* While the commit of this version has this ETag, changes of schema up to it are not wanted. */
+    int64_t passed_version;
+    const char *passed_etag;
+    struct commit change;        /* The newest that changes rows, schema or protocol. */
+    struct commit schema_change; /* Only with `wants_schema`. */
+    const char *trouble;         /* Why it is unavailable. */
+    /* How many bytes of the next commit have been read, and of which file. Start them at zero. */
+    int64_t next_offset;
+    const char *next_etag;
+};
+
+extern const struct shape commit_shape, head_shape, log_search_shape;
 
 /* The name under which Fabric reports the table. */
 const char *head_name(struct arena *arena, const struct head *head);

@@ -15,7 +15,7 @@ static struct target begin(void **state)
                             .ref.item_type = "Lakehouse",
                             .has_full_report = true,
                             .test_timestamp_us = 2000};
-    struct head head = {{NULL, "orders"}, HEAD_READ, {HEAD, DAY_MS}};
+    struct head head = {{NULL, "orders"}, FACT_KNOWN, {HEAD, DAY_MS}};
     LIST_ADD(*state, &target.heads, head);
     LIST_ADD(*state, &target.tables,
              (struct table_result){"orders", OUTCOME_REFRESHED, EVIDENCE_CONSISTENT, .head = head,
@@ -59,7 +59,7 @@ static void the_head_is_verified_and_no_version_is_visible(void **state)
 static void a_version_verifies_nothing_without_a_head(void **state)
 {
     struct target target = begin(state);
-    target.tables.items->head.state = HEAD_UNREADABLE;
+    target.tables.items->head = (struct head){.state = FACT_UNAVAILABLE};
     assert_int_equal(see(state, &target, at_version(HEAD)), ASK_NOTHING);
     assert_verdict(state, &target, OUTCOME_REFRESHED, EVIDENCE_VISIBLE);
 }
