@@ -42,7 +42,8 @@ install_packages() {
 # install_build_packages [NAME...]: what the service is built from, and these as well.
 install_build_packages() {
     install_packages gcc libc6-dev make cmake pkg-config ca-certificates libcjson-dev \
-        libcurl4-openssl-dev libmicrohttpd-dev libpq-dev libsqlite3-dev libssl-dev "$@"
+        libcurl4-openssl-dev libmicrohttpd-dev libpq-dev libsqlite3-dev libssl-dev \
+        libunistring-dev "$@"
 }
 
 # cache_folder KIND PACKAGE...: prints where this very set of packages is kept.

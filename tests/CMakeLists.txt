@@ -11,6 +11,7 @@ foreach(source ${unit_tests})
   target_link_libraries(${name} PRIVATE ${CMAKE_MATCH_1} PkgConfig::cmocka)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+target_link_options(test_base_out_of_memory PRIVATE LINKER:--wrap=malloc)
 
 # The real engine against a virtual Fabric, on one thread in virtual time.
 file(GLOB virtual_world_sources CONFIGURE_DEPENDS virtual_time/*.c)

@@ -32,13 +32,27 @@ struct arena {
     size_t shared_size; /* Of the latest shared block. */
 };
 
+void out_of_memory(void)
+{
+    (void)fputs("lakesync: out of memory\n", stderr);
+    abort();
+}
+
 static void *checked(void *memory)
 {
-    if (!memory) {
-        (void)fputs("lakesync: out of memory\n", stderr);
-        abort();
-    }
+    if (!memory)
+        out_of_memory();
     return memory;
+}
+
+void *must_malloc(size_t size)
+{
+    return checked(malloc(size));
+}
+
+void *must_realloc(void *block, size_t size)
+{
+    return checked(realloc(block, size > 0 ? size : 1)); /* With 0, realloc frees the block. */
 }
 
 void *must_calloc(size_t size)
@@ -68,7 +82,7 @@ void arena_free(struct arena *arena)
 void *arena_resize(struct arena *arena, void *block, size_t size)
 {
     struct block *header = block ? (struct block *)block - 1 : NULL;
-    header = checked(realloc(header, sizeof *header + size));
+    header = must_realloc(header, sizeof *header + size);
     if (!block)
         *header = (struct block){.next = arena->blocks, .link = &arena->blocks};
     *header->link = header;

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -27,13 +28,35 @@ struct download {
     size_t size_max;
 };
 
+static char *must_strdup(const char *text)
+{
+    size_t size = strlen(text) + 1;
+    return memcpy(must_malloc(size), text, size);
+}
+
+static void *must_calloc_array(size_t count, size_t item_size)
+{
+    size_t size = 0;
+    if (__builtin_mul_overflow(count, item_size, &size))
+        out_of_memory();
+    return must_calloc(size);
+}
+
+/* With its own allocator, libcurl would send a call without a header or an option that it had no
+ * memory to copy. */
+static bool init_libcurl(void)
+{
+    return curl_global_init_mem(CURL_GLOBAL_DEFAULT, must_malloc, free, must_realloc, must_strdup,
+                                must_calloc_array) == CURLE_OK;
+}
+
 struct client *client_new(const char *ca_file)
 {
     struct client *client = must_calloc(sizeof *client);
     client->ca_file = ca_file;
     client->interrupt_fd = eventfd(0, EFD_CLOEXEC);
     pthread_mutex_init(&client->mutex, NULL);
-    if (client->interrupt_fd < 0 || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+    if (client->interrupt_fd < 0 || !init_libcurl())
         abort();
     return client;
 }

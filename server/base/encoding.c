@@ -1,6 +1,6 @@
 #include "lakesync/base/encoding.h"
 
-#include <ctype.h>
+#include <curl/curl.h>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
@@ -57,34 +57,35 @@ bool base64_decode(struct arena *arena, const char *text, struct bytes *out)
     return true;
 }
 
+/* Moves a string that libcurl allocated into the arena. */
+static char *adopt(struct arena *arena, char *owned_text)
+{
+    if (!owned_text)
+        out_of_memory();
+    char *copy = text_copy(arena, owned_text);
+    curl_free(owned_text);
+    return copy;
+}
+
 char *url_encode(struct arena *arena, const char *text)
 {
     struct buffer encoded = {.arena = arena};
-    for (const char *at = text; *at; at++) {
-        if (isalnum((unsigned char)*at) || strchr("-._~", *at))
-            buffer_add(&encoded, at, 1);
-        else
-            buffer_format(&encoded, "%%%02X", (unsigned char)*at);
-    }
+    /* In pieces, because libcurl refuses to encode more than 8 MB at once. */
+    for (size_t size = 0; (size = strnlen(text, MIB)) > 0; text += size)
+        buffer_add_text(&encoded, adopt(arena, curl_easy_escape(NULL, text, (int)size)));
     return buffer_text(&encoded);
 }
 
 char *url_decode(struct arena *arena, const char *text)
 {
-    struct buffer decoded = {.arena = arena};
-    for (const char *at = text; *at; at++) {
-        char byte = *at;
-        if (byte == '%') {
-            if (!isxdigit((unsigned char)at[1]) || !isxdigit((unsigned char)at[2]))
-                return NULL;
-            byte = (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
-            at += 2;
-        }
-        if (byte == '\0')
-            return NULL;
-        buffer_add(&decoded, &byte, 1);
-    }
-    return buffer_text(&decoded);
+    int size = 0;
+    char *decoded = adopt(arena, curl_easy_unescape(NULL, text, 0, &size));
+    /* libcurl copies a broken escape unchanged, while each valid one saves two bytes. */
+    size_t escapes = 0;
+    for (const char *at = strchr(text, '%'); at; at = strchr(at + 1, '%'))
+        escapes++;
+    bool has_nul = strlen(decoded) < (size_t)size;
+    return !has_nul && (size_t)size + 2 * escapes == strlen(text) ? decoded : NULL;
 }
 
 /* Looking the algorithm up takes longer than hashing a key, which every request needs. */
@@ -113,13 +114,17 @@ struct bytes hmac_sha256(struct arena *arena, struct bytes key, struct bytes mes
     return (struct bytes){digest, SHA256_DIGEST_LENGTH};
 }
 
+bool digest_equal(struct bytes a, struct bytes b)
+{
+    return a.size == b.size && CRYPTO_memcmp(a.data, b.data, a.size) == 0;
+}
+
 bool secret_equal(const char *a, const char *b)
 {
     if (!a || !b)
         return false;
     struct arena *arena = arena_new();
-    bool equal = CRYPTO_memcmp(sha256(arena, bytes_of(a)).data, sha256(arena, bytes_of(b)).data,
-                               SHA256_DIGEST_LENGTH) == 0;
+    bool equal = digest_equal(sha256(arena, bytes_of(a)), sha256(arena, bytes_of(b)));
     arena_free(arena);
     return equal;
 }

@@ -7,6 +7,13 @@
 #include "lakesync/base/text.h"
 #include "lakesync/base/time.h"
 
+/* When an allocation fails, cJSON leaves the member out and still prints valid JSON. This runs
+ * before main, so that no program can forget it. */
+__attribute__((constructor)) static void use_aborting_allocator(void)
+{
+    cJSON_InitHooks(&(cJSON_Hooks){.malloc_fn = must_malloc, .free_fn = free});
+}
+
 static void release_value(void *value)
 {
     cJSON_Delete(value);
@@ -29,12 +36,9 @@ static const char *scan_string(const char *text, size_t size, size_t *at)
     return NULL;
 }
 
-/* Finds what cJSON would let through or choke on. */
+/* Finds an escape that cJSON would misread, or the place where a limit is passed. NULL if none. */
 static const char *scan(const char *text, size_t size, size_t *at)
 {
-    *at = utf8_valid_size(text, strnlen(text, size));
-    if (*at < size)
-        return text[*at] ? "bytes that are not UTF-8" : "a NUL byte";
     int depth = 0;
     int values = 0;
     for (*at = 0; *at < size; ++*at) {
@@ -77,36 +81,56 @@ static const char *find_duplicate(struct arena *arena, const cJSON *value, struc
     return NULL;
 }
 
-static void report_at(const char *text, size_t at, const char *problem, struct error *err)
+static void report_at(struct arena *arena, const char *text, size_t at, const char *problem,
+                      struct error *err)
 {
     size_t line = 1;
-    size_t column = 1;
+    size_t line_start = 0;
     for (size_t i = 0; i < at; i++) {
-        line += text[i] == '\n';
-        column = text[i] == '\n' ? 1 : column + (((unsigned char)text[i] & 0xC0) != 0x80);
+        if (text[i] == '\n') {
+            line++;
+            line_start = i + 1;
+        }
     }
+    size_t column = 1 + utf8_length(arena_copy(arena, text + line_start, at - line_start));
     error_format(err, ERROR_INVALID_JSON, "%s at line %zu, column %zu", problem, line, column);
 }
 
-cJSON *json_parse_at(struct arena *arena, const char *text, size_t size, size_t *out_offset,
-                     struct error *err)
+/* Returns NULL and sets `out_value`, or returns the problem in words and sets `out_failure`. */
+static const char *parse(const char *text, size_t size, cJSON **out_value,
+                         struct json_failure *out_failure)
+{
+    size_t at = utf8_valid_size(text, strnlen(text, size));
+    if (at < size) {
+        *out_failure = (struct json_failure){text[at] ? JSON_BAD_ENCODING : JSON_NOT_ACCEPTED, at};
+        return text[at] ? "bytes that are not UTF-8" : "a NUL byte";
+    }
+    const char *problem = scan(text, size, &at);
+    *out_failure = (struct json_failure){JSON_NOT_ACCEPTED, at};
+    if (problem)
+        return problem;
+    const char *end = text;
+    *out_value = cJSON_ParseWithLengthOpts(text, size + 1, &end, true);
+    if (*out_value)
+        return NULL;
+    *out_failure = (struct json_failure){JSON_BAD_SYNTAX, (size_t)(end - text)};
+    return out_failure->offset >= size ? "unexpected end" : "unexpected text";
+}
+
+cJSON *json_parse_at(struct arena *arena, const char *text, size_t size,
+                     struct json_failure *out_failure, struct error *err)
 {
     assert(text[size] == '\0');
-    size_t at = 0;
-    const char *problem = scan(text, size, &at);
-    const char *end = text + at;
-    cJSON *value = problem ? NULL : cJSON_ParseWithLengthOpts(text, size + 1, &end, true);
-    at = (size_t)(end - text);
-    if (out_offset)
-        *out_offset = at;
-    if (!value) {
-        report_at(text, at, text_or(problem, at >= size ? "unexpected end" : "unexpected text"),
-                  err);
+    cJSON *value = NULL;
+    const char *problem = parse(text, size, &value, out_failure);
+    if (problem) {
+        report_at(arena, text, out_failure->offset, problem, err);
         return NULL;
     }
     arena_defer(arena, release_value, value);
     const char *duplicate = find_duplicate(arena, value, &(struct texts){0});
     if (duplicate) {
+        *out_failure = (struct json_failure){JSON_NOT_ACCEPTED, size};
         error_format(err, ERROR_INVALID_JSON, "the member \"%.64s\" appears twice", duplicate);
         return NULL;
     }
@@ -115,7 +139,7 @@ cJSON *json_parse_at(struct arena *arena, const char *text, size_t size, size_t 
 
 cJSON *json_parse(struct arena *arena, const char *text, size_t size, struct error *err)
 {
-    return json_parse_at(arena, text, size, NULL, err);
+    return json_parse_at(arena, text, size, &(struct json_failure){0}, err);
 }
 
 cJSON *json_object(struct arena *arena)

@@ -1,12 +1,14 @@
 #include "lakesync/base/text.h"
 
 #include <ctype.h>
+#include <endian.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistr.h>
 
 static void buffer_reserve(struct buffer *buffer, size_t more)
 {
@@ -271,37 +273,36 @@ bool text_to_integer(const char *text, int64_t low, int64_t high, int64_t *out)
     return true;
 }
 
-/* The size of the well-formed character at the start, or 0. */
-static size_t utf8_character_size(const unsigned char *bytes, size_t size)
-{
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (bytes[0] < 0x80)
-        return 1;
-    size_t width = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
-    if (bytes[0] < 0xC0 || bytes[0] > 0xF4 || width > size)
-        return 0;
-    uint32_t point = bytes[0] & (0x7FU >> width);
-    for (size_t i = 1; i < width; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return 0;
-        point = point << 6 | (bytes[i] & 0x3FU);
-    }
-    bool surrogate = point >= 0xD800 && point <= 0xDFFF;
-    return point < smallest[width] || point > 0x10FFFF || surrogate ? 0 : width;
-}
-
 size_t utf8_valid_size(const char *bytes, size_t size)
 {
-    size_t at = 0;
-    for (size_t width = 1; at < size && width > 0; at += width)
-        width = utf8_character_size((const unsigned char *)bytes + at, size - at);
-    return at;
+    const char *invalid = (const char *)u8_check((const uint8_t *)bytes, size);
+    return invalid ? (size_t)(invalid - bytes) : size;
 }
 
 size_t utf8_length(const char *text)
 {
-    size_t length = 0;
-    for (; text && *text; text++)
-        length += ((unsigned char)*text & 0xC0) != 0x80;
-    return length;
+    return text ? u8_mbsnlen((const uint8_t *)text, strlen(text)) : 0;
+}
+
+size_t utf8_decode(const char *text, uint32_t *out_code_point)
+{
+    return (size_t)u8_mbtouc(out_code_point, (const uint8_t *)text, strnlen(text, 4));
+}
+
+bool buffer_add_utf16(struct buffer *buffer, const void *bytes, size_t size, bool is_big_endian)
+{
+    if (size % 2 != 0)
+        return false;
+    uint16_t *units = arena_copy(buffer->arena, bytes, size);
+    for (size_t i = 0; i < size / 2; i++)
+        units[i] = is_big_endian ? be16toh(units[i]) : le16toh(units[i]);
+    size_t utf8_size = 0;
+    uint8_t *utf8 = u16_to_u8(units, size / 2, NULL, &utf8_size);
+    if (!utf8 && errno == ENOMEM)
+        out_of_memory();
+    if (!utf8)
+        return false;
+    buffer_add(buffer, utf8, utf8_size);
+    free(utf8);
+    return true;
 }

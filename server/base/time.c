@@ -1,6 +1,7 @@
 #include "lakesync/base/time.h"
 
 #include <ctype.h>
+#include <curl/curl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,20 +69,28 @@ static bool parse_tail(const char *tail, int64_t *out_ms)
     return end && !*end;
 }
 
+/* 0 if it is not one. */
+static int64_t parse_rfc3339(const char *text)
+{
+    struct tm parts = {0};
+    const char *tail = strptime(text, "%Y-%m-%dT%H:%M:%S", &parts);
+    int64_t extra_ms = 0;
+    if (!tail || !parse_tail(tail, &extra_ms))
+        return 0;
+    int day = parts.tm_mday;
+    int64_t at_ms = timegm(&parts) * SECOND_MS + extra_ms;
+    return parts.tm_mday == day ? at_ms : 0; /* timegm turns 30 February into a day of March. */
+}
+
 bool time_parse(const char *text, int64_t *out_at_ms)
 {
     if (!text)
         return false;
-    struct tm parts = {0};
-    const char *tail = strptime(text, "%Y-%m-%dT%H:%M:%S", &parts);
-    if (!tail)
-        tail = strptime(text, "%a, %d %b %Y %H:%M:%S GMT", &parts);
-    int64_t extra_ms = 0;
-    if (!tail || !parse_tail(tail, &extra_ms))
-        return false;
-    int day = parts.tm_mday;
-    int64_t at_ms = timegm(&parts) * SECOND_MS + extra_ms;
-    if (parts.tm_mday != day || at_ms <= 0 || at_ms >= YEAR_9999_MS)
+    /* Only an HTTP date names GMT. libcurl would take many other texts for dates too. */
+    int64_t at_ms = strstr(text, "GMT")
+                        ? min_i64(curl_getdate(text, NULL), YEAR_9999_MS) * SECOND_MS
+                        : parse_rfc3339(text);
+    if (at_ms <= 0 || at_ms >= YEAR_9999_MS)
         return false;
     *out_at_ms = at_ms;
     return true;

@@ -8,7 +8,8 @@
 static const char *get_part(struct arena *arena, CURLU *parsed, CURLUPart which)
 {
     char *part = NULL;
-    curl_url_get(parsed, which, &part, 0);
+    if (curl_url_get(parsed, which, &part, CURLU_NO_DEFAULT_PORT) == CURLUE_OUT_OF_MEMORY)
+        out_of_memory();
     const char *copy = text_copy(arena, part);
     curl_free(part);
     return copy;
@@ -17,12 +18,15 @@ static const char *get_part(struct arena *arena, CURLU *parsed, CURLUPart which)
 bool url_parse(struct arena *arena, const char *text, struct url *out)
 {
     CURLU *parsed = curl_url();
+    if (!parsed)
+        out_of_memory();
     bool valid =
         text && curl_url_set(parsed, CURLUPART_URL, text, CURLU_DISALLOW_USER) == CURLUE_OK;
     const char *scheme = get_part(arena, parsed, CURLUPART_SCHEME);
     *out = (struct url){
         .is_https = text_equal(scheme, "https"),
         .host = text_lower(arena, get_part(arena, parsed, CURLUPART_HOST)),
+        .port = get_part(arena, parsed, CURLUPART_PORT),
         .query = get_part(arena, parsed, CURLUPART_QUERY),
     };
     curl_url_cleanup(parsed);

@@ -15,11 +15,9 @@ static bool explain_refusal(int status, const cJSON *refusal, struct error *err)
     else
         error_format(err, ERROR_BAD_UPSTREAM_RESPONSE, "the service answered %d%s%s", status,
                      message ? ": " : "", text_or(message, ""));
-    const char *hint = text_or(json_text(refusal, "hint"), "Check the URL after --server.");
-    if (status == 401)
-        hint = "Set LAKESYNC_API_KEY to a key that the service knows.";
-    if (!text_equal(hint, err->hint))
-        err->hint = hint;
+    err->hint = status == 401
+                    ? "Set LAKESYNC_API_KEY to a key that the service knows."
+                    : text_or(json_text(refusal, "hint"), "Check the URL after --server.");
     err->fault = may_pass(status) ? FAULT_PASSING : FAULT_LASTING;
     return false;
 }

@@ -4,6 +4,7 @@
 
 #include "lakesync/base/encoding.h"
 #include "lakesync/base/text.h"
+#include "lakesync/base/url.h"
 
 enum { HOST_SIZE_MAX = 255 };
 
@@ -57,23 +58,16 @@ bool head_read_target(struct http_request *request, const char *target, struct e
     return !query || read_query(request, query, err);
 }
 
-static bool is_port_or_nothing(const char *text)
-{
-    int64_t port = 0;
-    return !*text || (text[0] == ':' && text_is_plain(text + 1, "") &&
-                      text_to_integer(text + 1, 0, UINT16_MAX, &port));
-}
-
 bool host_header_is_valid(const char *host)
 {
-    if (!text_is_plain(host, "-._:[]") || strlen(host) > HOST_SIZE_MAX)
+    /* A URL may also hold a path, or a colon without a port. Host may not. */
+    if (!text_is_plain(host, "-._:[]") || strlen(host) > HOST_SIZE_MAX ||
+        host[strlen(host) - 1] == ':')
         return false;
-    if (host[0] != '[') {
-        size_t name_size = strcspn(host, ":[]");
-        return name_size > 0 && is_port_or_nothing(host + name_size);
-    }
-    const char *end = host + 1 + strspn(host + 1, "0123456789abcdefABCDEF:.");
-    return end > host + 1 && *end == ']' && is_port_or_nothing(end + 1);
+    struct arena *arena = arena_new();
+    bool is_valid = url_parse(arena, text_format(arena, "http://%s", host), &(struct url){0});
+    arena_free(arena);
+    return is_valid;
 }
 
 static bool check_names(const struct headers *headers, struct error *err)

@@ -1,24 +1,17 @@
 #include "lakesync/http/origin.h"
 
-#include <string.h>
-
 #include "lakesync/base/text.h"
 #include "lakesync/base/url.h"
 #include "lakesync/http/head.h"
 
-/* SCHEME://HOST[:PORT] of a URL, as a browser would write it. */
-static const char *origin_of(struct arena *arena, const char *url)
+/* SCHEME://HOST[:PORT] of a URL, as a browser would write it. NULL if it is no URL. */
+static const char *origin_of(struct arena *arena, const char *text)
 {
-    char *origin = text_lower(arena, url);
-    char *host = origin ? strstr(origin, "://") : NULL;
-    if (!host)
+    struct url url;
+    if (!url_parse(arena, text, &url))
         return NULL;
-    host += strlen("://");
-    host[strcspn(host, "/")] = '\0';
-    char *port = strrchr(host, ':');
-    if (port && text_equal(port, text_starts_with(origin, "https:") ? ":443" : ":80"))
-        *port = '\0';
-    return origin;
+    return text_format(arena, "%s://%s%s%s", url.is_https ? "https" : "http", url.host,
+                       url.port ? ":" : "", text_or(url.port, ""));
 }
 
 static bool is_own_origin(const struct http_request *request, const char *origin,
@@ -52,10 +45,11 @@ bool origin_check_sender(const struct http_request *request, const char *public_
     return false;
 }
 
+/* NULL if it is no URL. */
 static const char *host_of(struct arena *arena, const char *text)
 {
     struct url url;
-    return text && url_parse(arena, text, &url) ? url.host : "";
+    return url_parse(arena, text, &url) ? url.host : NULL;
 }
 
 bool origin_check_host(const struct http_request *request, const char *public_url,
@@ -64,11 +58,9 @@ bool origin_check_host(const struct http_request *request, const char *public_ur
     const char *header = headers_get(&request->headers, "Host");
     if (!header) /* No browser leaves it out. */
         return true;
-    char *name = text_lower(request->arena, header);
-    char *port = strrchr(name, ':');
-    if (port && !strchr(port, ']'))
-        *port = '\0';
-    if (host_is_loopback(name) || text_equal(name, host_of(request->arena, public_url)))
+    struct arena *arena = request->arena;
+    const char *name = host_of(arena, text_format(arena, "http://%s", header));
+    if (name && (host_is_loopback(name) || text_equal(name, host_of(arena, public_url))))
         return true;
     error_format(err, ERROR_FORBIDDEN,
                  "Without a credential, the service answers only to "

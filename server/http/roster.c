@@ -15,14 +15,6 @@ static const struct caller admin = {"admin", ALLOW_EVERYTHING, .any_workspace = 
 
 #define WRONG(err, ...) FAIL(err, ERROR_INVALID_REQUEST, __VA_ARGS__)
 
-static bool digests_equal(struct bytes a, struct bytes b)
-{
-    unsigned difference = 0;
-    for (size_t i = 0; i < a.size; i++)
-        difference |= (unsigned)(a.data[i] ^ b.data[i]);
-    return difference == 0;
-}
-
 const struct caller *roster_find(struct arena *arena, const struct roster *roster,
                                  enum proof_kind kind, const struct texts *texts)
 {
@@ -30,7 +22,7 @@ const struct caller *roster_find(struct arena *arena, const struct roster *roste
     EACH(text, texts) {
         struct bytes digest = sha256(arena, bytes_of(*text));
         EACH(proof, roster)
-            if (digests_equal(digest, proof->digest) && proof->kind == kind &&
+            if (digest_equal(digest, proof->digest) && proof->kind == kind &&
                 (!first || proof < first))
                 first = proof;
     }
@@ -211,10 +203,10 @@ bool roster_read(struct arena *arena, const struct caller_settings *settings, st
         return false;
     if (!settings->list)
         return true;
-    size_t offset = 0;
-    const cJSON *list = json_parse_at(arena, settings->list, strlen(settings->list), &offset, err);
+    struct json_failure failure;
+    const cJSON *list = json_parse_at(arena, settings->list, strlen(settings->list), &failure, err);
     if (!list)
-        return WRONG(err, "LAKESYNC_CALLERS is not valid JSON, near byte %zu", offset + 1);
+        return WRONG(err, "LAKESYNC_CALLERS is not valid JSON, near byte %zu", failure.offset + 1);
     if (!cJSON_IsArray(list) || !json_first(list))
         return WRONG(err, "LAKESYNC_CALLERS must be a JSON list of at least one caller");
     size_t number = 1;

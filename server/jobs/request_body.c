@@ -6,11 +6,11 @@
 #include "lakesync/base/text.h"
 
 /* What the text at a syntax error usually means. */
-static const struct slip {
+static const struct mistake {
     const char *start;
     const char *cause;
     const char *hint;
-} slips[] = {
+} mistakes[] = {
     {"@", "an unevaluated pipeline expression",
      "Enter the body as dynamic content, and put each @{...} inside double quotes."},
     {"'", "single quotes", "JSON takes double quotes only."},
@@ -25,49 +25,29 @@ static const struct slip {
     {"\\\"", "escaped quotes outside a string", "Remove the backslashes before the quotes."},
 };
 
-static void add_utf8(struct buffer *text, uint32_t point)
-{
-    static const unsigned char first_bits[] = {0x00, 0xC0, 0xE0, 0xF0};
-    unsigned more = (unsigned)((point >= 0x80) + (point >= 0x800) + (point >= 0x10000));
-    unsigned char bytes[4] = {(unsigned char)(first_bits[more] | point >> 6 * more)};
-    for (unsigned i = 1; i <= more; i++)
-        bytes[i] = (unsigned char)(0x80 | (point >> 6 * (more - i) & 0x3F));
-    buffer_add(text, bytes, more + 1);
-}
+static const char encoding_hint[] = "Send the body as UTF-8. In Windows PowerShell, add "
+                                    "-ContentType 'application/json; charset=utf-8'.";
 
-/* iconv would need conversion modules, which a minimal image lacks. A lone surrogate or a final odd
- * byte comes out as something that the JSON parser then refuses. */
-static void add_utf16(struct buffer *text, const unsigned char *bytes, size_t size, bool big_endian)
+/* Appends the body as UTF-8 without a byte order mark. UTF-16 is known by its mark, or by the zero
+ * byte in its first character, which in JSON is ASCII. */
+static bool decode(const char *body, size_t size, struct buffer *text, struct error *err)
 {
-    size_t high = big_endian ? 0 : 1;
-    for (size_t at = 0; at + 1 < size; at += 2) {
-        uint32_t point = (uint32_t)bytes[at + high] << 8 | bytes[at + 1 - high];
-        if (point >> 10 == 0x36 && at + 3 < size && bytes[at + 2 + high] >> 2 == 0x37) {
-            at += 2;
-            point = 0x10000 +
-                    ((point & 0x3FF) << 10 | (bytes[at + high] & 3U) << 8 | bytes[at + 1 - high]);
-        }
-        add_utf8(text, point);
-    }
-    if (size % 2 != 0)
-        buffer_add_text(text, "\xFF");
-}
-
-static struct buffer decode(struct arena *arena, const char *body, size_t size)
-{
-    struct buffer text = {.arena = arena};
     const unsigned char *bytes = (const unsigned char *)body;
     bool big_endian = size >= 2 && (bytes[0] == 0 || (bytes[0] == 0xFE && bytes[1] == 0xFF));
     bool little_endian = size >= 2 && (bytes[1] == 0 || (bytes[0] == 0xFF && bytes[1] == 0xFE));
-    if (big_endian || little_endian)
-        add_utf16(&text, bytes, size, big_endian);
-    else
-        buffer_add(&text, body, size);
-    if (text_starts_with(text.data, "\xEF\xBB\xBF")) {
-        text.size -= 3;
-        memmove(text.data, text.data + 3, text.size + 1);
+    if (!big_endian && !little_endian) {
+        buffer_add(text, body, size);
+    } else if (!buffer_add_utf16(text, body, size, big_endian)) {
+        error_format(err, ERROR_INVALID_JSON,
+                     "the body is not valid JSON: it starts like UTF-16, but is not valid UTF-16");
+        err->hint = encoding_hint;
+        return false;
     }
-    return text;
+    if (text_starts_with(text->data, "\xEF\xBB\xBF")) {
+        text->size -= 3;
+        memmove(text->data, text->data + 3, text->size + 1);
+    }
+    return true;
 }
 
 static const char *before_spaces(const char *text, const char *at)
@@ -77,57 +57,61 @@ static const char *before_spaces(const char *text, const char *at)
     return at;
 }
 
-static struct slip slip_at(const char *text, const char *at)
+static struct mistake mistake_at(const char *text, const char *at)
 {
     const char *after_previous = before_spaces(text, at);
     int previous = after_previous > text ? (unsigned char)after_previous[-1] : 0;
-    for (const struct slip *slip = slips; slip < slips + COUNT_OF(slips); slip++)
-        if (text_starts_with(at, slip->start))
-            return *slip;
+    for (const struct mistake *mistake = mistakes; mistake < mistakes + COUNT_OF(mistakes);
+         mistake++)
+        if (text_starts_with(at, mistake->start))
+            return *mistake;
     if (previous == ',' && (*at == '}' || *at == ']'))
-        return (struct slip){.cause = "a trailing comma",
-                             .hint = "Remove the comma before the closing bracket."};
+        return (struct mistake){.cause = "a trailing comma",
+                                .hint = "Remove the comma before the closing bracket."};
     if (previous == ':' && (*at == '}' || *at == ','))
-        return (struct slip){
+        return (struct mistake){
             .cause = "a member without a value",
             .hint = "Put a pipeline parameter in quotes, so that a blank one gives \"\"."};
     if (previous == '"' && at == after_previous && isalnum((unsigned char)*at))
-        return (struct slip){.cause = "a quote inside a string",
-                             .hint = "Write it as \\\". Put no quotes around a list or an object."};
+        return (struct mistake){.cause = "a quote inside a string",
+                                .hint =
+                                    "Write it as \\\". Put no quotes around a list or an object."};
     if ((previous == '{' || previous == ',' || previous == ':') && isalnum((unsigned char)*at))
-        return (struct slip){.cause = "text without quotes",
-                             .hint = "Put names and text in double quotes. A shell may have eaten "
-                                     "them: send the body from a file."};
-    return (struct slip){0};
+        return (struct mistake){.cause = "text without quotes",
+                                .hint =
+                                    "Put names and text in double quotes. A shell may have eaten "
+                                    "them: send the body from a file."};
+    return (struct mistake){0};
 }
 
 static const cJSON *parse(struct arena *arena, const char *text, size_t size, struct error *err)
 {
-    size_t offset = 0;
-    const cJSON *value = json_parse_at(arena, text, size, &offset, err);
+    struct json_failure failure;
+    const cJSON *value = json_parse_at(arena, text, size, &failure, err);
     if (value)
         return value;
-    struct slip slip = {0};
-    if (text_starts_with(err->message, "unexpected")) {
+    struct mistake mistake = {0};
+    if (failure.kind == JSON_BAD_SYNTAX) {
         /* Where a member's name should be, cJSON points one byte late. */
-        if (offset > 0)
-            slip = slip_at(text, text + offset - 1);
-        if (!slip.cause)
-            slip = slip_at(text, text + offset);
+        if (failure.offset > 0)
+            mistake = mistake_at(text, text + failure.offset - 1);
+        if (!mistake.cause)
+            mistake = mistake_at(text, text + failure.offset);
     }
-    if (text_starts_with(err->message, "bytes that are not UTF-8"))
-        slip.hint = "Send the body as UTF-8. In Windows PowerShell, add -ContentType "
-                    "'application/json; charset=utf-8'.";
-    error_prefix(err, "the body is not valid JSON%s%s", slip.cause ? ", because of " : "",
-                 text_or(slip.cause, ""));
-    err->hint = text_or(slip.hint, err->hint);
+    if (failure.kind == JSON_BAD_ENCODING)
+        mistake.hint = encoding_hint;
+    error_prefix(err, "the body is not valid JSON%s%s", mistake.cause ? ", because of " : "",
+                 text_or(mistake.cause, ""));
+    err->hint = text_or(mistake.hint, err->hint);
     return NULL;
 }
 
 const cJSON *request_body_parse(struct arena *arena, const char *body, size_t size,
                                 struct error *err)
 {
-    struct buffer text = decode(arena, body, size);
+    struct buffer text = {.arena = arena};
+    if (!decode(body, size, &text, err))
+        return NULL;
     if (strspn(text.data, " \t\r\n") == text.size) {
         error_format(err, ERROR_INVALID_JSON, "the body is empty");
         return NULL;

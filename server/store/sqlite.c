@@ -60,12 +60,22 @@ static void bind(sqlite3_stmt *prepared, const struct statement *statement)
     }
 }
 
+/* SQLite gives NULL both for a NULL value and for one that it has no memory to convert. */
+static char *read_cell(struct arena *arena, sqlite3_stmt *prepared, int column)
+{
+    bool is_null = sqlite3_column_type(prepared, column) == SQLITE_NULL;
+    const char *text = (const char *)sqlite3_column_text(prepared, column);
+    if (!text && !is_null)
+        out_of_memory();
+    return text_copy(arena, text);
+}
+
 static const char **read_row(sqlite3_stmt *prepared, struct arena *arena)
 {
     int count = sqlite3_column_count(prepared);
     const char **cells = arena_alloc(arena, (size_t)count * sizeof *cells);
     for (int i = 0; i < count; i++)
-        cells[i] = text_copy(arena, (const char *)sqlite3_column_text(prepared, i));
+        cells[i] = read_cell(arena, prepared, i);
     return cells;
 }
 

@@ -72,6 +72,7 @@ def test_what_it_bundles_comes_with_its_licence(container):
     packages = {path.name for path in container.root.glob("var/lib/dpkg/status.d/*")}
 
     assert {"ca-certificates", "libc6", "libcjson1", "libpq5", "libsqlite3-0"} <= packages
+    assert any(package.startswith("libunistring") for package in packages)
     for package in packages:
         text = (container.root / "usr/share/doc" / package / "copyright").read_text()
         for licence in re.findall(r"/(usr/share/common-licenses/[\w.-]*\w)", text):

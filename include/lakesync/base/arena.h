@@ -20,6 +20,11 @@ void arena_defer(struct arena *arena, void (*release)(void *), void *object);
 
 /* Zeroed memory for an object that outlives any arena. Release it with free(). */
 MUST_USE void *must_calloc(size_t size);
+/* Like malloc and realloc, but never NULL. Libraries that take an allocator are given these. */
+MUST_USE void *must_malloc(size_t size);
+MUST_USE void *must_realloc(void *block, size_t size);
+/* Ends the process. For a library call that failed to allocate, whose result would be partial. */
+_Noreturn void out_of_memory(void);
 
 /* The members of a list that grows in an arena: struct numbers { LIST_OF(int); }; */
 #define LIST_OF(type) \

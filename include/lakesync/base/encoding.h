@@ -23,5 +23,7 @@ char *url_decode(struct arena *arena, const char *text);
 
 struct bytes sha256(struct arena *arena, struct bytes bytes);
 struct bytes hmac_sha256(struct arena *arena, struct bytes key, struct bytes message);
-/* Compares in a time that tells nothing of either secret. NULL equals nothing. */
+/* Compares in constant time. */
+bool digest_equal(struct bytes a, struct bytes b);
+/* Compares in a time that reveals nothing of where they differ. NULL equals nothing. */
 bool secret_equal(const char *a, const char *b);

@@ -1,4 +1,6 @@
-/* The one door to cJSON's parser, and readers that never guess. A NULL value is safe to read. */
+/* Strict JSON parsing, building and reading, on cJSON. A NULL value is safe to read.
+ *
+ * cJSON aborts when it runs out of memory, so a call that adds a member needs no check. */
 #pragma once
 #include <cjson/cJSON.h>
 
@@ -10,11 +12,22 @@ enum {
     JSON_VALUES_MAX = 1000 * 1000, /* A parsed value takes up to 40 times the room of its text. */
 };
 
+enum json_failure_kind {
+    JSON_BAD_SYNTAX,
+    JSON_BAD_ENCODING, /* Not UTF-8. */
+    JSON_NOT_ACCEPTED, /* A NUL, a broken \u, a duplicate member, or over a limit. */
+};
+
+struct json_failure {
+    enum json_failure_kind kind;
+    size_t offset; /* The byte at which parsing stopped. */
+};
+
 /* Parses one value, which the arena then owns. `text[size]` must be NUL. Beyond bad syntax it
  * refuses invalid UTF-8, \u0000, duplicate members, trailing text and whatever passes the limits:
- * NULL, with ERROR_INVALID_JSON and the line and column. `out_offset`, if given, gets the byte. */
+ * NULL, with ERROR_INVALID_JSON and the line and column, and `out_failure` says why and where. */
 MUST_USE cJSON *json_parse_at(struct arena *arena, const char *text, size_t size,
-                              size_t *out_offset, struct error *err);
+                              struct json_failure *out_failure, struct error *err);
 MUST_USE cJSON *json_parse(struct arena *arena, const char *text, size_t size, struct error *err);
 
 /* A new object that the arena owns. Fill it with cJSON_Add...ToObject. */

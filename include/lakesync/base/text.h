@@ -61,3 +61,8 @@ MUST_USE bool text_to_integer(const char *text, int64_t low, int64_t high, int64
 size_t utf8_valid_size(const char *bytes, size_t size);
 /* The number of characters in valid UTF-8. */
 size_t utf8_length(const char *text);
+/* Reads the first character of valid UTF-8 that is not empty, and returns its size in bytes. */
+size_t utf8_decode(const char *text, uint32_t *out_code_point);
+/* Appends UTF-16 as UTF-8. False, appending nothing, for a lone surrogate or an odd size. */
+MUST_USE bool buffer_add_utf16(struct buffer *buffer, const void *bytes, size_t size,
+                               bool is_big_endian);

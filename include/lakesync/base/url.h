@@ -5,6 +5,7 @@
 struct url {
     bool is_https;
     const char *host;  /* In lower case; an IPv6 address keeps its brackets. */
+    const char *port;  /* NULL if it is the default of the scheme. */
     const char *query; /* NULL if there is none. */
 };
 

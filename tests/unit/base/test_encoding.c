@@ -38,11 +38,21 @@ static void percent_encoding_spares_only_unreserved_characters(void **state)
 {
     assert_string_equal(url_encode(*state, "aZ9-._~ /+%é"), "aZ9-._~%20%2F%2B%25%C3%A9");
     assert_string_equal(url_decode(*state, "%20%2f+%C3%A9"), " /+é");
+    assert_string_equal(url_encode(*state, ""), "");
+    assert_string_equal(url_decode(*state, ""), "");
+}
+
+static void a_text_longer_than_libcurl_takes_is_encoded_whole(void **state)
+{
+    size_t size = 8 * MIB + 1;
+    char *spaces = memset(arena_alloc(*state, size + 1), ' ', size);
+
+    assert_int_equal(strlen(url_encode(*state, spaces)), 3 * size);
 }
 
 static void a_broken_escape_or_a_nul_is_refused(void **state)
 {
-    static const char *const texts[] = {"%", "a%2", "%zz", "a%00b"};
+    static const char *const texts[] = {"%", "a%2", "%zz", "a%00b", "%zz%00a", "%%41"};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         assert_null(url_decode(*state, texts[i]));
 }
@@ -71,6 +81,7 @@ int main(void)
         TEST(base64_goes_both_ways_in_both_alphabets),
         TEST(broken_base64_is_refused),
         TEST(percent_encoding_spares_only_unreserved_characters),
+        TEST(a_text_longer_than_libcurl_takes_is_encoded_whole),
         TEST(a_broken_escape_or_a_nul_is_refused),
         TEST(digests_match_the_standards),
         TEST(secrets_are_equal_only_in_full),

@@ -73,11 +73,12 @@ static void an_error_gives_its_place_in_characters_and_bytes(void **state)
 {
     const char *text = "{\n \"é\": True}";
     struct error err;
-    size_t offset = 0;
+    struct json_failure failure;
 
-    assert_null(json_parse_at(*state, text, strlen(text), &offset, &err));
+    assert_null(json_parse_at(*state, text, strlen(text), &failure, &err));
     assert_string_equal(err.message, "unexpected text at line 2, column 7");
-    assert_string_equal(text + offset, "True}");
+    assert_string_equal(text + failure.offset, "True}");
+    assert_int_equal(failure.kind, JSON_BAD_SYNTAX);
 }
 
 static void depth_and_count_are_limited_outside_strings(void **state)

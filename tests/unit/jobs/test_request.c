@@ -141,6 +141,16 @@ static void different_requests_are_told_apart(void **state)
                 fail_msg("%s was taken for %s", *meanings[a], *meanings[b]);
 }
 
+static void a_lone_surrogate_in_utf16_is_refused(void **state)
+{
+    static const char body[] = "{\0\"\0\x00\xD8\"\0:\0t\0r\0u\0e\0}\0";
+
+    struct error err = refusal(*state, body, sizeof body - 1);
+
+    assert_int_equal(err.code, ERROR_INVALID_JSON);
+    assert_contains(err.message, "not valid UTF-16");
+}
+
 static void utf16_is_read_in_either_order_with_or_without_a_mark(void **state)
 {
     static const uint16_t units[] = u"\uFEFF{\"workspace\":\"w\",\"item\":\"é€😀\"}";
@@ -313,6 +323,7 @@ int main(void)
         TEST(every_member_is_read),
         TEST(a_variant_means_what_its_clean_body_does),
         TEST(different_requests_are_told_apart),
+        TEST(a_lone_surrogate_in_utf16_is_refused),
         TEST(utf16_is_read_in_either_order_with_or_without_a_mark),
         TEST(broken_json_gets_its_place_and_cause),
         TEST(a_doubtful_request_is_refused_with_its_reason),
