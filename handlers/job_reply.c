@@ -53,7 +53,7 @@ static void load_if_due(struct tx *tx, void *context)
 
 static void resume(const struct http_request *request, struct http_response *response)
 {
-    struct lookup lookup = {request, request->wait_note ? REPLY_MONITOR : REPLY_RESULT};
+    struct lookup lookup = {request, request->wait_context ? REPLY_MONITOR : REPLY_RESULT};
     if (!app_read(request, response, load_if_due, &lookup))
         return;
     if (!lookup.found)

@@ -137,17 +137,17 @@ static void answer(const struct http_request *request, struct http_response *res
                   intake->wait_ms);
 }
 
-static void submit(void *state, struct continuation back)
+static void submit(void *state, struct continuation done)
 {
     struct intake *intake = state;
     const struct app *app = intake->request->app;
     store_submit(app->store, intake->request->arena, accept, intake, &intake->is_stored,
-                 &intake->trouble, back);
+                 &intake->trouble, done);
 }
 
-static void answer_after_detour(const struct http_request *request, struct http_response *response)
+static void answer_after_write(const struct http_request *request, struct http_response *response)
 {
-    answer(request, response, request->detour_state);
+    answer(request, response, request->async_state);
 }
 
 static void take_job(const struct http_request *request, struct http_response *response)
@@ -166,7 +166,7 @@ static void take_job(const struct http_request *request, struct http_response *r
             store_write(app->store, request->arena, DURABLE, accept, intake, &intake->trouble);
         answer(request, response, intake);
     } else {
-        response->detour = (struct http_detour){submit, intake, answer_after_detour};
+        response->async = (struct http_async){submit, intake, answer_after_write};
     }
 }
 

@@ -156,7 +156,7 @@ static void set_options(CURL *easy, const struct call *call, const struct url *u
                      (long)(call->timeout_ms ? call->timeout_ms : 30 * SECOND_MS));
     curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)call->at_most_once);
     curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)call->at_most_once);
-    /* HTTP/2 has a silent repeat of its own, for a refused stream. */
+    /* Over HTTP/2, libcurl would silently repeat a call whose stream was refused. */
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, download);

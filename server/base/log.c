@@ -38,14 +38,14 @@ static const char *text_line(struct arena *arena, const cJSON *event)
     return buffer_text(&line);
 }
 
-void log_write(enum log_level level, const char *const *words)
+void log_write(enum log_level level, const char *const *strings)
 {
     struct arena *arena = arena_new();
     cJSON *event = json_object(arena);
     json_add_time(event, "time", clock_now_ms(&system_clock));
     json_add_text(event, "level", log_level_names[level]);
-    json_add_text(event, "message", words[0]);
-    for (const char *const *field = words + 1; field[0]; field += 2) {
+    json_add_text(event, "message", strings[0]);
+    for (const char *const *field = strings + 1; field[0]; field += 2) {
         char value[2048];
         text_store(value, sizeof value, field[1]);
         if (*value)

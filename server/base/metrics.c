@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Of one metric. Events of a further series are not counted. */
+/* Limits for each metric. A series beyond them is not counted. */
 enum { SERIES_MAX = 200, LABELS_SIZE_MAX = 96 };
 
 struct series {
@@ -13,7 +13,7 @@ struct series {
     int64_t count;
 };
 
-struct tally {
+struct metric_values {
     struct {
         LIST_OF(struct series);
     } series;
@@ -24,7 +24,7 @@ struct tally {
 struct metrics {
     pthread_mutex_t mutex;
     struct arena *arena;
-    struct tally tallies[METRIC_COUNT];
+    struct metric_values by_metric[METRIC_COUNT];
 };
 
 static void add(struct metrics *metrics, enum metric metric, const char *first, const char *second,
@@ -37,14 +37,14 @@ static void add(struct metrics *metrics, enum metric metric, const char *first, 
                        second);
     else if (names[0])
         (void)snprintf(labels, sizeof labels, "{%s=\"%s\"}", names[0], first);
-    struct tally *tally = &metrics->tallies[metric];
-    EACH(series, &tally->series)
+    struct metric_values *values = &metrics->by_metric[metric];
+    EACH(series, &values->series)
         if (text_equal(series->labels, labels)) {
             series->count += count;
             return;
         }
-    if (tally->series.count < SERIES_MAX)
-        LIST_ADD(metrics->arena, &tally->series,
+    if (values->series.count < SERIES_MAX)
+        LIST_ADD(metrics->arena, &values->series,
                  (struct series){text_copy(metrics->arena, labels), count});
 }
 
@@ -87,38 +87,39 @@ void metrics_observe(struct metrics *metrics, enum metric metric, double value)
     if (!metrics)
         return;
     pthread_mutex_lock(&metrics->mutex);
-    struct tally *tally = &metrics->tallies[metric];
+    struct metric_values *values = &metrics->by_metric[metric];
     add(metrics, metric, "", "", 1);
-    tally->sum += value;
+    values->sum += value;
     for (size_t i = 0; i < METRIC_BUCKETS_MAX; i++)
-        tally->within[i] += value <= metric_families[metric].bounds[i];
+        values->within[i] += value <= metric_families[metric].bounds[i];
     pthread_mutex_unlock(&metrics->mutex);
 }
 
-static void print_head(struct buffer *out, const char *name, const char *type, const char *help)
+static void print_help_and_type(struct buffer *out, const char *name, const char *type,
+                                const char *help)
 {
     buffer_format(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name, type);
 }
 
 static void print_counter(struct buffer *out, const struct metric_family *family,
-                          const struct tally *tally)
+                          const struct metric_values *values)
 {
-    print_head(out, family->name, "counter", family->help);
-    EACH(series, &tally->series)
+    print_help_and_type(out, family->name, "counter", family->help);
+    EACH(series, &values->series)
         buffer_format(out, "%s%s %" PRId64 "\n", family->name, series->labels, series->count);
 }
 
 static void print_histogram(struct buffer *out, const struct metric_family *family,
-                            const struct tally *tally)
+                            const struct metric_values *values)
 {
     const char *name = family->name;
-    int64_t count = tally->series.items[0].count;
-    print_head(out, name, "histogram", family->help);
+    int64_t count = values->series.items[0].count;
+    print_help_and_type(out, name, "histogram", family->help);
     for (size_t i = 0; i < METRIC_BUCKETS_MAX && family->bounds[i] > 0; i++)
         buffer_format(out, "%s_bucket{le=\"%g\"} %" PRId64 "\n", name, family->bounds[i],
-                      tally->within[i]);
+                      values->within[i]);
     buffer_format(out, "%s_bucket{le=\"+Inf\"} %" PRId64 "\n", name, count);
-    buffer_format(out, "%s_sum %.15g\n%s_count %" PRId64 "\n", name, tally->sum, name, count);
+    buffer_format(out, "%s_sum %.15g\n%s_count %" PRId64 "\n", name, values->sum, name, count);
 }
 
 void metrics_print(struct metrics *metrics, struct buffer *out)
@@ -127,9 +128,9 @@ void metrics_print(struct metrics *metrics, struct buffer *out)
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         const struct metric_family *family = &metric_families[metric];
         if (family->bounds[0] > 0)
-            print_histogram(out, family, &metrics->tallies[metric]);
+            print_histogram(out, family, &metrics->by_metric[metric]);
         else
-            print_counter(out, family, &metrics->tallies[metric]);
+            print_counter(out, family, &metrics->by_metric[metric]);
     }
     pthread_mutex_unlock(&metrics->mutex);
 }
@@ -137,6 +138,6 @@ void metrics_print(struct metrics *metrics, struct buffer *out)
 void metrics_print_gauge(struct buffer *out, const char *name, const char *labels, double value,
                          const char *help)
 {
-    print_head(out, name, "gauge", help);
+    print_help_and_type(out, name, "gauge", help);
     buffer_format(out, "%s%s %.15g\n", name, labels, value);
 }

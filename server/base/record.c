@@ -50,7 +50,7 @@ static bool is_zero(const struct field *field, const void *member)
 
 static void write_record(cJSON *object, const struct shape *shape, const char *record, bool stored);
 
-/* What is stored is printed at once, so its texts need no copy. */
+/* record_pack prints the JSON at once, so it can refer to the strings without copying them. */
 static cJSON *write_text(const char *text, bool stored)
 {
     return stored && text ? cJSON_CreateStringReference(text) : json_of_text(text);
@@ -191,7 +191,7 @@ static bool read_record(struct arena *arena, const struct shape *shape, const cJ
 
 bool record_unpack(struct arena *arena, const struct shape *shape, const char *text, void *out)
 {
-    /* Our own output, which the limits on outsiders' JSON must not make unreadable. */
+    /* Not json_parse: a record that we stored must be readable even beyond the limits on input. */
     cJSON *object = cJSON_Parse(text);
     bool valid = read_record(arena, shape, object, out);
     cJSON_Delete(object);

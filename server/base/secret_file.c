@@ -29,7 +29,7 @@ bool secret_file_read(struct arena *arena, const char *variable, const char *pat
     const char *problem = read_whole(arena, path, out);
     if (!problem)
         return true;
-    /* People paste a key or a token where its path belongs, so only a sure path is shown. */
+    /* People paste a key or a token where its path belongs, so show only what is clearly a path. */
     bool is_path = path[0] == '/' || path[0] == '.';
     error_format(err, ERROR_CREDENTIAL_REJECTED, "cannot read the file that %s names%s%.200s: %s",
                  variable, is_path ? ", " : "", is_path ? path : "", problem);

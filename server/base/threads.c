@@ -12,15 +12,15 @@
 struct threads {
     pthread_mutex_t mutex;
     pthread_cond_t has_work;
-    pthread_cond_t has_left;
+    pthread_cond_t has_exited;
     struct work_item *first;
     struct work_item **last_link;
     size_t unfinished;
     size_t count;
     size_t count_max;
     bool closing;
-    bool has_leaver; /* Each thread that leaves is joined by the next, or by threads_free. */
-    pthread_t leaver;
+    bool has_unjoined; /* A thread that exits is joined by the next to exit, or by threads_free. */
+    pthread_t unjoined;
 };
 
 struct threads *threads_new(size_t count_max)
@@ -28,7 +28,7 @@ struct threads *threads_new(size_t count_max)
     struct threads *threads = must_calloc(sizeof *threads);
     pthread_mutex_init(&threads->mutex, NULL);
     pthread_cond_init(&threads->has_work, NULL);
-    pthread_cond_init(&threads->has_left, NULL);
+    pthread_cond_init(&threads->has_exited, NULL);
     threads->last_link = &threads->first;
     threads->count_max = count_max;
     return threads;
@@ -42,22 +42,22 @@ void threads_free(struct threads *threads)
     threads->closing = true;
     pthread_cond_broadcast(&threads->has_work);
     while (threads->count > 0)
-        pthread_cond_wait(&threads->has_left, &threads->mutex);
+        pthread_cond_wait(&threads->has_exited, &threads->mutex);
     pthread_mutex_unlock(&threads->mutex);
-    if (threads->has_leaver)
-        pthread_join(threads->leaver, NULL);
-    pthread_cond_destroy(&threads->has_left);
+    if (threads->has_unjoined)
+        pthread_join(threads->unjoined, NULL);
+    pthread_cond_destroy(&threads->has_exited);
     pthread_cond_destroy(&threads->has_work);
     pthread_mutex_destroy(&threads->mutex);
     free(threads);
 }
 
-/* NULL when it is time to leave. */
+/* NULL when the thread should exit: it has long been idle, or the pool is closing. */
 static struct work_item *await_work_item(struct threads *threads)
 {
-    int64_t leave_at_ms = monotonic_ms() + IDLE_MAX_MS;
-    while (!threads->first && !threads->closing && monotonic_ms() < leave_at_ms)
-        condition_wait(&threads->has_work, &threads->mutex, leave_at_ms - monotonic_ms());
+    int64_t exit_at_ms = monotonic_ms() + IDLE_MAX_MS;
+    while (!threads->first && !threads->closing && monotonic_ms() < exit_at_ms)
+        condition_wait(&threads->has_work, &threads->mutex, exit_at_ms - monotonic_ms());
     struct work_item *work_item = threads->first;
     if (work_item)
         threads->first = work_item->next;
@@ -77,12 +77,12 @@ static void *work(void *context)
         pthread_mutex_lock(&threads->mutex);
         threads->unfinished--;
     }
-    if (threads->has_leaver)
-        pthread_join(threads->leaver, NULL);
-    threads->has_leaver = true;
-    threads->leaver = pthread_self();
+    if (threads->has_unjoined)
+        pthread_join(threads->unjoined, NULL);
+    threads->has_unjoined = true;
+    threads->unjoined = pthread_self();
     threads->count--;
-    pthread_cond_signal(&threads->has_left);
+    pthread_cond_signal(&threads->has_exited);
     pthread_mutex_unlock(&threads->mutex);
     return NULL;
 }

@@ -66,7 +66,7 @@ void doctor_print_finding(struct arena *arena, const char *name, struct finding 
         return;
     EACH(secret, secrets)
         if (finding.mark == MARK_FAILED)
-            finding.text = refusal_scrub(arena, finding.text, *secret);
+            finding.text = refusal_redact(arena, finding.text, *secret);
     bool in_color = terminal_has_color(STDOUT_FILENO);
     (void)printf("%s%-*s%s  %-*s  %s\n", in_color ? marks[finding.mark].color : "", MARK_COLUMNS,
                  marks[finding.mark].word, in_color ? "\033[0m" : "", NAME_COLUMNS, name,

@@ -1,10 +1,11 @@
-/* Signing in as an app registration: OAuth's client credentials grant, with one of three proofs. */
+/* Signing in as an app registration: OAuth's client credentials grant, with a secret or an
+ * assertion. */
 #include "lakesync/base/secret_file.h"
 #include "lakesync/base/text.h"
 #include "lakesync/entra/certificate.h"
 #include "lakesync/entra/credential.h"
 
-/* Each is the part of the form that goes before the proof itself. */
+/* The form fields up to the value of the secret or the assertion. */
 #define SECRET_FIELD "client_secret="
 #define ASSERTION_FIELD                                                                      \
     "client_assertion_type=urn%3Aietf%3Aparams%3Aoauth%3Aclient-assertion-type%3Ajwt-bearer" \
@@ -16,19 +17,20 @@ static const char *token_url(const struct sign_in *sign_in, struct arena *arena)
                        sign_in->tenant);
 }
 
-static bool exchange(const struct sign_in *sign_in, const char *field, const char *proof,
+static bool exchange(const struct sign_in *sign_in, const char *field, const char *credential,
                      struct arena *arena, struct grant *out, struct error *err)
 {
     struct call call = {.method = "POST", .url = token_url(sign_in, arena)};
     call_set_body(arena, &call, "application/x-www-form-urlencoded",
                   text_format(arena, "grant_type=client_credentials&client_id=%s&scope=%s&%s%s",
                               url_encode(arena, sign_in->settings->client_id),
-                              url_encode(arena, sign_in->scope), field, url_encode(arena, proof)));
+                              url_encode(arena, sign_in->scope), field,
+                              url_encode(arena, credential)));
     struct issuer entra = {
         .name = "Entra",
         .hint = "Check AZURE_TENANT_ID, AZURE_CLIENT_ID, AZURE_AUTHORITY_HOST and the credential "
                 "against the app registration in Entra.",
-        .secret = proof,
+        .secret = credential,
     };
     return grant_request(sign_in->transport, sign_in->clock, &entra, call, arena, out, err);
 }

@@ -22,7 +22,7 @@ static struct subprocess_result run_az(const struct sign_in *sign_in, struct are
 }
 
 /* Warnings may come before the line that says why it failed. */
-static const char *complaint(struct buffer *errors)
+static const char *error_line(struct buffer *errors)
 {
     return text_or(strstr(buffer_text(errors), "ERROR:"), buffer_text(errors));
 }
@@ -38,16 +38,16 @@ bool azure_cli_fetch(const struct sign_in *sign_in, struct arena *arena, struct 
             return true;
         break;
     case SUBPROCESS_FAILED:
-        return refusal_from_words(arena, &azure_cli, complaint(&az.errors), err);
+        return refusal_from_text(arena, &azure_cli, error_line(&az.errors), err);
     case SUBPROCESS_NOT_STARTED:
         error_format(err, ERROR_CREDENTIAL_REJECTED, "cannot run az: %s",
                      strerrordesc_np(az.start_errno));
         break;
-    case SUBPROCESS_TOO_SLOW:
+    case SUBPROCESS_TIMED_OUT:
         error_format(err, ERROR_BAD_UPSTREAM_RESPONSE, "az did not answer in time");
         err->fault = FAULT_PASSING;
         break;
-    case SUBPROCESS_TOO_TALKATIVE:
+    case SUBPROCESS_OUTPUT_TOO_LARGE:
         error_format(err, ERROR_CREDENTIAL_REJECTED, "az wrote far more than a token");
         break;
     }

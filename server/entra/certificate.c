@@ -45,7 +45,7 @@ static void read_pkcs12(BIO *source, const char *password, struct certificate *o
     PKCS12_free(archive);
 }
 
-/* NULL if it can sign assertions. */
+/* Why it cannot sign assertions, or NULL if it can. */
 static const char *find_problem(const struct certificate *certificate)
 {
     if (!certificate->key)
@@ -70,7 +70,7 @@ struct certificate *certificate_load(struct arena *arena, const char *path, cons
     else
         read_pkcs12(source, text_or(password, ""), certificate);
     BIO_free(source);
-    ERR_clear_error(); /* Or this thread's next TLS call would take the errors for its own. */
+    ERR_clear_error(); /* Or this thread's next TLS call would report these errors. */
 
     const char *problem = find_problem(certificate);
     if (!problem)

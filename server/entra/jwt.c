@@ -108,6 +108,6 @@ bool jwt_is_signed_by(const struct jwt *jwt, const struct jwk *key)
                                       jwt->signed_part.data, jwt->signed_part.size) == 1;
     EVP_MD_CTX_free(context);
     EVP_PKEY_free(public_key);
-    ERR_clear_error(); /* Or this thread's next TLS call would find it. */
+    ERR_clear_error(); /* Or this thread's next TLS call would report these errors. */
     return is_signed;
 }

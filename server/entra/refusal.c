@@ -12,8 +12,8 @@
 #define THROTTLE_DEFAULT_MS (10 * SECOND_MS)
 
 enum {
-    WORDS_SIZE_MAX = 2048,
-    ECHO_SIZE_MIN = 12, /* A shorter likeness to a secret may be chance. */
+    ERROR_TEXT_SIZE_MAX = 2048,
+    MATCH_SIZE_MIN = 12, /* A shorter match with a secret may be chance. */
 };
 
 #define HINT_TENANT "Check AZURE_TENANT_ID, or the request's tenant_id: Entra has no such tenant."
@@ -66,7 +66,7 @@ static const char *hint_for(const char *code, const char *otherwise)
 }
 
 /* How many bytes at the start of `text` are also found together in `secret`. */
-static size_t echo_size(const char *text, const char *secret, size_t secret_size)
+static size_t match_size(const char *text, const char *secret, size_t secret_size)
 {
     size_t size = 0;
     while (text[size] && memmem(secret, secret_size, text, size + 1))
@@ -74,13 +74,13 @@ static size_t echo_size(const char *text, const char *secret, size_t secret_size
     return size;
 }
 
-const char *refusal_scrub(struct arena *arena, const char *text, const char *secret)
+const char *refusal_redact(struct arena *arena, const char *text, const char *secret)
 {
     struct buffer clean = {.arena = arena};
     size_t secret_size = strlen(secret);
     while (*text) {
-        size_t size = echo_size(text, secret, secret_size);
-        bool is_echo = size >= ECHO_SIZE_MIN || size == secret_size;
+        size_t size = match_size(text, secret, secret_size);
+        bool is_echo = size >= MATCH_SIZE_MIN || size == secret_size;
         if (is_echo)
             buffer_add_text(&clean, "[hidden]");
         else
@@ -90,13 +90,13 @@ const char *refusal_scrub(struct arena *arena, const char *text, const char *sec
     return buffer_text(&clean);
 }
 
-/* The first line alone: those after it repeat ids and times. */
-static const char *quote(struct arena *arena, const char *words, const char *secret)
+/* The first line of the text, with the secret redacted. Later lines only repeat ids and times. */
+static const char *quote(struct arena *arena, const char *error_text, const char *secret)
 {
-    const char *clean = text_clip(arena, text_or(words, ""), WORDS_SIZE_MAX);
+    const char *clean = text_clip(arena, text_or(error_text, ""), ERROR_TEXT_SIZE_MAX);
     if (!text_is_empty(secret))
         clean =
-            refusal_scrub(arena, refusal_scrub(arena, clean, secret), url_encode(arena, secret));
+            refusal_redact(arena, refusal_redact(arena, clean, secret), url_encode(arena, secret));
     char *line = text_trim(arena, clean);
     line[strcspn(line, "\r\n")] = '\0';
     for (char *at = line; *at; at++)
@@ -114,10 +114,10 @@ static const char *find_code(struct arena *arena, const char *text)
     return digits > 0 ? arena_copy(arena, start, prefix_size + digits) : NULL;
 }
 
-bool refusal_from_words(struct arena *arena, const struct issuer *issuer, const char *words,
-                        struct error *err)
+bool refusal_from_text(struct arena *arena, const struct issuer *issuer, const char *error_text,
+                       struct error *err)
 {
-    const char *line = quote(arena, words, issuer->secret);
+    const char *line = quote(arena, error_text, issuer->secret);
     const char *code = find_code(arena, line);
     error_format(err, ERROR_CREDENTIAL_REJECTED, "no token from %s: %s", issuer->name,
                  text_or(line, "it gave no reason"));
@@ -148,7 +148,7 @@ bool refusal_from_reply(struct arena *arena, const struct issuer *issuer, const 
                         int64_t now_ms, struct error *err)
 {
     const cJSON *body = json_parse(arena, reply->body, reply->body_size, err);
-    refusal_from_words(arena, issuer, describe(arena, reply->status, body), err);
+    refusal_from_text(arena, issuer, describe(arena, reply->status, body), err);
     text_store(err->request_id, sizeof err->request_id,
                guid_normalize(arena, json_text(body, "trace_id")));
     err->fault = classify(issuer, reply->status);

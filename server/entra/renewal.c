@@ -7,7 +7,7 @@ static int64_t lifetime_ms(int64_t expires_at_ms, int64_t now_ms)
 {
     if (expires_at_ms == 0)
         return EARLY_MS;
-    /* Expired on arrival: the clocks disagree, so let whoever receives the token judge it. */
+    /* A new token that has already expired means that our clock is wrong. Use it for a while. */
     if (expires_at_ms <= now_ms)
         return RENEWAL_GAP_MS;
     return min_i64(expires_at_ms - now_ms, DAY_MS);
@@ -20,7 +20,7 @@ struct renewal renewal_after_grant(int64_t expires_at_ms, bool is_same_token, in
     return (struct renewal){
         .expires_at_ms = now_ms + life_ms,
         .due_at_ms = now_ms + max_i64(life_ms - early_ms, RENEWAL_GAP_MS),
-        .futile_until_ms = is_same_token ? now_ms + RENEWAL_GAP_MS : 0,
+        .no_renewal_before_ms = is_same_token ? now_ms + RENEWAL_GAP_MS : 0,
     };
 }
 
@@ -32,8 +32,8 @@ struct renewal renewal_after_failure(struct renewal renewal, int64_t now_ms)
 
 struct renewal renewal_after_rejection(struct renewal renewal, int64_t now_ms)
 {
-    if (now_ms >= renewal.futile_until_ms)
+    if (now_ms >= renewal.no_renewal_before_ms)
         return (struct renewal){0};
-    renewal.due_at_ms = renewal.futile_until_ms;
+    renewal.due_at_ms = renewal.no_renewal_before_ms;
     return renewal;
 }

@@ -94,9 +94,9 @@ static enum subprocess_end watch(const struct subprocess *subprocess, pid_t pid,
         read_stream(&streams[ERRORS], &result->errors);
         if (result->output.size > subprocess->output_size_max ||
             result->errors.size > subprocess->output_size_max)
-            return SUBPROCESS_TOO_TALKATIVE;
+            return SUBPROCESS_OUTPUT_TOO_LARGE;
     }
-    return SUBPROCESS_TOO_SLOW;
+    return SUBPROCESS_TIMED_OUT;
 }
 
 struct subprocess_result subprocess_run(struct arena *arena, const struct subprocess *subprocess)
@@ -107,7 +107,7 @@ struct subprocess_result subprocess_run(struct arena *arena, const struct subpro
     result.start_errno = start(subprocess->arguments, streams, &pid);
     result.end =
         result.start_errno ? SUBPROCESS_NOT_STARTED : watch(subprocess, pid, streams, &result);
-    if (result.end == SUBPROCESS_TOO_SLOW || result.end == SUBPROCESS_TOO_TALKATIVE) {
+    if (result.end == SUBPROCESS_TIMED_OUT || result.end == SUBPROCESS_OUTPUT_TOO_LARGE) {
         killpg(pid, SIGKILL);
         (void)TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
     }

@@ -9,7 +9,7 @@
 
 enum { SLOTS_MAX = 512 };
 
-/* What is known about one tenant and scope. */
+/* The cached token of one tenant and scope. */
 struct slot {
     struct arena *arena; /* Owns the slot and its texts. */
     const char *tenant;
@@ -17,7 +17,7 @@ struct slot {
     struct buffer token;
     struct renewal renewal;
     struct error failure; /* Of the latest attempt; ERROR_NONE if that succeeded. */
-    uint64_t attempts;    /* That have ended. */
+    uint64_t attempts;    /* How many have ended. */
     bool is_renewing;
     size_t users; /* A slot is not evicted while a caller renews it or waits for it. */
     int64_t used_at_ms;
@@ -112,9 +112,9 @@ static struct slot *add_slot(struct tokens *tokens, const char *tenant, const ch
     return slot;
 }
 
-/* The failure whose Retry-After still binds this tenant, whichever scope met it; or NULL. */
-static const struct error *find_pause(const struct tokens *tokens, const char *tenant,
-                                      int64_t now_ms)
+/* A failure for any of this tenant's scopes whose Retry-After has not yet passed, or NULL. */
+static const struct error *find_throttling(const struct tokens *tokens, const char *tenant,
+                                           int64_t now_ms)
 {
     for (size_t i = 0; i < tokens->count; i++) {
         const struct slot *slot = tokens->slots[i];
@@ -145,7 +145,7 @@ static bool fetch(const struct tokens *tokens, const struct slot *slot, struct a
     return granted;
 }
 
-/* Gives up the mutex for the length of the call. */
+/* Call it with the mutex held. It unlocks during the call. */
 static void renew(struct tokens *tokens, struct slot *slot)
 {
     struct arena *arena = arena_new();
@@ -183,7 +183,7 @@ static const struct error *fill_slot(struct tokens *tokens, struct slot *slot)
     bool is_valid = now_ms < slot->renewal.expires_at_ms;
     if (is_valid && (slot->is_renewing || now_ms < slot->renewal.due_at_ms))
         return NULL;
-    const struct error *pause = find_pause(tokens, slot->tenant, now_ms);
+    const struct error *pause = find_throttling(tokens, slot->tenant, now_ms);
     if (pause)
         return is_valid ? NULL : pause;
 

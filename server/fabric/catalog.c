@@ -16,7 +16,7 @@ struct item item_copy(struct arena *arena, const struct item *item)
     };
 }
 
-/* Describes each match, and gives the last. */
+/* Returns the last item with this id or name, and adds "ID (TYPE)" of each to `out_matches`. */
 static const struct item *match(struct arena *arena, const struct items *items, const char *wanted,
                                 bool (*equal)(const char *, const char *),
                                 struct texts *out_matches)

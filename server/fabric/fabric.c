@@ -2,50 +2,51 @@
 
 #include <string.h>
 
-enum { CODES_MAX = 16, CODE_SIZE_MAX = 60, WORDS_SIZE_MAX = 500 };
+enum { CODES_MAX = 16, CODE_SIZE_MAX = 60, MESSAGE_SIZE_MAX = 500 };
 
-struct findings {
+struct error_details {
     struct texts codes;
     struct texts messages;
 };
 
-static void note(struct arena *arena, struct texts *texts, const char *text, size_t size_max)
+static void add_unique(struct arena *arena, struct texts *texts, const char *text, size_t size_max)
 {
     const char *clipped = text_clip(arena, text, size_max);
     if (!text_is_empty(clipped) && texts->count < CODES_MAX && !texts_contain(texts, clipped))
         LIST_ADD(arena, texts, clipped);
 }
 
-/* The real cause may sit under a generic one, and the legacy route nests it in several ways. */
-static void collect(struct arena *arena, const cJSON *error, struct findings *findings)
+/* Gathers the codes and messages of an error and of those nested in it. The outermost is often
+ * generic, and the legacy route nests in several ways. */
+static void collect(struct arena *arena, const cJSON *error, struct error_details *details)
 {
     static const char *const nests[] = {"error",      "moreDetails",   "details",  "pbi.error",
                                         "parameters", "exceptionData", "errorData"};
     if (cJSON_IsArray(error)) {
         JSON_EACH(element, error)
-            collect(arena, element, findings);
+            collect(arena, element, details);
     } else if (cJSON_IsObject(error)) {
-        note(arena, &findings->codes,
-             text_or(json_text(error, "errorCode"), json_text(error, "code")), CODE_SIZE_MAX);
-        note(arena, &findings->messages,
-             text_or(json_text(error, "message"), json_text(error, "ErrorMessage")),
-             WORDS_SIZE_MAX);
+        add_unique(arena, &details->codes,
+                   text_or(json_text(error, "errorCode"), json_text(error, "code")), CODE_SIZE_MAX);
+        add_unique(arena, &details->messages,
+                   text_or(json_text(error, "message"), json_text(error, "ErrorMessage")),
+                   MESSAGE_SIZE_MAX);
         for (size_t i = 0; i < COUNT_OF(nests); i++)
-            collect(arena, json_get(error, nests[i]), findings);
+            collect(arena, json_get(error, nests[i]), details);
     }
 }
 
 struct problem fabric_read_problem(struct arena *arena, const cJSON *error)
 {
     if (!text_is_empty(cJSON_GetStringValue(error)))
-        return (struct problem){.message = text_clip(arena, error->valuestring, WORDS_SIZE_MAX)};
-    struct findings findings = {0};
-    collect(arena, error, &findings);
+        return (struct problem){.message = text_clip(arena, error->valuestring, MESSAGE_SIZE_MAX)};
+    struct error_details details = {0};
+    collect(arena, error, &details);
     return (struct problem){
-        .code = findings.codes.count > 0 ? findings.codes.items[0] : NULL,
+        .code = details.codes.count > 0 ? details.codes.items[0] : NULL,
         .message =
-            findings.messages.count > 0
-                ? text_clip(arena, texts_join(arena, &findings.messages, "; "), WORDS_SIZE_MAX)
+            details.messages.count > 0
+                ? text_clip(arena, texts_join(arena, &details.messages, "; "), MESSAGE_SIZE_MAX)
                 : NULL,
     };
 }
@@ -64,22 +65,22 @@ static struct answer read_answer(struct arena *arena, const struct reply *reply)
 static bool classify(struct arena *arena, const struct answer *answer, const cJSON *error,
                      enum occasion occasion, struct error *err)
 {
-    struct findings findings = {0};
-    collect(arena, error, &findings);
+    struct error_details details = {0};
+    collect(arena, error, &details);
     const char *header_code = headers_get(&answer->reply.headers, "x-ms-public-api-error-code");
-    note(arena, &findings.codes, header_code, CODE_SIZE_MAX);
+    add_unique(arena, &details.codes, header_code, CODE_SIZE_MAX);
 
     struct buffer message = {.arena = arena};
     if (occasion == OCCASION_FAILED_OPERATION)
         buffer_add_text(&message, "the refresh failed in Fabric");
     else
         buffer_format(&message, "Fabric answered %d", answer->reply.status);
-    if (findings.codes.count > 0)
-        buffer_format(&message, " (%s)", texts_join(arena, &findings.codes, ", "));
-    if (findings.messages.count > 0)
-        buffer_format(&message, ": %s", texts_join(arena, &findings.messages, "; "));
+    if (details.codes.count > 0)
+        buffer_format(&message, " (%s)", texts_join(arena, &details.codes, ", "));
+    if (details.messages.count > 0)
+        buffer_format(&message, ": %s", texts_join(arena, &details.messages, "; "));
 
-    struct refusal refusal = {occasion, answer->reply.status, findings.codes,
+    struct refusal refusal = {occasion, answer->reply.status, details.codes,
                               cJSON_IsFalse(json_get(error, "isRetriable"))};
     fault_classify(&refusal, message.data, err);
     text_store(err->request_id, sizeof err->request_id, answer->request_id);

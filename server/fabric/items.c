@@ -51,8 +51,9 @@ static bool add_item(struct arena *arena, const cJSON *object, struct items *ite
     return item.id && (item.sql_endpoint_id || text_is_empty(endpoint_id));
 }
 
-/* Some tokens come percent-encoded and some raw; only in the URI is the form certain. The URI
- * itself points at another host, so nothing else is taken from it. */
+/* The next page's token, percent-encoded, or NULL. continuationToken may or may not be encoded
+ * already, so the token in continuationUri is preferred. That URI may name another host, and is
+ * never called. */
 static const char *read_continuation(struct arena *arena, const cJSON *page)
 {
     static const char parameter[] = "continuationToken=";

@@ -17,19 +17,19 @@
 enum phase {
     PHASE_IDLE,      /* Before a request line. */
     PHASE_RECEIVING, /* Before the end of the body. */
-    PHASE_ON_THREAD, /* Suspended while the handler runs elsewhere, or for a detour. */
+    PHASE_ON_THREAD, /* Suspended while the handler runs on a thread, or for async work. */
     PHASE_PARKED,    /* Suspended until a notification, or the end of the wait. */
     PHASE_ANSWERING,
-    PHASE_CLOSING,   /* Given up, but libmicrohttpd has yet to notice. */
+    PHASE_CLOSING,   /* Shut down by us, and not yet closed by libmicrohttpd. */
     PHASE_LINGERING, /* Closed by libmicrohttpd, but the client may still be sending. */
 };
 
 struct wait {
-    struct arena *arena; /* What outlasts parking. NULL unless the request waits. */
+    struct arena *arena; /* Holds what a parked request keeps. NULL unless it waits. */
     struct waiter waiter;
     int64_t until_ms;
     bool is_over;
-    bool has_news; /* Something happened since the handler was last called. */
+    bool was_woken; /* Woken since the handler was last called. */
 };
 
 /* One request and its answer. */
@@ -38,7 +38,7 @@ struct exchange {
     const char *method; /* As sent. NULL until the headers are in. */
     const struct route *route;
     http_handler *handler;
-    const struct error *doubt; /* Why the request has no caller, though it was let in. */
+    const struct error *auth_error; /* Why `caller` is NULL in a request that was not refused. */
     struct buffer body;
     struct http_request request;
     struct http_response response;
@@ -46,7 +46,7 @@ struct exchange {
     struct wait wait;
 };
 
-struct connection {
+struct http_connection {
     struct http_server *server;
     struct MHD_Connection *handle;
     int fd;
@@ -63,21 +63,21 @@ struct http_server {
     const char *address;
     struct MHD_Daemon *daemon;
     int epoll_fd;
-    struct inbox *inbox;
+    struct wakeup_queue *wakeups;
     struct threads *threads;
     struct timers timers;
     struct waiters waiters;
 
     size_t connections_max;
     size_t connections;
-    size_t connections_peak; /* Since memory was last given back. */
+    size_t connections_peak; /* Since the last malloc_trim. */
     size_t suspended;
     size_t lingering;
     size_t exchanges;
-    size_t work_items;  /* Not counting those of waiters, which have their own limit. */
+    size_t work_items;  /* Requests in PHASE_ON_THREAD, apart from those that wait. */
     size_t bodies_size; /* Of all buffered bodies. */
 
-    bool daemon_has_work; /* That its own descriptor would not report. */
+    bool daemon_has_work; /* MHD_run is due, though its descriptor may not be readable. */
     bool is_stopping;
     atomic_bool is_closing; /* Work that has not begun is dropped. */
 };
@@ -86,16 +86,16 @@ struct http_server {
 MUST_USE int listener_open(struct arena *arena, const struct listen_address *listen_on,
                            const char **out_address, struct error *err);
 /* Raises the limit on open files, and says how many connections then fit. */
-size_t listener_make_room(void);
+size_t listener_raise_file_limit(void);
 
 /* connection.c: A socket's phases and deadlines. */
 void connection_on_change(void *context, struct MHD_Connection *handle, void **socket_context,
                           enum MHD_ConnectionNotificationCode code);
 /* Also sets the phase's deadline, and suspends or resumes. PHASE_CLOSING is never left by this. */
-void connection_enter(struct connection *connection, enum phase phase);
-void connection_on_deadline(struct connection *connection);
+void connection_enter(struct http_connection *connection, enum phase phase);
+void connection_on_deadline(struct http_connection *connection);
 /* For a socket in our own epoll set: one that waits or lingers. */
-void connection_on_event(struct connection *connection);
+void connection_on_event(struct http_connection *connection);
 
 /* exchange.c: From the request line to the last byte of the body, and the clean-up. */
 void *exchange_on_target(void *context, const char *target, struct MHD_Connection *handle);
@@ -105,25 +105,27 @@ enum MHD_Result exchange_on_progress(void *context, struct MHD_Connection *handl
 void exchange_on_end(void *context, struct MHD_Connection *handle, void **request_context,
                      enum MHD_RequestTerminationCode code);
 /* Frees the request's arena, and with it the query, headers, body and response. */
-void exchange_shed(struct connection *connection);
-void exchange_clear(struct connection *connection);
+void exchange_release_memory(struct http_connection *connection);
+void exchange_clear(struct http_connection *connection);
 /* Replaces whatever response there was. */
 void exchange_refuse(struct exchange *exchange, const struct error *err);
 
-/* gate.c: Who gets through to a handler. Checks the origin and identifies the caller. */
-MUST_USE bool gate_admit(struct connection *connection, struct error *err);
-/* Calls the exchange's handler, once any check that had to wait for a thread is done. */
-void gate_call_handler(struct connection *connection);
+/* authenticate.c: Checks the origin and identifies the caller. False refuses the request. */
+MUST_USE bool authenticate_request(struct http_connection *connection, struct error *err);
+/* Calls the handler. If the token's signing key must be fetched first, asks for a thread instead.
+ */
+void authenticate_and_call_handler(struct http_connection *connection);
 
 /* dispatch.c: Calls handlers until there is an answer, or something to wait for. */
-void dispatch_start(struct connection *connection);
-void dispatch_on_return(struct connection *connection);
-void dispatch_on_timer(struct connection *connection);
-/* These two take a waiting connection, in the shape that waiters_visit wants. */
+void dispatch_start(struct http_connection *connection);
+void dispatch_on_return(struct http_connection *connection);
+void dispatch_on_timer(struct http_connection *connection);
+/* Callbacks for waiters_visit. `owner` is a waiting connection. */
 void dispatch_wake(void *owner);
 void dispatch_end_wait(void *owner);
 
 /* answer.c: Sends the exchange's response. */
-MUST_USE enum MHD_Result answer_queue(struct connection *connection);
-/* The same for a refusal in mid-request, when libmicrohttpd takes none. Close afterwards. */
-void answer_interrupt(struct connection *connection);
+MUST_USE enum MHD_Result answer_queue(struct http_connection *connection);
+/* Writes it straight to the socket, since libmicrohttpd cannot queue a response while a request is
+ * still arriving. Close the connection afterwards. */
+void answer_interrupt(struct http_connection *connection);

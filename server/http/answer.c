@@ -4,7 +4,7 @@
 #include "lakesync/base/log.h"
 
 /* When stopping or nearly full, connections are not kept for another request. */
-static bool must_close(const struct connection *connection)
+static bool must_close(const struct http_connection *connection)
 {
     const struct http_server *server = connection->server;
     return connection->has_unread_input || server->is_stopping ||
@@ -12,7 +12,7 @@ static bool must_close(const struct connection *connection)
 }
 
 /* Adds the headers that every answer has, and logs it. */
-static const struct http_response *complete(struct connection *connection)
+static const struct http_response *complete(struct http_connection *connection)
 {
     struct exchange *exchange = &connection->exchange;
     struct arena *arena = exchange->request.arena;
@@ -31,7 +31,7 @@ static const struct http_response *complete(struct connection *connection)
     return response;
 }
 
-enum MHD_Result answer_queue(struct connection *connection)
+enum MHD_Result answer_queue(struct http_connection *connection)
 {
     const struct http_response *response = complete(connection);
     /* The body is not copied: its arena lasts until the answer is out. */
@@ -49,7 +49,7 @@ enum MHD_Result answer_queue(struct connection *connection)
     return result;
 }
 
-void answer_interrupt(struct connection *connection)
+void answer_interrupt(struct http_connection *connection)
 {
     const struct http_response *response = complete(connection);
     struct buffer text = {.arena = connection->exchange.request.arena};

@@ -4,18 +4,18 @@
 #include <strings.h>
 
 #include "lakesync/base/id.h"
-#include "lakesync/entra/keyring.h"
-#include "lakesync/http/roster.h"
+#include "lakesync/entra/jwks_cache.h"
+#include "lakesync/http/caller_config.h"
 
 struct callers {
     struct arena *arena;
     struct caller_settings settings;
-    struct roster roster; /* Empty if no credential is needed. */
+    struct caller_config config; /* Empty if no credential is needed. */
     struct caller anonymous;
-    struct keyring *keyring; /* NULL unless tokens are accepted. */
+    struct jwks_cache *jwks_cache; /* NULL unless tokens are accepted. */
 };
 
-static bool admit_anonymous(struct callers *callers, struct error *err)
+static bool set_up_anonymous(struct callers *callers, struct error *err)
 {
     bool is_trusted = callers->settings.on_loopback;
     if (!is_trusted && !callers->settings.allow_anonymous)
@@ -33,12 +33,12 @@ static bool admit_anonymous(struct callers *callers, struct error *err)
     return true;
 }
 
-static bool admit_tokens(struct callers *callers, struct error *err)
+static bool set_up_tokens(struct callers *callers, struct error *err)
 {
     struct claim_rules *rules = &callers->settings.entra;
     bool are_expected = false;
-    EACH(proof, &callers->roster)
-        are_expected = are_expected || proof->kind != PROOF_KEY;
+    EACH(credential, &callers->config)
+        are_expected = are_expected || credential->kind != CALLER_KEY;
     if (are_expected != (rules->audiences.count > 0))
         return FAIL(err, ERROR_INVALID_REQUEST,
                     "Entra tokens need both LAKESYNC_AUDIENCE and, in LAKESYNC_CALLERS, a caller "
@@ -49,8 +49,8 @@ static bool admit_tokens(struct callers *callers, struct error *err)
     if (!rules->tenant_id)
         return FAIL(err, ERROR_INVALID_REQUEST,
                     "LAKESYNC_AUDIENCE needs AZURE_TENANT_ID, as an id rather than a domain.");
-    callers->keyring = keyring_new(rules->authority_url, rules->tenant_id,
-                                   callers->settings.transport, callers->settings.clock);
+    callers->jwks_cache = jwks_cache_new(rules->authority_url, rules->tenant_id,
+                                         callers->settings.transport, callers->settings.clock);
     return true;
 }
 
@@ -59,8 +59,8 @@ struct callers *callers_new(const struct caller_settings *settings, struct error
     struct arena *arena = arena_new();
     struct callers *callers = arena_alloc(arena, sizeof *callers);
     *callers = (struct callers){.arena = arena, .settings = *settings};
-    if (roster_read(arena, settings, &callers->roster, err) && admit_tokens(callers, err) &&
-        (callers->roster.count > 0 || admit_anonymous(callers, err)))
+    if (caller_config_read(arena, settings, &callers->config, err) && set_up_tokens(callers, err) &&
+        (callers->config.count > 0 || set_up_anonymous(callers, err)))
         return callers;
     callers_free(callers);
     return NULL;
@@ -70,17 +70,17 @@ void callers_free(struct callers *callers)
 {
     if (!callers)
         return;
-    keyring_free(callers->keyring);
+    jwks_cache_free(callers->jwks_cache);
     arena_free(callers->arena);
 }
 
 bool callers_trust_loopback(const struct callers *callers)
 {
-    return callers->roster.count == 0 && callers->settings.on_loopback;
+    return callers->config.count == 0 && callers->settings.on_loopback;
 }
 
 /* What follows `scheme` in the Authorization header, or NULL. */
-static const char *credential_of(const struct http_request *request, const char *scheme)
+static const char *authorization_of(const struct http_request *request, const char *scheme)
 {
     const char *value = headers_get(&request->headers, "Authorization");
     size_t size = strlen(scheme);
@@ -91,7 +91,7 @@ static const char *credential_of(const struct http_request *request, const char 
 
 static const char *basic_password(const struct http_request *request)
 {
-    const char *encoded = credential_of(request, "Basic");
+    const char *encoded = authorization_of(request, "Basic");
     struct bytes pair;
     if (!encoded || !base64_decode(request->arena, encoded, &pair) ||
         memchr(pair.data, '\0', pair.size))
@@ -109,7 +109,7 @@ static const struct caller *identify_by_key(const struct callers *callers,
     for (size_t i = 0; i < COUNT_OF(places); i++)
         if (places[i])
             places[keys.count++] = places[i];
-    return roster_find(request->arena, &callers->roster, PROOF_KEY, &keys);
+    return caller_config_find(request->arena, &callers->config, CALLER_KEY, &keys);
 }
 
 /* The claims come first, so that a token meant for someone else costs no fetch. */
@@ -122,7 +122,7 @@ static bool check_token(const struct callers *callers, const struct http_request
     struct jwk key;
     return jwt_parse(arena, token, &jwt, err) &&
            claims_check(arena, &callers->settings.entra, jwt.claims, now_ms, out, err) &&
-           keyring_find(callers->keyring, arena, jwt.key_id, request->may_block, &key, err) &&
+           jwks_cache_find(callers->jwks_cache, arena, jwt.key_id, request->may_block, &key, err) &&
            (jwt_is_signed_by(&jwt, &key) ||
             FAIL(err, ERROR_UNAUTHORIZED, "The token's signature is wrong."));
 }
@@ -139,9 +139,10 @@ static const struct caller *identify_by_token(const struct callers *callers,
     }
     const struct texts ids = {&principal.object_id, 1};
     const struct caller *caller =
-        roster_find(request->arena, &callers->roster, PROOF_OBJECT_ID, &ids);
+        caller_config_find(request->arena, &callers->config, CALLER_OBJECT_ID, &ids);
     if (!caller)
-        caller = roster_find(request->arena, &callers->roster, PROOF_ROLE, &principal.roles);
+        caller =
+            caller_config_find(request->arena, &callers->config, CALLER_ROLE, &principal.roles);
     if (!caller)
         error_format(err, ERROR_FORBIDDEN,
                      "The token is valid, but no caller has its object id %s or one of its roles.",
@@ -152,13 +153,13 @@ static const struct caller *identify_by_token(const struct callers *callers,
 const struct caller *callers_identify(const struct callers *callers,
                                       const struct http_request *request, struct error *err)
 {
-    if (callers->roster.count == 0)
+    if (callers->config.count == 0)
         return &callers->anonymous;
-    const char *bearer = credential_of(request, "Bearer");
+    const char *bearer = authorization_of(request, "Bearer");
     const struct caller *caller = identify_by_key(callers, request, bearer);
     if (caller)
         return caller;
-    if (bearer && callers->keyring)
+    if (bearer && callers->jwks_cache)
         return identify_by_token(callers, request, bearer, err);
     error_format(err, ERROR_UNAUTHORIZED, "The credential is missing or wrong.");
     return NULL;

@@ -11,18 +11,18 @@
 enum {
     /* How many request time-outs a client gets to read an answer, or to send its next request.
      * Generous, so that a proxy rarely reuses a connection just as we close it. */
-    PATIENCE_FACTOR = 12,
+    IDLE_TIMEOUT_FACTOR = 12,
     LINGERING_MAX = 64,
 };
 
-static void set_deadline(struct connection *connection, int64_t factor)
+static void set_deadline(struct http_connection *connection, int64_t factor)
 {
     struct http_server *server = connection->server;
     timers_set(&server->timers, &connection->timer,
                monotonic_ms() + factor * server->settings.request_timeout_ms);
 }
 
-static void set_suspended(struct connection *connection, bool is_suspended)
+static void set_suspended(struct http_connection *connection, bool is_suspended)
 {
     if (connection->is_suspended == is_suspended)
         return;
@@ -37,7 +37,7 @@ static void set_suspended(struct connection *connection, bool is_suspended)
     }
 }
 
-void connection_enter(struct connection *connection, enum phase phase)
+void connection_enter(struct http_connection *connection, enum phase phase)
 {
     if (connection->phase == PHASE_CLOSING)
         return;
@@ -46,14 +46,15 @@ void connection_enter(struct connection *connection, enum phase phase)
     if (phase == PHASE_RECEIVING)
         set_deadline(connection, 1);
     else if (phase == PHASE_IDLE || phase == PHASE_ANSWERING)
-        set_deadline(connection, PATIENCE_FACTOR);
+        set_deadline(connection, IDLE_TIMEOUT_FACTOR);
     else if (!connection->exchange.wait.arena)
         timers_cancel(&connection->server->timers, &connection->timer);
 }
 
-static struct connection *connection_new(struct http_server *server, struct MHD_Connection *handle)
+static struct http_connection *connection_new(struct http_server *server,
+                                              struct MHD_Connection *handle)
 {
-    struct connection *connection = must_calloc(sizeof *connection);
+    struct http_connection *connection = must_calloc(sizeof *connection);
     connection->server = server;
     connection->handle = handle;
     connection->fd = MHD_get_connection_info(handle, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
@@ -64,7 +65,7 @@ static struct connection *connection_new(struct http_server *server, struct MHD_
     return connection;
 }
 
-static void connection_free(struct connection *connection)
+static void connection_free(struct http_connection *connection)
 {
     struct http_server *server = connection->server;
     if (connection->phase == PHASE_LINGERING) {
@@ -78,7 +79,7 @@ static void connection_free(struct connection *connection)
 
 /* Closing a socket with unread input resets it, and the client may never see why it was refused.
  * So a copy of the socket stays open for a while, and what arrives on it is thrown away. */
-static bool linger(struct connection *connection)
+static bool linger(struct http_connection *connection)
 {
     struct http_server *server = connection->server;
     if (!connection->has_unread_input || server->lingering >= LINGERING_MAX)
@@ -101,7 +102,7 @@ void connection_on_change(void *context, struct MHD_Connection *handle, void **s
         *socket_context = connection_new(server, handle);
         return;
     }
-    struct connection *connection = *socket_context;
+    struct http_connection *connection = *socket_context;
     exchange_clear(connection);
     server->connections--;
     server->daemon_has_work = true; /* A daemon that was full listens again on its next run. */
@@ -109,7 +110,7 @@ void connection_on_change(void *context, struct MHD_Connection *handle, void **s
         connection_free(connection);
 }
 
-static void refuse_as_slow(struct connection *connection)
+static void refuse_as_slow(struct http_connection *connection)
 {
     struct exchange *exchange = &connection->exchange;
     struct error err;
@@ -121,23 +122,23 @@ static void refuse_as_slow(struct connection *connection)
 }
 
 /* libmicrohttpd takes this for a hang-up, and cleans up. */
-static void cut_off(struct connection *connection)
+static void shut_down(struct http_connection *connection)
 {
     connection_enter(connection, PHASE_CLOSING);
     shutdown(connection->fd, SHUT_RDWR);
 }
 
-void connection_on_deadline(struct connection *connection)
+void connection_on_deadline(struct http_connection *connection)
 {
     switch (connection->phase) {
     case PHASE_RECEIVING:
         refuse_as_slow(connection);
-        cut_off(connection);
+        shut_down(connection);
         break;
     case PHASE_IDLE:
     case PHASE_ANSWERING:
     case PHASE_CLOSING:
-        cut_off(connection);
+        shut_down(connection);
         break;
     case PHASE_ON_THREAD:
     case PHASE_PARKED:
@@ -149,7 +150,7 @@ void connection_on_deadline(struct connection *connection)
     }
 }
 
-void connection_on_event(struct connection *connection)
+void connection_on_event(struct http_connection *connection)
 {
     if (connection->phase != PHASE_LINGERING) {
         /* A hang-up. It is answered all the same, as the client may have closed only its half. */

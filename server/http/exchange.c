@@ -1,12 +1,12 @@
 #include "adapter.h"
-#include "lakesync/http/head.h"
+#include "lakesync/http/parse.h"
 
 #define BODIES_SIZE_MAX (32 * MIB)
 
 void *exchange_on_target(void *context, const char *target, struct MHD_Connection *handle)
 {
     struct http_server *server = context;
-    struct connection *connection =
+    struct http_connection *connection =
         MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
     struct arena *arena = arena_new();
     connection->exchange = (struct exchange){
@@ -20,14 +20,14 @@ void *exchange_on_target(void *context, const char *target, struct MHD_Connectio
     return connection;
 }
 
-void exchange_shed(struct connection *connection)
+void exchange_release_memory(struct http_connection *connection)
 {
     struct exchange *exchange = &connection->exchange;
     connection->server->bodies_size -= exchange->body.size;
     arena_free(exchange->request.arena);
     exchange->body = (struct buffer){0};
     exchange->response = (struct http_response){0};
-    exchange->doubt = NULL;
+    exchange->auth_error = NULL;
     exchange->request.arena = NULL;
     exchange->request.query = exchange->request.headers = (struct headers){0};
     exchange->request.body = "";
@@ -40,11 +40,11 @@ void exchange_refuse(struct exchange *exchange, const struct error *err)
     respond_error(&exchange->request, &exchange->response, err);
 }
 
-void exchange_clear(struct connection *connection)
+void exchange_clear(struct http_connection *connection)
 {
     if (!connection->exchange.target)
         return;
-    exchange_shed(connection);
+    exchange_release_memory(connection);
     arena_free(connection->exchange.wait.arena);
     connection->exchange = (struct exchange){0};
     connection->server->exchanges--;
@@ -77,30 +77,31 @@ static bool check_size(const struct route *route, size_t size, struct error *err
 }
 
 /* Finds the route and the caller, or sets a refusal as the response. */
-static void admit(struct connection *connection, size_t declared_size)
+static void route_and_authenticate(struct http_connection *connection, size_t declared_size)
 {
     const struct http_server *server = connection->server;
     struct exchange *exchange = &connection->exchange;
     struct http_request *request = &exchange->request;
     request->base_url = server->settings.public_url;
     if (!request->base_url)
-        request->base_url = head_base_url(request, server->address);
+        request->base_url = http_base_url(request, server->address);
     exchange->route = router_find(&server->settings.routes, request, &exchange->response);
     struct error err;
-    if (exchange->route &&
-        !(gate_admit(connection, &err) && check_size(exchange->route, declared_size, &err)))
+    if (exchange->route && !(authenticate_request(connection, &err) &&
+                             check_size(exchange->route, declared_size, &err)))
         respond_error(request, &exchange->response, &err);
 }
 
-static enum MHD_Result answer(struct connection *connection)
+static enum MHD_Result answer(struct http_connection *connection)
 {
     connection_enter(connection, PHASE_ANSWERING);
     return answer_queue(connection);
 }
 
-/* An answer given here costs the connection, so it is given only to keep a body out. */
-static enum MHD_Result on_head(struct connection *connection, const char *method,
-                               const char *version)
+/* libmicrohttpd closes the connection after an answer that is queued this early. So a refusal waits
+ * for the end of the request, unless it is malformed or a body would have to be read first. */
+static enum MHD_Result on_headers(struct http_connection *connection, const char *method,
+                                  const char *version)
 {
     struct exchange *exchange = &connection->exchange;
     struct http_request *request = &exchange->request;
@@ -111,12 +112,12 @@ static enum MHD_Result on_head(struct connection *connection, const char *method
     struct framing framing;
     struct error err;
     bool is_http_1_0 = text_equal(version, MHD_HTTP_VERSION_1_0);
-    if (!head_read_framing(&request->headers, is_http_1_0, &framing, &err) ||
-        !head_read_target(request, exchange->target, &err)) {
+    if (!http_parse_framing(&request->headers, is_http_1_0, &framing, &err) ||
+        !http_parse_target(request, exchange->target, &err)) {
         respond_error(request, &exchange->response, &err);
         return answer(connection);
     }
-    admit(connection, framing.declared_size);
+    route_and_authenticate(connection, framing.declared_size);
     bool has_body = framing.is_chunked || framing.declared_size > 0;
     return has_body && exchange->response.status != 0 ? answer(connection) : MHD_YES;
 }
@@ -128,7 +129,7 @@ static bool check_room(const struct http_server *server, size_t size, struct err
     return true;
 }
 
-static enum MHD_Result on_upload(struct connection *connection, const char *bytes, size_t size)
+static enum MHD_Result on_upload(struct http_connection *connection, const char *bytes, size_t size)
 {
     struct exchange *exchange = &connection->exchange;
     struct error err;
@@ -145,7 +146,7 @@ static enum MHD_Result on_upload(struct connection *connection, const char *byte
     return MHD_YES;
 }
 
-static enum MHD_Result on_whole_request(struct connection *connection)
+static enum MHD_Result on_whole_request(struct http_connection *connection)
 {
     connection->has_unread_input = false;
     if (connection->exchange.response.status != 0)
@@ -154,19 +155,20 @@ static enum MHD_Result on_whole_request(struct connection *connection)
     return connection->is_suspended ? MHD_YES : answer_queue(connection);
 }
 
-/* Called for the head, for each piece of the body, at its end, and again after a suspension. */
+/* Called after the headers, for each piece of the body, at its end, and again after a suspension.
+ */
 enum MHD_Result exchange_on_progress(void *context, struct MHD_Connection *handle, const char *path,
                                      const char *method, const char *version, const char *upload,
                                      size_t *upload_size, void **request_context)
 {
     (void)context, (void)handle, (void)path;
-    struct connection *connection = *request_context;
+    struct http_connection *connection = *request_context;
     if (connection->phase == PHASE_CLOSING)
         return MHD_NO;
     if (connection->phase == PHASE_ANSWERING)
         return answer_queue(connection);
     if (!connection->exchange.method)
-        return on_head(connection, method, version);
+        return on_headers(connection, method, version);
     size_t size = *upload_size;
     *upload_size = 0;
     return size > 0 ? on_upload(connection, upload, size) : on_whole_request(connection);

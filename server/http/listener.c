@@ -73,7 +73,7 @@ int listener_open(struct arena *arena, const struct listen_address *listen_on,
     return fd;
 }
 
-size_t listener_make_room(void)
+size_t listener_raise_file_limit(void)
 {
     const rlim_t wanted = CONNECTIONS_MAX + OTHER_FILES_MAX;
     struct rlimit limit = {0};

@@ -2,7 +2,7 @@
 
 #include "lakesync/base/text.h"
 #include "lakesync/base/url.h"
-#include "lakesync/http/head.h"
+#include "lakesync/http/parse.h"
 
 /* SCHEME://HOST[:PORT] of a URL, as a browser would write it. NULL if it is no URL. */
 static const char *origin_of(struct arena *arena, const char *text)
@@ -19,8 +19,8 @@ static bool is_own_origin(const struct http_request *request, const char *origin
 {
     struct arena *arena = request->arena;
     const char *host = text_or(headers_get(&request->headers, "Host"), "");
-    /* A proxy may have ended TLS without a word, so https is always believed. */
-    const char *const own_urls[] = {public_url, head_base_url(request, ""),
+    /* A proxy may terminate TLS and send no X-Forwarded-Proto, so https://HOST always counts. */
+    const char *const own_urls[] = {public_url, http_base_url(request, ""),
                                     text_format(arena, "https://%s", host)};
     for (size_t i = 0; i < COUNT_OF(own_urls); i++)
         if (text_equal_nocase(origin, origin_of(arena, own_urls[i])))

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "adapter.h"
-#include "inbox.h"
 #include "lakesync/base/log.h"
 #include "lakesync/base/time.h"
+#include "wakeup_queue.h"
 
 #define STOP_GRACE_MS (3 * SECOND_MS)
 /* Each connection holds this much, and its headers must fit: an Entra token can take 10 KB. */
@@ -18,7 +18,7 @@
 enum {
     THREADS_MAX = 64,
     EVENTS_MAX = 256,
-    CROWD_SIZE = 256, /* Connections whose memory is worth giving back. */
+    TRIM_PEAK_MIN = 256, /* A peak of this many connections is worth a malloc_trim. */
 };
 
 /* Decoding before routing would turn %2F into a slash, and cut the path at %00. */
@@ -28,8 +28,8 @@ static size_t keep_escapes(void *context, struct MHD_Connection *handle, char *t
     return strlen(text);
 }
 
-/* Without a thread of its own: libmicrohttpd's loop stalls when a multiple of 128 sockets is
- * ready. Its time-out counts only silence, so the deadlines are ours too. */
+/* We run the event loop, because libmicrohttpd's own stalls when a multiple of 128 sockets is
+ * ready. We also keep the deadlines, because its time-out restarts with every byte. */
 static struct MHD_Daemon *start_daemon(struct http_server *server, int owned_listen_fd)
 {
     /* clang-format off */
@@ -46,7 +46,7 @@ static struct MHD_Daemon *start_daemon(struct http_server *server, int owned_lis
     /* clang-format on */
 }
 
-/* An event's pointer is the daemon, the inbox, a connection, or the server for a stop. */
+/* An event's pointer is the daemon, the wakeup queue, a connection, or the server for a stop. */
 static bool watch(struct http_server *server, int fd, uint32_t flags, void *source)
 {
     struct epoll_event event = {.events = EPOLLIN | flags, .data.ptr = source};
@@ -59,12 +59,12 @@ static bool start(struct http_server *server, struct error *err)
     if (listen_fd < 0)
         return false;
     server->daemon = start_daemon(server, listen_fd);
-    server->inbox = inbox_open();
+    server->wakeups = wakeup_queue_open();
     server->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     const union MHD_DaemonInfo *info =
         server->daemon ? MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD) : NULL;
-    if (!info || !server->inbox || !watch(server, info->epoll_fd, 0, server->daemon) ||
-        !watch(server, inbox_fd(server->inbox), 0, server->inbox))
+    if (!info || !server->wakeups || !watch(server, info->epoll_fd, 0, server->daemon) ||
+        !watch(server, wakeup_queue_fd(server->wakeups), 0, server->wakeups))
         return FAIL(err, ERROR_OVERLOADED, "Cannot start the HTTP server: %s.", strerror(errno));
     return true;
 }
@@ -78,7 +78,7 @@ struct http_server *http_server_open(const struct http_settings *settings, struc
     server->epoll_fd = -1;
     server->threads = threads_new(THREADS_MAX);
     server->timers.arena = arena;
-    server->connections_max = listener_make_room();
+    server->connections_max = listener_raise_file_limit();
     if (start(server, err))
         return server;
     http_server_close(server);
@@ -92,34 +92,35 @@ const char *http_server_address(const struct http_server *server)
 
 void http_server_notify(struct http_server *server, const char *key)
 {
-    inbox_post_key(server->inbox, key);
+    wakeup_queue_post_key(server->wakeups, key);
 }
 
-static void read_mail(struct http_server *server)
+static void handle_wakeups(struct http_server *server)
 {
-    struct mail mail = inbox_take(server->inbox);
-    if (mail.is_for_every_key)
+    struct wakeups wakeups = wakeup_queue_take(server->wakeups);
+    if (wakeups.is_for_every_key)
         waiters_visit(&server->waiters, NULL, dispatch_wake);
     else
-        EACH(key, &mail.keys)
+        EACH(key, &wakeups.keys)
             waiters_visit(&server->waiters, *key, dispatch_wake);
-    EACH(connection, &mail.returned)
+    EACH(connection, &wakeups.returned)
         dispatch_on_return(*connection);
-    arena_free(mail.arena);
+    arena_free(wakeups.arena);
 }
 
-/* Each may build an answer, which takes memory until the daemon has sent it. */
+/* Handles one batch only, since each timer may build an answer that stays in memory until sent. */
 static void expire_some_timers(struct http_server *server, int64_t now_ms)
 {
-    struct connection *connection = NULL;
+    struct http_connection *connection = NULL;
     for (int i = 0; i < EVENTS_MAX && (connection = timers_take_due(&server->timers, now_ms)); i++)
         connection_on_deadline(connection);
 }
 
-/* The allocator would keep the memory of a crowd that has left. */
-static void give_back_memory(struct http_server *server)
+/* After a peak of connections, glibc keeps the freed memory unless it is told to release it. */
+static void trim_memory(struct http_server *server)
 {
-    if (server->connections_peak < CROWD_SIZE || server->connections > server->connections_peak / 4)
+    if (server->connections_peak < TRIM_PEAK_MIN ||
+        server->connections > server->connections_peak / 4)
         return;
     server->connections_peak = server->connections;
 #ifdef __GLIBC__
@@ -139,26 +140,26 @@ static int sleep_ms(struct http_server *server, int64_t until_ms)
 
 /* Sleeps until something happens, and deals with it. Events come first, because the later steps
  * may unsubscribe or free the connections that they point to. */
-static void turn(struct http_server *server, int64_t until_ms)
+static void run_once(struct http_server *server, int64_t until_ms)
 {
     struct epoll_event events[EVENTS_MAX];
     int count = epoll_wait(server->epoll_fd, events, EVENTS_MAX, sleep_ms(server, until_ms));
-    bool has_mail = false;
+    bool has_wakeups = false;
     for (int i = 0; i < count; i++) {
         void *source = events[i].data.ptr;
         if (source == server)
             server->is_stopping = true;
-        else if (source == server->inbox)
-            has_mail = true;
+        else if (source == server->wakeups)
+            has_wakeups = true;
         else if (source != server->daemon)
             connection_on_event(source);
     }
-    if (has_mail)
-        read_mail(server);
+    if (has_wakeups)
+        handle_wakeups(server);
     expire_some_timers(server, monotonic_ms());
     server->daemon_has_work = false;
     MHD_run(server->daemon);
-    give_back_memory(server);
+    trim_memory(server);
 }
 
 void http_server_run(struct http_server *server, int stop_fd)
@@ -168,7 +169,7 @@ void http_server_run(struct http_server *server, int stop_fd)
         return;
     }
     while (!server->is_stopping)
-        turn(server, TIME_NEVER);
+        run_once(server, TIME_NEVER);
 
     int listen_fd = MHD_quiesce_daemon(server->daemon);
     if (listen_fd >= 0)
@@ -176,7 +177,7 @@ void http_server_run(struct http_server *server, int stop_fd)
     waiters_visit(&server->waiters, NULL, dispatch_end_wait);
     int64_t until_ms = monotonic_ms() + STOP_GRACE_MS;
     while (server->exchanges > 0 && monotonic_ms() < until_ms)
-        turn(server, until_ms);
+        run_once(server, until_ms);
 }
 
 void http_server_close(struct http_server *server)
@@ -187,13 +188,13 @@ void http_server_close(struct http_server *server)
      * whose handler is on a thread can be. */
     server->is_closing = true;
     while (server->suspended > 0)
-        turn(server, TIME_NEVER);
+        run_once(server, TIME_NEVER);
     threads_free(server->threads);
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
     while (server->lingering > 0)
         expire_some_timers(server, TIME_NEVER);
-    inbox_close(server->inbox);
+    wakeup_queue_close(server->wakeups);
     if (server->epoll_fd >= 0)
         close(server->epoll_fd);
     arena_free(server->arena);

@@ -2,52 +2,52 @@
 
 #include "lakesync/base/time.h"
 
-static int64_t due_at_ms_of(const struct timers *timers, size_t place)
+static int64_t due_at_ms_of(const struct timers *timers, size_t position)
 {
-    return place <= timers->count ? timers->items[place - 1]->due_at_ms : TIME_NEVER;
+    return position <= timers->count ? timers->items[position - 1]->due_at_ms : TIME_NEVER;
 }
 
-static void put(struct timers *timers, struct timer *timer, size_t place)
+static void put(struct timers *timers, struct timer *timer, size_t position)
 {
-    timers->items[place - 1] = timer;
-    timer->place = place;
+    timers->items[position - 1] = timer;
+    timer->position = position;
 }
 
-/* Puts a timer into the hole at `place`, after moving the hole to where the timer belongs. */
-static void settle(struct timers *timers, struct timer *timer, size_t place)
+/* Restores the heap order, with `timer` starting from `position`. */
+static void sift(struct timers *timers, struct timer *timer, size_t position)
 {
-    for (; place > 1 && due_at_ms_of(timers, place / 2) > timer->due_at_ms; place /= 2)
-        put(timers, timers->items[place / 2 - 1], place);
+    for (; position > 1 && due_at_ms_of(timers, position / 2) > timer->due_at_ms; position /= 2)
+        put(timers, timers->items[position / 2 - 1], position);
     for (;;) {
-        size_t child = 2 * place;
+        size_t child = 2 * position;
         if (due_at_ms_of(timers, child + 1) < due_at_ms_of(timers, child))
             child++;
         if (due_at_ms_of(timers, child) >= timer->due_at_ms)
             break;
-        put(timers, timers->items[child - 1], place);
-        place = child;
+        put(timers, timers->items[child - 1], position);
+        position = child;
     }
-    put(timers, timer, place);
+    put(timers, timer, position);
 }
 
 void timers_set(struct timers *timers, struct timer *timer, int64_t due_at_ms)
 {
-    if (timer->place == 0) {
+    if (timer->position == 0) {
         LIST_ADD(timers->arena, timers, timer);
-        timer->place = timers->count;
+        timer->position = timers->count;
     }
     timer->due_at_ms = due_at_ms;
-    settle(timers, timer, timer->place);
+    sift(timers, timer, timer->position);
 }
 
 void timers_cancel(struct timers *timers, struct timer *timer)
 {
-    if (timer->place == 0)
+    if (timer->position == 0)
         return;
     struct timer *last = timers->items[--timers->count];
     if (last != timer)
-        settle(timers, last, timer->place);
-    timer->place = 0;
+        sift(timers, last, timer->position);
+    timer->position = 0;
 }
 
 int64_t timers_next_at_ms(const struct timers *timers)

@@ -53,7 +53,7 @@
 #define ERROR_AS_ENUM(name, code, status, hint) name,
 enum error_code { ERROR_NONE, ERROR_CODES(ERROR_AS_ENUM) };
 
-/* What a failed call deserves next. */
+/* Whether and how a failed call is tried again. */
 enum fault {
     FAULT_LASTING,   /* Give up now. */
     FAULT_BUSY,      /* Locked or not ready: back off until the deadline. */
@@ -69,7 +69,7 @@ enum fault {
 struct error {
     enum error_code code;
     enum fault fault;
-    int64_t retry_at_ms; /* Not before this time; 0 if there is no such word. */
+    int64_t retry_at_ms; /* Not before this time; 0 if none was given. */
     const char *hint;    /* What to do. Static text. */
     char cause[64];      /* The other side's own code, such as LockConflict, or empty. */
     char request_id[48]; /* The other side's id for the call, or empty. */

@@ -17,4 +17,4 @@ bool log_is_on(enum log_level level);
     (log_is_on(level) ? log_write(level, (const char *const[]){__VA_ARGS__, NULL}) : (void)0)
 
 /* For LOG: the message, then names and values in turn, up to a NULL name. */
-void log_write(enum log_level level, const char *const *words);
+void log_write(enum log_level level, const char *const *strings);

@@ -40,7 +40,7 @@ struct shape {
         sizeof(type), fields, COUNT_OF(fields) \
     }
 
-/* For a member whose C type says it all. */
+/* Describes a member whose field_type follows from its C type. */
 #define FIELD(name, type, member) \
     {                             \
         name, \

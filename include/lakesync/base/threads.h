@@ -1,4 +1,4 @@
-/* A pool of threads that are spawned as needed, up to a limit, and leave when long idle. */
+/* A pool of threads that are spawned as needed, up to a limit, and exit when long idle. */
 #pragma once
 #include "lakesync/base/common.h"
 
@@ -9,7 +9,7 @@ struct work_item {
     struct work_item *next;
 };
 
-/* What to call when something that nobody waits for is done. */
+/* A callback for the end of asynchronous work. */
 struct continuation {
     void (*run)(void *context);
     void *context;
@@ -18,7 +18,7 @@ struct continuation {
 struct threads;
 
 MUST_USE struct threads *threads_new(size_t count_max);
-/* Runs what was submitted to its end first. */
+/* Waits until every submitted work item has run. */
 void threads_free(struct threads *threads);
 
 /* Work items start in order. The submitter bounds how many it has under way. */

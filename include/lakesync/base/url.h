@@ -11,7 +11,7 @@ struct url {
 
 /* An absolute http or https URL without a user name or password. */
 MUST_USE bool url_parse(struct arena *arena, const char *text, struct url *out);
-/* Whether a secret may travel to it: https, or http on loopback. */
+/* Whether a secret may be sent to it: https, or http on loopback. */
 bool url_is_private(const struct url *url);
 
 /* localhost, 127.0.0.0/8 or [::1]. */

@@ -9,7 +9,7 @@ struct claim_rules {
     const char *authority_url; /* AZURE_AUTHORITY_HOST, without a final slash */
 };
 
-/* Whom a token speaks for. */
+/* The user or application that a token was issued to. */
 struct principal {
     const char *object_id; /* A plain GUID. */
     struct texts roles;

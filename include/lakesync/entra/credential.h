@@ -11,7 +11,7 @@ struct sign_in {
     const char *scope;
 };
 
-/* Settles `auto`, and checks the credential's variables and files. */
+/* Chooses a kind if the setting is `auto`, and checks the credential's variables and files. */
 MUST_USE bool credential_choose(const struct credential_settings *settings,
                                 enum credential_kind *out_kind, struct error *err);
 

@@ -2,7 +2,7 @@
 #pragma once
 #include "lakesync/base/transport.h"
 
-/* Whoever was asked for a token. */
+/* The source of a token: Entra, a managed identity or the Azure CLI. */
 struct issuer {
     const char *name;   /* As the subject of a sentence. */
     const char *hint;   /* For a lasting refusal without a known AADSTS code. Static text. */
@@ -14,9 +14,9 @@ struct issuer {
 bool refusal_from_reply(struct arena *arena, const struct issuer *issuer, const struct reply *reply,
                         int64_t now_ms, struct error *err);
 
-/* A lasting error from the issuer's own words, which may hold an AADSTS code. Always false. */
-bool refusal_from_words(struct arena *arena, const struct issuer *issuer, const char *words,
-                        struct error *err);
+/* A lasting error from the issuer's error text, which may hold an AADSTS code. Always false. */
+bool refusal_from_text(struct arena *arena, const struct issuer *issuer, const char *error_text,
+                       struct error *err);
 
-/* Hides a secret, which is not empty, and also the pieces of it that a shortened echo leaves. */
-const char *refusal_scrub(struct arena *arena, const char *text, const char *secret);
+/* Hides `secret`, which must not be empty, and any part of it that is 12 bytes or longer. */
+const char *refusal_redact(struct arena *arena, const char *text, const char *secret);

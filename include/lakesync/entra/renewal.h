@@ -9,10 +9,10 @@
 struct renewal {
     int64_t expires_at_ms;
     int64_t due_at_ms;
-    int64_t futile_until_ms; /* The issuer just repeated itself: asking sooner gains nothing. */
+    int64_t no_renewal_before_ms; /* Set when a renewal gave the same token again. */
 };
 
-/* For a token that has just come. `expires_at_ms` is the issuer's word, or 0. */
+/* For a token that has just come. `expires_at_ms` is what the issuer said, or 0. */
 struct renewal renewal_after_grant(int64_t expires_at_ms, bool is_same_token, int64_t now_ms);
 struct renewal renewal_after_failure(struct renewal renewal, int64_t now_ms);
 /* For a token that was refused where it was used. */

@@ -48,6 +48,6 @@ void callers_free(struct callers *callers);
 bool callers_trust_loopback(const struct callers *callers);
 
 /* The caller that a request's credential proves. It lives as long as `callers`. Else NULL and the
- * refusal; FAULT_BUSY means: ask again where the request may block. From any thread. */
+ * error. On FAULT_BUSY, call it again with `may_block` set. Safe from any thread. */
 const struct caller *callers_identify(const struct callers *callers,
                                       const struct http_request *request, struct error *err);

@@ -22,11 +22,11 @@ struct http_request {
     /* False on the HTTP thread. A handler that would block sets `needs_thread` and returns. */
     bool may_block;
 
-    void *detour_state; /* Set for the handler that follows a detour. */
+    void *async_state; /* The `state` of struct http_async, for its handler. */
 
     /* Set when a parked request is resumed; its query, headers and body are gone by then. */
     const char *wait_key;
-    const char *wait_note;
+    const char *wait_context;
     bool wait_is_over; /* Time is up, or the server is stopping or full: answer now. */
 };
 
@@ -40,21 +40,21 @@ typedef void http_handler(const struct http_request *request, struct http_respon
  * thread. It must answer once `wait_is_over`. */
 struct http_wait {
     const char *key;
-    const char *note; /* Whatever `resume` needs to know. Copied. May be NULL. */
+    const char *context; /* Whatever `resume` needs to know. Copied. May be NULL. */
     int64_t duration_ms;
     http_handler *resume;
 };
 
-/* Leaves a request to something that holds no thread. The server calls `start`, which must see to
- * it that `back` is called once, and then goes on with `handler`. Not for a handler that may block.
- */
-struct http_detour {
-    void (*start)(void *state, struct continuation back);
+/* Suspends a request during asynchronous work, without holding a thread. The server calls `start`,
+ * which must have `done` called exactly once, and then calls `handler`. Only for a request whose
+ * `may_block` is false. */
+struct http_async {
+    void (*start)(void *state, struct continuation done);
     void *state;
     http_handler *handler;
 };
 
-/* A handler gets it zeroed, and sets one of: a status, `needs_thread`, `detour` or `wait`. */
+/* A handler gets it zeroed, and sets one of: a status, `needs_thread`, `async` or `wait`. */
 struct http_response {
     int status;
     const char *content_type;
@@ -63,7 +63,7 @@ struct http_response {
     size_t body_size;
 
     bool needs_thread; /* Call the same handler again, on a thread where it may block. */
-    struct http_detour detour;
+    struct http_async async;
     struct http_wait wait;
 };
 

@@ -7,7 +7,7 @@
 MUST_USE bool origin_check_sender(const struct http_request *request, const char *public_url,
                                   struct error *err);
 
-/* For a service that trusts whoever reaches loopback. A page can point its own name there and so
- * pass for the same origin, but that name then shows in Host. */
+/* Stops DNS rebinding against a service that needs no credential on loopback: Host must be a
+ * loopback name or the host of `public_url`. */
 MUST_USE bool origin_check_host(const struct http_request *request, const char *public_url,
                                 struct error *err);

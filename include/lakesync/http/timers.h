@@ -6,7 +6,7 @@
 struct timer {
     void *owner;
     int64_t due_at_ms;
-    size_t place; /* In the heap, counted from 1; 0 while it is not set. */
+    size_t position; /* In the heap, counted from 1; 0 while it is not set. */
 };
 
 /* Start with {.arena = arena}. */

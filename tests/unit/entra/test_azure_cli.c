@@ -83,10 +83,10 @@ static void output_that_is_no_token_is_not_quoted(void **state)
 
 static void a_program_that_passes_a_limit_is_ended(void **state)
 {
-    assert_int_equal(run(*state, "/bin/sleep 600", 20).end, SUBPROCESS_TOO_SLOW);
-    assert_int_equal(run(*state, "exec >&- 2>&-; /bin/sleep 600", 50).end, SUBPROCESS_TOO_SLOW);
+    assert_int_equal(run(*state, "/bin/sleep 600", 20).end, SUBPROCESS_TIMED_OUT);
+    assert_int_equal(run(*state, "exec >&- 2>&-; /bin/sleep 600", 50).end, SUBPROCESS_TIMED_OUT);
     assert_int_equal(run(*state, "while :; do echo more >&2; done", MINUTE_MS).end,
-                     SUBPROCESS_TOO_TALKATIVE);
+                     SUBPROCESS_OUTPUT_TOO_LARGE);
 }
 
 static void a_program_does_not_inherit_blocked_or_ignored_signals(void **state)

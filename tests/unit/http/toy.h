@@ -53,7 +53,7 @@ static inline void toy_block(const struct http_request *request, struct http_res
 static inline void toy_resume(const struct http_request *request, struct http_response *response)
 {
     struct toy *toy = request->app;
-    if (text_equal(request->wait_note, "thread") && !request->may_block) {
+    if (text_equal(request->wait_context, "thread") && !request->may_block) {
         response->needs_thread = true;
         return;
     }

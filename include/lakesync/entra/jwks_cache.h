@@ -7,15 +7,16 @@
 #include "lakesync/base/transport.h"
 #include "lakesync/entra/jwt.h"
 
-struct keyring;
+struct jwks_cache;
 
 /* Calls nobody yet. The transport and the clock must outlive the result. */
-MUST_USE struct keyring *keyring_new(const char *authority_url, const char *tenant_id,
-                                     const struct transport *transport, const struct clock *clock);
-void keyring_free(struct keyring *keyring);
+MUST_USE struct jwks_cache *jwks_cache_new(const char *authority_url, const char *tenant_id,
+                                           const struct transport *transport,
+                                           const struct clock *clock);
+void jwks_cache_free(struct jwks_cache *cache);
 
 /* Copies the key of this id into the arena. Fails with ERROR_UNAUTHORIZED if the tenant has no such
- * key, with FAULT_PASSING if Entra could not be asked, and with FAULT_BUSY if the answer takes a
+ * key, with FAULT_PASSING if Entra could not be asked, and with FAULT_BUSY if it would have to
  * fetch and `may_block` is false. */
-MUST_USE bool keyring_find(struct keyring *keyring, struct arena *arena, const char *id,
-                           bool may_block, struct jwk *out, struct error *err);
+MUST_USE bool jwks_cache_find(struct jwks_cache *cache, struct arena *arena, const char *id,
+                              bool may_block, struct jwk *out, struct error *err);

@@ -1,5 +1,5 @@
 #include "lakesync/base/text.h"
-#include "lakesync/entra/keyring.h"
+#include "lakesync/entra/jwks_cache.h"
 #include "unit/unit.h"
 
 #define TENANT "7e4a4700-0000-4000-8000-000000000001"
@@ -8,7 +8,7 @@ struct authority {
     struct arena *arena;
     struct transport transport;
     struct clock clock;
-    struct keyring *keyring;
+    struct jwks_cache *cache;
     const char *key_id; /* NULL while it is down. */
     int64_t now_ms;
     int fetches;
@@ -39,24 +39,24 @@ static int64_t now_ms(void *self)
     return ((struct authority *)self)->now_ms;
 }
 
-static void release(void *keyring)
+static void release(void *cache)
 {
-    keyring_free(keyring);
+    jwks_cache_free(cache);
 }
 
 static struct authority *authority_new(struct arena *arena, const char *key_id)
 {
     struct authority *self = arena_alloc(arena, sizeof *self);
     *self = (struct authority){arena, {answer, self}, {now_ms, self}, NULL, key_id, DAY_MS};
-    self->keyring = keyring_new("https://entra.test", TENANT, &self->transport, &self->clock);
-    arena_defer(arena, release, self->keyring);
+    self->cache = jwks_cache_new("https://entra.test", TENANT, &self->transport, &self->clock);
+    arena_defer(arena, release, self->cache);
     return self;
 }
 
 static bool find(struct authority *self, const char *id, bool may_block)
 {
     struct jwk key;
-    return keyring_find(self->keyring, self->arena, id, may_block, &key, &self->err);
+    return jwks_cache_find(self->cache, self->arena, id, may_block, &key, &self->err);
 }
 
 static void only_a_thread_that_may_block_fetches(void **state)

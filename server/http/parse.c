@@ -1,4 +1,4 @@
-#include "lakesync/http/head.h"
+#include "lakesync/http/parse.h"
 
 #include <string.h>
 
@@ -15,7 +15,7 @@ static const char *decode(struct arena *arena, const char *text)
     return decoded && utf8_valid_size(decoded, strlen(decoded)) == strlen(decoded) ? decoded : NULL;
 }
 
-static void tidy_slashes(char *path)
+static void normalize_slashes(char *path)
 {
     char *end = path + 1;
     for (const char *at = end; *at; at++)
@@ -43,7 +43,7 @@ static bool read_query(struct http_request *request, char *query, struct error *
     return true;
 }
 
-bool head_read_target(struct http_request *request, const char *target, struct error *err)
+bool http_parse_target(struct http_request *request, const char *target, struct error *err)
 {
     char *query = text_copy(request->arena, target);
     char *path = strsep(&query, "?");
@@ -53,7 +53,7 @@ bool head_read_target(struct http_request *request, const char *target, struct e
     if (!decoded || text_has_control(decoded))
         return FAIL(err, ERROR_INVALID_REQUEST,
                     "The path has a control character, or is not percent-encoded UTF-8.");
-    tidy_slashes(path);
+    normalize_slashes(path);
     request->path = path;
     return !query || read_query(request, query, err);
 }
@@ -88,8 +88,8 @@ static bool check_names(const struct headers *headers, struct error *err)
     return true;
 }
 
-bool head_read_framing(const struct headers *headers, bool is_http_1_0, struct framing *out,
-                       struct error *err)
+bool http_parse_framing(const struct headers *headers, bool is_http_1_0, struct framing *out,
+                        struct error *err)
 {
     if (!check_names(headers, err))
         return false;
@@ -112,7 +112,7 @@ bool head_read_framing(const struct headers *headers, bool is_http_1_0, struct f
     return true;
 }
 
-const char *head_base_url(const struct http_request *request, const char *own_address)
+const char *http_base_url(const struct http_request *request, const char *own_address)
 {
     /* Each proxy adds to the list, so the first entry is what the caller used. */
     struct texts schemes =

@@ -1,5 +1,5 @@
 #include "lakesync/base/text.h"
-#include "lakesync/http/head.h"
+#include "lakesync/http/parse.h"
 #include "unit/unit.h"
 
 static struct headers headers_of(struct arena *arena, const char *lines)
@@ -23,7 +23,7 @@ static void slashes_are_tidied_and_escapes_are_kept(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct http_request request = {.arena = *state};
         struct error err;
-        assert_true(head_read_target(&request, cases[i][0], &err));
+        assert_true(http_parse_target(&request, cases[i][0], &err));
         assert_string_equal(request.path, cases[i][1]);
     }
 }
@@ -33,7 +33,7 @@ static void the_query_is_decoded_once(void **state)
     struct http_request request = {.arena = *state};
     struct error err;
 
-    assert_true(head_read_target(&request, "/?a=1+2%2B3&&flag&%62=%2541%26=", &err));
+    assert_true(http_parse_target(&request, "/?a=1+2%2B3&&flag&%62=%2541%26=", &err));
 
     assert_int_equal(request.query.count, 3);
     assert_string_equal(headers_get(&request.query, "a"), "1 2+3");
@@ -48,7 +48,7 @@ static void a_malformed_target_is_refused(void **state)
     for (size_t i = 0; i < COUNT_OF(targets); i++) {
         struct http_request request = {.arena = *state};
         struct error err;
-        assert_false(head_read_target(&request, targets[i], &err));
+        assert_false(http_parse_target(&request, targets[i], &err));
         assert_int_equal(err.code, ERROR_INVALID_REQUEST);
     }
 }
@@ -60,13 +60,13 @@ static void plain_framing_is_read(void **state)
     struct framing framing;
     struct error err;
 
-    assert_true(head_read_framing(&sized, false, &framing, &err));
+    assert_true(http_parse_framing(&sized, false, &framing, &err));
     assert_int_equal(framing.declared_size, 12);
     assert_false(framing.is_chunked);
-    assert_true(head_read_framing(&chunked, false, &framing, &err));
+    assert_true(http_parse_framing(&chunked, false, &framing, &err));
     assert_true(framing.is_chunked);
-    assert_false(head_read_framing(&chunked, true, &framing, &err));
-    assert_true(head_read_framing(&(struct headers){0}, true, &framing, &err));
+    assert_false(http_parse_framing(&chunked, true, &framing, &err));
+    assert_true(http_parse_framing(&(struct headers){0}, true, &framing, &err));
 }
 
 static void ambiguous_headers_are_refused(void **state)
@@ -88,7 +88,7 @@ static void ambiguous_headers_are_refused(void **state)
         struct headers headers = headers_of(*state, cases[i][0]);
         struct framing framing;
         struct error err;
-        assert_false(head_read_framing(&headers, false, &framing, &err));
+        assert_false(http_parse_framing(&headers, false, &framing, &err));
         assert_contains(err.message, cases[i][1]);
     }
 }
@@ -115,7 +115,7 @@ static void the_base_url_follows_the_host_and_the_first_proxy(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct http_request request = {.arena = *state, .headers = headers_of(*state, cases[i][0])};
-        assert_string_equal(head_base_url(&request, "own:2"), cases[i][1]);
+        assert_string_equal(http_base_url(&request, "own:2"), cases[i][1]);
     }
 }
 

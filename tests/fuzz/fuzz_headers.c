@@ -3,8 +3,8 @@
 #include "lakesync/base/encoding.h"
 #include "lakesync/handlers/support.h"
 #include "lakesync/http/callers.h"
-#include "lakesync/http/head.h"
 #include "lakesync/http/origin.h"
+#include "lakesync/http/parse.h"
 
 #define KEY "key-0123456789abcdef"
 
@@ -62,13 +62,13 @@ void fuzz(struct arena *arena, char *input, size_t size)
     bool is_http_1_0 = input != NULL;
     struct framing framing;
     struct error err;
-    if (!head_read_framing(&request.headers, is_http_1_0, &framing, &err) ||
-        !head_read_target(&request, target, &err)) {
+    if (!http_parse_framing(&request.headers, is_http_1_0, &framing, &err) ||
+        !http_parse_target(&request, target, &err)) {
         assert_presentable(&err);
         return;
     }
     assert(!(framing.is_chunked && framing.declared_size > 0));
-    request.base_url = head_base_url(&request, "127.0.0.1:8080");
+    request.base_url = http_base_url(&request, "127.0.0.1:8080");
     assert(text_is_plain(strstr(request.base_url, "://") + 3, "-._:[]"));
     if (!origin_check_sender(&request, NULL, &err) || !origin_check_host(&request, NULL, &err))
         assert_presentable(&err);

@@ -1,4 +1,4 @@
-#include "lakesync/http/roster.h"
+#include "lakesync/http/caller_config.h"
 
 #include <string.h>
 
@@ -7,7 +7,7 @@
 enum { KEY_LENGTH_MIN = 16, NAME_SIZE_MAX = 64 };
 
 /* These two are in the order of their enums. */
-static const char *const proof_members[] = {"key", "entra_object_id", "entra_role", NULL};
+static const char *const credential_members[] = {"key", "entra_object_id", "entra_role", NULL};
 static const char *const permission_names[] = {"sync", "recreate", "test_tables", "read_all", NULL};
 
 static const struct caller admin = {"admin", ALLOW_EVERYTHING, .any_workspace = true,
@@ -15,16 +15,16 @@ static const struct caller admin = {"admin", ALLOW_EVERYTHING, .any_workspace = 
 
 #define WRONG(err, ...) FAIL(err, ERROR_INVALID_REQUEST, __VA_ARGS__)
 
-const struct caller *roster_find(struct arena *arena, const struct roster *roster,
-                                 enum proof_kind kind, const struct texts *texts)
+const struct caller *caller_config_find(struct arena *arena, const struct caller_config *config,
+                                        enum caller_credential_kind kind, const struct texts *texts)
 {
-    const struct proof *first = NULL;
+    const struct caller_credential *first = NULL;
     EACH(text, texts) {
         struct bytes digest = sha256(arena, bytes_of(*text));
-        EACH(proof, roster)
-            if (digest_equal(digest, proof->digest) && proof->kind == kind &&
-                (!first || proof < first))
-                first = proof;
+        EACH(credential, config)
+            if (digest_equal(digest, credential->digest) && credential->kind == kind &&
+                (!first || credential < first))
+                first = credential;
     }
     return first ? first->caller : NULL;
 }
@@ -42,19 +42,23 @@ static bool check_key(const char *label, const char *key, struct error *err)
     return true;
 }
 
-static bool add_proof(struct arena *arena, struct roster *roster, enum proof_kind kind,
-                      const char *text, const struct caller *caller, struct error *err)
+static bool add_credential(struct arena *arena, struct caller_config *config,
+                           enum caller_credential_kind kind, const char *text,
+                           const struct caller *caller, struct error *err)
 {
-    if (kind == PROOF_KEY && !check_key(caller == &admin ? "LAKESYNC_API_KEY" : "a key", text, err))
+    if (kind == CALLER_KEY &&
+        !check_key(caller == &admin ? "LAKESYNC_API_KEY" : "a key", text, err))
         return false;
-    const char *plain = kind == PROOF_OBJECT_ID ? guid_normalize(arena, text) : text;
+    const char *plain = kind == CALLER_OBJECT_ID ? guid_normalize(arena, text) : text;
     if (!plain)
         return WRONG(err, "entra_object_id must be a GUID");
-    const struct caller *holder = roster_find(arena, roster, kind, &(struct texts){&plain, 1});
+    const struct caller *holder =
+        caller_config_find(arena, config, kind, &(struct texts){&plain, 1});
     if (holder)
-        return WRONG(err, "the same %s is already given to %s", proof_members[kind],
+        return WRONG(err, "the same %s is already given to %s", credential_members[kind],
                      holder == &admin ? "LAKESYNC_API_KEY" : holder->name);
-    LIST_ADD(arena, roster, (struct proof){kind, sha256(arena, bytes_of(plain)), caller});
+    LIST_ADD(arena, config,
+             (struct caller_credential){kind, sha256(arena, bytes_of(plain)), caller});
     return true;
 }
 
@@ -79,7 +83,7 @@ static bool is_wildcard(const struct texts *texts)
     return texts->count == 1 && text_equal(texts->items[0], "*");
 }
 
-/* What is long enough to be a key in the wrong place is never repeated. */
+/* For an error message. Empty if the text is long enough to be a misplaced key. */
 static const char *quoted(struct arena *arena, const char *text)
 {
     return utf8_length(text) < KEY_LENGTH_MIN ? text_format(arena, " \"%s\"", text) : "";
@@ -168,38 +172,39 @@ static bool read_permissions(struct arena *arena, const cJSON *entry, struct cal
     return true;
 }
 
-static bool read_proofs(struct arena *arena, const cJSON *entry, const struct caller *caller,
-                        struct roster *roster, struct error *err)
+static bool read_credentials(struct arena *arena, const cJSON *entry, const struct caller *caller,
+                             struct caller_config *config, struct error *err)
 {
     int kinds_given = 0;
-    for (enum proof_kind kind = PROOF_KEY; kind <= PROOF_ROLE; kind++) {
+    for (enum caller_credential_kind kind = CALLER_KEY; kind <= CALLER_ROLE; kind++) {
         struct texts given;
-        if (!read_list(arena, entry, proof_members[kind], &given, err))
+        if (!read_list(arena, entry, credential_members[kind], &given, err))
             return false;
         kinds_given += given.count > 0;
         EACH(text, &given)
-            if (!add_proof(arena, roster, kind, *text, caller, err))
+            if (!add_credential(arena, config, kind, *text, caller, err))
                 return false;
     }
     return kinds_given == 1 || WRONG(err, "give exactly one of key, entra_object_id, entra_role");
 }
 
 static bool read_entry(struct arena *arena, const cJSON *entry, const char *own_tenant,
-                       struct roster *roster, struct error *err)
+                       struct caller_config *config, struct error *err)
 {
     struct caller *caller = arena_alloc(arena, sizeof *caller);
     return check_members(arena, entry, err) && read_name(entry, caller, err) &&
            read_workspaces(arena, entry, caller, err) &&
            read_tenants(arena, entry, own_tenant, caller, err) &&
            read_permissions(arena, entry, caller, err) &&
-           read_proofs(arena, entry, caller, roster, err);
+           read_credentials(arena, entry, caller, config, err);
 }
 
-bool roster_read(struct arena *arena, const struct caller_settings *settings, struct roster *out,
-                 struct error *err)
+bool caller_config_read(struct arena *arena, const struct caller_settings *settings,
+                        struct caller_config *out, struct error *err)
 {
-    *out = (struct roster){0};
-    if (settings->api_key && !add_proof(arena, out, PROOF_KEY, settings->api_key, &admin, err))
+    *out = (struct caller_config){0};
+    if (settings->api_key &&
+        !add_credential(arena, out, CALLER_KEY, settings->api_key, &admin, err))
         return false;
     if (!settings->list)
         return true;

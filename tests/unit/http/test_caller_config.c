@@ -1,4 +1,4 @@
-#include "lakesync/http/roster.h"
+#include "lakesync/http/caller_config.h"
 #include "unit/unit.h"
 
 #define KEY "a-secret-of-enough-length"
@@ -7,21 +7,22 @@
 #define ENTRY(members) "[{'name':'a','key':'" KEY "'," members "}]"
 
 /* Takes JSON with single quotes. */
-static bool read_list(struct arena *arena, const char *text, struct roster *out, struct error *err)
+static bool read_list(struct arena *arena, const char *text, struct caller_config *out,
+                      struct error *err)
 {
     char *list = text_copy(arena, text);
     for (char *at = strchr(list, '\''); at; at = strchr(at, '\''))
         *at = '"';
     struct caller_settings settings = {ADMIN_KEY, .list = list, .entra.tenant_id = GUID};
-    return roster_read(arena, &settings, out, err);
+    return caller_config_read(arena, &settings, out, err);
 }
 
 static const struct caller *holder_of(struct arena *arena, const char *list, const char *key)
 {
-    struct roster roster;
+    struct caller_config config;
     struct error err;
-    assert_true(read_list(arena, list, &roster, &err));
-    return roster_find(arena, &roster, PROOF_KEY, &(struct texts){&key, 1});
+    assert_true(read_list(arena, list, &config, &err));
+    return caller_config_find(arena, &config, CALLER_KEY, &(struct texts){&key, 1});
 }
 
 static void by_default_a_caller_only_syncs_in_the_own_tenant(void **state)
@@ -70,9 +71,9 @@ static void each_mistake_is_named_without_quoting_a_key(void **state)
         {"[{}]", "name must be"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct roster roster;
+        struct caller_config config;
         struct error err;
-        assert_false(read_list(*state, cases[i][0], &roster, &err));
+        assert_false(read_list(*state, cases[i][0], &config, &err));
         assert_contains(err.message, "LAKESYNC_CALLERS");
         assert_contains(err.message, cases[i][1]);
         assert_null(strstr(err.message, "secret"));
