@@ -12,7 +12,7 @@ static const struct command commands[] = {
      sync_flags_print},
     {"doctor", " [WORKSPACE [LAKEHOUSE]]",
      "Check settings, store, tokens and access step by step, changing nothing.", command_doctor,
-     .on_bad_setting = command_doctor_bad_setting},
+     command_doctor_print_flags, command_doctor_bad_setting},
     {"healthcheck", "", "Exit 0 if the service on LAKESYNC_LISTEN is ready.", command_healthcheck},
 };
 

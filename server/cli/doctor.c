@@ -20,17 +20,23 @@ enum check_id {
     LAKEHOUSE,
     ENDPOINT,
     ONELAKE,
+    SQL_ROUTE,
     CHECK_COUNT
 };
 
 #define NEEDS(id) (1U << (id))
 
+static bool wants_sql(const struct doctor *doctor)
+{
+    return doctor->wants_sql;
+}
+
 static const struct check {
     const char *name;
     doctor_check *run;
     unsigned needs;
-    bool is_of_settings;                                /* Its failure is wrong use. */
-    bool (*is_wanted)(const struct settings *settings); /* NULL for always. */
+    bool is_of_settings;                            /* Its failure is wrong use. */
+    bool (*is_wanted)(const struct doctor *doctor); /* NULL for always. */
 } checks[CHECK_COUNT] = {
     [SETTINGS] = {"settings", doctor_check_settings, .is_of_settings = true},
     [CALLERS] = {"callers", doctor_check_callers, NEEDS(SETTINGS), .is_of_settings = true},
@@ -49,13 +55,15 @@ static const struct check {
     [ENDPOINT] = {"SQL endpoint", doctor_check_endpoint, NEEDS(LAKEHOUSE)},
     [ONELAKE] = {"OneLake", doctor_check_onelake,
                  NEEDS(ONELAKE_TOKEN) | NEEDS(ROLE) | NEEDS(LAKEHOUSE)},
+    [SQL_ROUTE] = {"SQL route", doctor_check_sql, NEEDS(ROLE) | NEEDS(ENDPOINT),
+                   .is_wanted = wants_sql},
 };
 
 static struct finding examine(struct doctor *doctor, enum check_id id,
                               const struct finding *earlier)
 {
     const struct check *check = &checks[id];
-    if (check->is_wanted && !(doctor->settings && check->is_wanted(doctor->settings)))
+    if (check->is_wanted && !(doctor->settings && check->is_wanted(doctor)))
         return (struct finding){MARK_UNWANTED};
     for (enum check_id need = 0; need < id; need++) {
         if (!(check->needs & NEEDS(need)))
@@ -121,12 +129,33 @@ static bool read_operands(struct arena *arena, const struct texts *arguments,
     return true;
 }
 
+static bool take_sql_flag(struct doctor *doctor, struct texts *arguments, struct error *err)
+{
+    struct texts values;
+    if (!flags_take(doctor->arena, arguments, "--sql", true, &values, err))
+        return false;
+    EACH(value, &values) {
+        doctor->wants_sql = text_equal(*value, "true");
+        if (!doctor->wants_sql && !text_equal(*value, "false"))
+            return FAIL(err, ERROR_INVALID_REQUEST, "--sql takes no value, or true or false");
+    }
+    return true;
+}
+
+void command_doctor_print_flags(FILE *out)
+{
+    (void)fputs(
+        "  --sql\n      Also query the SQL endpoint, as verify=sql does. Fabric bills the query.\n",
+        out);
+}
+
 enum exit_code command_doctor(struct arena *arena, const struct settings *settings,
                               struct texts *arguments)
 {
     struct doctor doctor = {arena, settings};
     struct error err;
-    if (!read_operands(arena, arguments, &doctor.target.spec, &err))
+    if (!take_sql_flag(&doctor, arguments, &err) ||
+        !read_operands(arena, arguments, &doctor.target.spec, &err))
         return command_fail(EXIT_WRONG_USE, &err);
     /* The log would only repeat the report. */
     if (settings->log_level != LOG_DEBUG)

@@ -1,6 +1,7 @@
 /* The doctor's checks of what the identity can reach in Fabric, by the look-ups of a sync. */
 #include "lakesync/cli/doctor.h"
 #include "lakesync/onelake/storage.h"
+#include "lakesync/sql/catalog_cache.h"
 #include "lakesync/worker/item_cache.h"
 #include "lakesync/worker/resolve.h"
 
@@ -14,7 +15,7 @@ static struct session session_of(const struct doctor *doctor, enum bucket bucket
     return (struct session){&doctor->runtime.engine, .bucket = bucket};
 }
 
-/* The directory pauses in a long list, and limits the pages in all. */
+/* The item cache pauses in a long list, and limits the pages in all. */
 static bool has_more_pages(const struct error *err)
 {
     return err->fault == FAULT_PACED && err->retry_at_ms == 0;
@@ -138,6 +139,7 @@ struct finding doctor_check_lakehouse(struct doctor *doctor)
     if (!is_ready)
         doctor->endpoint_error = err;
     target->ref.item_id = doctor->lakehouse.id;
+    target->ref.sql_endpoint_id = doctor->lakehouse.sql_endpoint_id;
     return found(doctor->arena, &doctor->lakehouse);
 }
 
@@ -180,4 +182,32 @@ struct finding doctor_check_onelake(struct doctor *doctor)
                             text_format(arena, "readable (%s), so the capacity is running",
                                         counted(arena, folders.count, "table folder")),
                             .note = troubles.count > 0 ? troubles.items[0] : NULL};
+}
+
+struct finding doctor_check_sql(struct doctor *doctor)
+{
+    struct arena *arena = doctor->arena;
+    struct session session = session_of(doctor, BUCKET_SQL);
+    struct fabric fabric = session_fabric(&session);
+    struct sql_endpoint endpoint = {&fabric, session.engine->entropy, .ref = &doctor->target.ref};
+    struct sql_catalog catalog;
+    struct error err;
+    if (!catalog_cache_get(session.engine->catalog_cache, arena, &endpoint, 0, 0, &catalog, &err)) {
+        struct finding failure = finding_from_error(arena, &err);
+        if (err.fault == FAULT_PACED)
+            failure.fix = "Raise LAKESYNC_SQL_QUOTA_PER_MINUTE.";
+        failure.note = text_or(failure.note, "Only verify=sql needs this route.");
+        return failure;
+    }
+    size_t versions = 0;
+    EACH(table, &catalog)
+        versions += table->version.known;
+    return (struct finding){
+        MARK_OK,
+        text_format(arena, "answers, and shows %s, %zu with a version",
+                    counted(arena, catalog.count, "table"), versions),
+        .note = versions < catalog.count
+                    ? "Only the new sync engine gives versions. Without one, verify=sql shows that "
+                      "a table is visible, not that it is current."
+                    : NULL};
 }

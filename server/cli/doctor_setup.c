@@ -115,9 +115,10 @@ struct finding doctor_check_onelake_token(struct doctor *doctor)
     return check_token(doctor, ONELAKE_SCOPE);
 }
 
-bool doctor_wants_database_token(const struct settings *settings)
+bool doctor_wants_database_token(const struct doctor *doctor)
 {
-    return settings->database_auth == DATABASE_AUTH_ENTRA && store_is_server(settings->database);
+    return doctor->settings->database_auth == DATABASE_AUTH_ENTRA &&
+           store_is_server(doctor->settings->database);
 }
 
 static struct store_settings store_of(const struct doctor *doctor)
@@ -137,9 +138,9 @@ struct finding doctor_check_database_token(struct doctor *doctor)
     return (struct finding){MARK_OK, "granted for Azure Database for PostgreSQL"};
 }
 
-bool doctor_wants_tenants(const struct settings *settings)
+bool doctor_wants_tenants(const struct doctor *doctor)
 {
-    return settings->tenants.count > 0;
+    return doctor->settings->tenants.count > 0;
 }
 
 struct finding doctor_check_tenants(struct doctor *doctor)

@@ -10,7 +10,8 @@
 #define BUSY_WAIT_MS (SECOND_MS / 4)
 #define CATALOG_LIFE_MS (20 * SECOND_MS)
 #define ENTRY_LIFE_MS (15 * MINUTE_MS)
-#define VIEW_MEMORY_MS (5 * MINUTE_MS)
+#define VIEW_ABSENT_MS (5 * MINUTE_MS)
+#define VIEW_REQUIRED_MS HOUR_MS
 
 enum { ENTRIES_MAX = 2048, FAILURES_PER_URL = 2 };
 
@@ -207,7 +208,8 @@ static bool read_tables(const struct request *request, const struct mcp *mcp,
         return false;
     entry->view = view;
     if (before != VIEW_ABSENT)
-        entry->view_until_ms = clock_now_ms(mcp->fabric->clock) + VIEW_MEMORY_MS;
+        entry->view_until_ms =
+            request->now_ms + (view == VIEW_ABSENT ? VIEW_ABSENT_MS : VIEW_REQUIRED_MS);
     return true;
 }
 

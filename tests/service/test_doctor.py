@@ -80,7 +80,8 @@ def doctor(new_service, sim, lakehouse, tmp_path):
         print(result.stdout)
         assert result.stderr == ""
         assert files() == files_before
-        assert all(c.method == "GET" or c.route == "token" for c in sim.calls()[calls_before:])
+        posts = {call.route for call in sim.calls()[calls_before:] if call.method != "GET"}
+        assert posts <= ({"token", "sql"} if "--sql" in arguments else {"token"})
         secrets = [sim.entra.client_secret, sim.entra.identity_header, KEY, PASSWORD]
         secrets += [token[16:40] for token in sim.entra.grants]
         assert [each for each in secrets if each in result.stdout] == []
@@ -103,6 +104,30 @@ def test_a_sound_setup_passes_and_the_refresh_is_left_unproven(doctor, lakehouse
     assert "2 table folders" in report["OneLake"].text
     assert re.search("No refresh was sent.*unproven", report.verdict)
     assert lakehouse.refreshes == []
+
+
+@pytest.mark.parametrize(("engine", "versions"), [("V1", 0), ("V2", 2)])
+def test_the_sql_route_is_checked_on_request(doctor, sim, lakehouse, engine, versions):
+    lakehouse.engine = engine
+
+    report = doctor("--sql", *GOLD)
+
+    assert (report.code, report.marked("ok")) == (0, [*OF_SETUP, *OF_ACCESS, "SQL route"])
+    assert f"2 tables, {versions} with a version" in report["SQL route"].text
+    assert ("new sync engine" in report["SQL route"].note) == (engine == "V1")
+    assert [query.split()[0] for query in sim.sql.queries] == ["SELECT"]
+
+
+def test_the_sql_route_may_refuse_a_service_principal(doctor, sim):
+    sim.inject("sql", fabric_error(403, "PrincipalTypeNotSupported"), ALWAYS)
+    check = doctor(*GOLD, "--sql").failure("SQL route")
+    assert "PrincipalTypeNotSupported" in check.text
+    assert "verify=onelake" in check.fix
+
+
+def test_the_sql_route_is_not_asked_without_a_lakehouse(doctor, sim):
+    assert doctor("analytics", "--sql")["SQL route"].mark == "not run"
+    assert sim.calls("sql") == []
 
 
 def test_the_heading_has_the_version_and_the_help_has_the_command(doctor, new_service):
@@ -131,7 +156,7 @@ def test_with_a_workspace_alone_it_names_the_lakehouses(doctor, rest):
     assert "gold" in report["lakehouse"].note
 
 
-@pytest.mark.parametrize("arguments", [("a", "b", "c"), ("",), ("a", " "), ("--json",)])
+@pytest.mark.parametrize("arguments", [("a", "b", "c"), ("",), ("a", " "), ("--json",), ("--sql=a",)])
 def test_wrong_use_checks_nothing(new_service, sim, arguments):
     result = new_service().run("doctor", *arguments)
     assert (result.returncode, result.stdout, sim.calls()) == (2, "", [])

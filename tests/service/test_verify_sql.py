@@ -8,6 +8,8 @@ from harness import failure_of, outcomes_of, tables_of, target_of, wait_until
 from harness.queueing import enqueue, occupy, sync_together
 from simulator.faults import ALWAYS, RESET, Response, fabric_error
 
+VIEW = "dm_db_external_tables_log_status"
+
 
 @pytest.fixture
 def lakehouse(workspace):
@@ -50,7 +52,7 @@ def fail_query(sim, words, times=1, about=""):
     return injection
 
 
-def await_rounds(sim, count=1):
+def await_queries(sim, count=1):
     wait_until(lambda: len(sim.sql.queries) >= count, "the endpoint to be asked")
 
 
@@ -59,7 +61,7 @@ def await_rounds(sim, count=1):
     [
         {},
         {"forms": {"item"}},
-        {"forms": {"global"}, "tool": "executeSQL"},
+        {"forms": {"global"}, "tool": "executeSQL", "blank_lines": True},
         {"streams": False, "keeps_sessions": False, "protocol": "2025-03-26"},
     ],
     ids=str,
@@ -123,7 +125,7 @@ def test_each_lie_is_caught_by_its_level_and_no_lower(hasty, lakehouse, lie, low
 def test_a_table_is_queryable_only_seconds_after_the_refresh(service, sim, lakehouse, lie):
     lie(lakehouse)
     job_id = service.submit(lakehouse, verify="sql")
-    await_rounds(sim, 2)
+    await_queries(sim, 2)
     assert target_of(service.job(job_id))["stage"] == "verifying"
     lakehouse.tables["liar"].catch_up()
     assert evidence_of(service.finished(job_id)) == {"verified"}
@@ -212,7 +214,7 @@ def test_a_catalogue_beyond_the_limit_is_no_verdict(service, sim, lakehouse):
     assert (failure_of(job)["code"], outcomes_of(job)) == ("verification_failed", {})
 
 
-def test_targets_on_one_endpoint_share_rounds(service, sim, lakehouse):
+def test_targets_on_one_endpoint_share_queries(service, sim, lakehouse):
     jobs, _ = sync_together(service, lakehouse, *[{"verify": "sql"}] * 12)
     assert [evidence_of(job) for job in jobs] == [{"verified"}] * 12
     assert len(sim.sql.queries) <= 2
@@ -253,9 +255,21 @@ def test_a_passing_query_error_does_not_lower_the_check(service, sim, lakehouse)
     assert injection.calls
 
 
-def test_a_view_that_is_refused_in_other_words_gives_visible(service, sim, lakehouse):
-    fail_query(sim, "The user does not have permission.", ALWAYS, about="log_status")
-    assert evidence_of(service.sync(lakehouse, verify="sql")) == {"visible"}
+def test_a_workspace_that_one_url_cannot_wake_is_asked_at_the_other(service, sim, lakehouse):
+    sim.sql.cold_queries["global"] = ALWAYS
+    assert evidence_of(service.sync(lakehouse, verify="sql")) == {"verified"}
+
+
+def test_a_mirrored_database_is_asked_by_its_own_id(service, workspace):
+    mirror = workspace.add_item("crm", "MirroredDatabase", ["accounts"], schemas=True, engine="V2")
+    job = service.post("/sync", {"workspace": workspace.id, "item": mirror.id, "verify": "sql"})
+    assert evidence_of(service.finished(job.json["id"])) == {"verified"}
+
+
+def test_a_result_without_csv_is_an_endpoint_without_tables(hasty, workspace):
+    lakehouse = workspace.add_lakehouse("empty")
+    hide(lakehouse)
+    assert outcomes_of(hasty.sync(lakehouse, verify="sql")) == {"liar": "missing"}
 
 
 def test_losing_the_view_does_not_clear_a_table_seen_behind(start_service, sim, lakehouse):
@@ -296,8 +310,9 @@ def test_the_route_has_a_quota_of_its_own(start_service, sim, lakehouse):
         lambda sim: sim.inject("sql", fabric_error(403, "PrincipalTypeNotSupported"), ALWAYS),
         lambda sim: sim.inject("sql", Response(500), ALWAYS),
         lambda sim: fail_query(sim, "Login failed.", ALWAYS),
+        lambda sim: fail_query(sim, f"SELECT was denied on '{VIEW}'.", ALWAYS, about=VIEW),
     ],
-    ids=["no route", "no tool", "protocol", "refused", "down", "query error"],
+    ids=["no route", "no tool", "protocol", "refused", "down", "query error", "view denied"],
 )
 def test_a_check_that_cannot_run_fails_the_job(hasty, sim, lakehouse, spoil):
     spoil(sim)
@@ -321,7 +336,7 @@ def test_a_job_that_times_out_shows_no_unchecked_table(service, sim, lakehouse):
 def test_a_canceled_job_shows_only_what_was_checked(service, sim, lakehouse):
     lag(lakehouse)
     job_id = service.submit(lakehouse, verify="sql")
-    await_rounds(sim, 2)
+    await_queries(sim, 2)
     job = service.post(f"/jobs/{job_id}/cancel").json
     assert (job["status"], set(outcomes_of(job))) == ("canceled", {"orders", "returns"})
 
@@ -329,7 +344,7 @@ def test_a_canceled_job_shows_only_what_was_checked(service, sim, lakehouse):
 def test_the_check_goes_on_after_a_crash(service, sim, lakehouse):
     lag(lakehouse)
     job_id = service.submit(lakehouse, verify="sql")
-    await_rounds(sim, 2)
+    await_queries(sim, 2)
     service.kill()
     lakehouse.tables["liar"].catch_up()
     assert evidence_of(service.start().finished(job_id)) == {"verified"}

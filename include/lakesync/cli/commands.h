@@ -31,6 +31,7 @@ enum exit_code command_sync(struct arena *arena, const struct settings *settings
                             struct texts *arguments);
 enum exit_code command_doctor(struct arena *arena, const struct settings *settings,
                               struct texts *arguments);
+void command_doctor_print_flags(FILE *out);
 enum exit_code command_doctor_bad_setting(struct arena *arena, const struct error *err);
 enum exit_code command_healthcheck(struct arena *arena, const struct settings *settings,
                                    struct texts *arguments);

@@ -11,6 +11,7 @@ struct doctor {
     const struct settings *settings; /* NULL if they are wrong, */
     const struct error *bad_setting; /* for this reason. */
     struct target target;            /* Its workspace and its item are NULL unless given. */
+    bool wants_sql;                  /* --sql was given. */
 
     struct runtime runtime; /* On a store in memory. Close it at the end. */
     struct transport network;
@@ -31,8 +32,8 @@ doctor_check doctor_check_onelake_token;
 doctor_check doctor_check_database_token;
 doctor_check doctor_check_tenants;
 doctor_check doctor_check_store;
-bool doctor_wants_database_token(const struct settings *settings);
-bool doctor_wants_tenants(const struct settings *settings);
+bool doctor_wants_database_token(const struct doctor *doctor);
+bool doctor_wants_tenants(const struct doctor *doctor);
 
 /* doctor_access.c */
 doctor_check doctor_check_fabric;
@@ -41,3 +42,4 @@ doctor_check doctor_check_role;
 doctor_check doctor_check_lakehouse;
 doctor_check doctor_check_endpoint;
 doctor_check doctor_check_onelake;
+doctor_check doctor_check_sql;

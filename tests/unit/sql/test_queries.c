@@ -96,7 +96,8 @@ static void a_cut_result_goes_on_after_its_last_table(void **state)
 static void a_doubtful_result_is_never_a_catalogue(void **state)
 {
     const char *results[] = {"7,dbo,t,3,0,1\n",
-                             HEADER "7,dbo,t,3\n",
+                             HEADER "7,dbo,t,3,1\n",
+                             HEADER "7,dbo,t,3,2,1\n",
                              HEADER "7,dbo,t,,0,1\n",
                              HEADER "7,dbo,t,3,0,2\n",
                              HEADER "7,dbo,t,3,0,1\n8,dbo,u,3,0,1\n",
@@ -106,6 +107,25 @@ static void a_doubtful_result_is_never_a_catalogue(void **state)
         struct route route = {{results[i], HEADER}};
         assert_false(read_catalog(state, &route));
         assert_int_equal(route.err.code, ERROR_VERIFICATION_FAILED);
+    }
+}
+
+static void blank_lines_are_skipped_and_a_result_may_be_empty(void **state)
+{
+    struct route route = {{"\r\n" HEADER "\r\n7,a.b,c,3,1,2\r\n\r\n8,dbo,u,3,0,2\n\n"}};
+    assert_true(read_catalog(state, &route));
+    const struct sql_table *table = sql_catalog_find(&route.catalog, "a.b.c");
+    assert_string_equal(table->parts.schema, "a.b");
+    assert_true(table->is_blocked);
+    assert_false(sql_catalog_find(&route.catalog, "dbo.u")->is_blocked);
+
+    const char *empty[] = {NULL, "", "\n", HEADER};
+    for (size_t i = 0; i < COUNT_OF(empty); i++) {
+        route = (struct route){{empty[i]}};
+        assert_true(read_catalog(state, &route));
+        assert_int_equal(route.catalog.count, 0);
+        route = (struct route){{HEADER "7,dbo,t,3,0,2\n", empty[i]}};
+        assert_false(read_catalog(state, &route));
     }
 }
 
@@ -132,6 +152,7 @@ int main(void)
         TEST(the_response_is_found_among_other_events),
         TEST(a_cut_result_goes_on_after_its_last_table),
         TEST(a_doubtful_result_is_never_a_catalogue),
+        TEST(blank_lines_are_skipped_and_a_result_may_be_empty),
         TEST(test_rows_must_be_whole_and_their_schema_is_quoted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
