@@ -156,7 +156,9 @@ def test_with_a_workspace_alone_it_names_the_lakehouses(doctor, rest):
     assert "gold" in report["lakehouse"].note
 
 
-@pytest.mark.parametrize("arguments", [("a", "b", "c"), ("",), ("a", " "), ("--json",), ("--sql=a",)])
+@pytest.mark.parametrize(
+    "arguments", [("a", "b", "c"), ("",), ("a", " "), ("--json",), ("--sql=a",)]
+)
 def test_wrong_use_checks_nothing(new_service, sim, arguments):
     result = new_service().run("doctor", *arguments)
     assert (result.returncode, result.stdout, sim.calls()) == (2, "", [])

@@ -55,7 +55,9 @@ class Table:
             return version
 
     def _commit_with_column(self, version, at):
-        actions = map(json.loads, self.lake.read(self.commit_path(self.schema_version)).splitlines())
+        actions = map(
+            json.loads, self.lake.read(self.commit_path(self.schema_version)).splitlines()
+        )
         metadata = next(action["metaData"] for action in actions if "metaData" in action)
         schema = json.loads(metadata["schemaString"])
         schema["fields"].append({**delta.COLUMN, "name": f"added_in_{version}"})
