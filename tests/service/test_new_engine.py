@@ -1,4 +1,4 @@
-"""The new sync engine, which loads data apart from the refresh and tells SQL each table's version."""
+"""The new sync engine, which loads data apart from the refresh and gives SQL its versions."""
 
 import pytest
 

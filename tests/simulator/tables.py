@@ -100,7 +100,7 @@ class Table:
             self.endpoint_version = max(self.endpoint_version, self.version)
 
     def sync(self, version, at, recreate=False, schema_only=False):
-        """Tries to bring the endpoint to `version`. With `schema_only`, new data is no reason to."""
+        """Tries to bring the endpoint to `version`. With `schema_only`, only for a new schema."""
         if self._failures_left > 0:
             self._failures_left -= 1
             return Outcome(self.reported_name, "Failure", self.synced_at, self._error_code)
