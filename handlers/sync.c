@@ -94,6 +94,7 @@ static bool prepare(const struct http_request *request, struct intake *intake, s
                    app->entropy);
     job->idempotency_key = key;
     job->request_digest = key ? request_digest(request->arena, &wanted) : NULL;
+    request_apply_default_verify(&wanted, app->default_verify);
     intake->targets = job_make_targets(request->arena, job, &wanted.targets);
     EACH(target, &intake->targets)
         if (!caller->any_workspace && !target->ref.workspace_id)

@@ -45,6 +45,7 @@ var defaults = {
   LAKESYNC_DATABASE: database.outputs.url
   LAKESYNC_DATABASE_AUTH: 'entra'
   LAKESYNC_CREDENTIAL: 'managed'
+  LAKESYNC_VERIFY: 'onelake'
   AZURE_TENANT_ID: identity.properties.tenantId
   AZURE_CLIENT_ID: identity.properties.clientId
 }

@@ -24,3 +24,4 @@ configMapGenerator:
       - LAKESYNC_DATABASE=postgresql://lakesync@postgres.example.com/lakesync
       - LAKESYNC_DATABASE_AUTH=entra
       - LAKESYNC_CREDENTIAL=workload
+      - LAKESYNC_VERIFY=onelake # Checks Fabric's report against the Delta logs.

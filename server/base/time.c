@@ -24,6 +24,14 @@ static int64_t system_now_ms(void *self)
 
 const struct clock system_clock = {.now_ms = system_now_ms};
 
+static int64_t boot_now_ms(void *self)
+{
+    (void)self;
+    return read_ms(CLOCK_BOOTTIME);
+}
+
+const struct clock boot_clock = {.now_ms = boot_now_ms};
+
 int64_t clock_now_ms(const struct clock *clock)
 {
     return clock->now_ms(clock->self);
@@ -37,11 +45,11 @@ int64_t monotonic_ms(void)
 void condition_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, int64_t wait_ms)
 {
     struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
+    clock_gettime(CLOCK_MONOTONIC, &until);
     int64_t nanoseconds = until.tv_nsec + clamp_i64(wait_ms, 0, DAY_MS) * 1000000;
     until.tv_sec += nanoseconds / 1000000000;
     until.tv_nsec = nanoseconds % 1000000000;
-    pthread_cond_timedwait(condition, mutex, &until);
+    pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &until);
 }
 
 struct time_text time_format(int64_t at_ms)

@@ -9,7 +9,7 @@ static const struct command commands[] = {
     {"serve", "", "Run the service.", command_serve},
     {"sync", " WORKSPACE LAKEHOUSE",
      "Sync once, here or through a service. Exit 0 succeeded, 1 failed, 2 wrong use.", command_sync,
-     sync_flags_print},
+     sync_flags_print, .own_flags = sync_own_flags},
     {"doctor", " [WORKSPACE [LAKEHOUSE]]",
      "Check settings, store, tokens and access step by step, changing nothing.", command_doctor,
      command_doctor_print_flags, command_doctor_bad_setting},
@@ -65,7 +65,7 @@ static enum exit_code run_command(struct arena *arena, const struct command *com
 {
     struct settings settings;
     struct error err;
-    if (!settings_load(arena, &arguments, &settings, &err))
+    if (!settings_load(arena, &arguments, command->own_flags, &settings, &err))
         return command->on_bad_setting ? command->on_bad_setting(arena, &err)
                                        : command_fail(EXIT_WRONG_USE, &err);
     log_configure(settings.log_level, settings.log_format);

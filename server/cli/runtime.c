@@ -48,23 +48,41 @@ struct store_settings runtime_store_settings(const struct settings *settings, co
     return (struct store_settings){
         .location = database,
         .clock = &system_clock,
+        .monotonic = &boot_clock,
         .get_token = settings->database_auth == DATABASE_AUTH_ENTRA ? database_token : NULL,
         .token_source = tokens,
         .ca_file = text_or(settings->ca_file, "/etc/ssl/certs/ca-certificates.crt"),
     };
 }
 
-static bool open_store(struct engine *engine, const struct settings *settings, const char *database,
+/* A command that opened a service's database would migrate it, take over its jobs and callbacks,
+ * and delete its old jobs, all with the command's own settings. */
+static bool check_not_a_services(struct store_settings store, const char *only_caller,
+                                 struct error *err)
+{
+    bool has_others = false;
+    if (!only_caller || text_equal(store.location, STORE_IN_MEMORY))
+        return true;
+    if (!store_find_other_callers(store, only_caller, &has_others, err))
+        return false;
+    if (has_others) {
+        error_format(err, ERROR_STORE_UNAVAILABLE, "it holds the jobs of a service");
+        err->hint = "Call that service with --server, or give this command a database of its own.";
+    }
+    return !has_others;
+}
+
+static bool open_store(struct engine *engine, struct store_settings store, const char *only_caller,
                        struct error *err)
 {
-    engine->store = store_open(runtime_store_settings(settings, database, engine->tokens), err);
+    engine->store = check_not_a_services(store, only_caller, err) ? store_open(store, err) : NULL;
     struct arena *arena = arena_new();
     bool opened =
         engine->store && (store_is_shared(engine->store) ||
                           store_write(engine->store, arena, LAZY, tasks_reclaim, NULL, err));
     arena_free(arena);
     if (!opened)
-        error_prefix(err, "LAKESYNC_DATABASE");
+        error_prefix(err, "%s", only_caller ? "--database" : "LAKESYNC_DATABASE");
     return opened;
 }
 
@@ -85,7 +103,8 @@ enum exit_code runtime_open(struct runtime *runtime, const struct settings *sett
     engine->tokens = tokens_new(&settings->credential, &engine->transport, &system_clock, &err);
     if (!engine->tokens)
         return command_fail(EXIT_WRONG_USE, &err);
-    if (!open_store(engine, settings, database, &err))
+    if (!open_store(engine, runtime_store_settings(settings, database, engine->tokens),
+                    runtime->only_caller, &err))
         return command_fail(EXIT_FAILED, &err);
     runtime->pool = pool_new(engine, (size_t)settings->workers);
     store_listen(engine->store, (struct store_listener){on_work, on_ending, on_news, runtime});
@@ -97,6 +116,7 @@ enum exit_code runtime_open(struct runtime *runtime, const struct settings *sett
         .other_tenants = settings->tenants,
         .callbacks = &settings->engine.callbacks,
         .can_recreate = settings->engine.refresh_api == API_OFFICIAL,
+        .default_verify = settings->default_verify,
     };
     return EXIT_DONE;
 }

@@ -153,11 +153,13 @@ static bool read_variable(struct arena *arena, const struct setting *setting, co
 }
 
 static bool load(struct arena *arena, const struct setting *setting, struct texts *arguments,
-                 struct settings *out, struct error *err)
+                 const char *const *own_flags, struct settings *out, struct error *err)
 {
     const char *flag = flag_of(arena, setting);
+    bool takes_flag = flag && (!own_flags || text_index(own_flags, flag) < 0);
     struct texts given = {0};
-    if (flag && !flags_take(arena, arguments, flag, setting->type == SETTING_BOOL, &given, err))
+    if (takes_flag &&
+        !flags_take(arena, arguments, flag, setting->type == SETTING_BOOL, &given, err))
         return false;
     const char *text = given.count > 0 ? given.items[given.count - 1] : NULL;
     bool loaded = text || read_variable(arena, setting, &text, err);
@@ -170,12 +172,12 @@ static bool load(struct arena *arena, const struct setting *setting, struct text
     return false;
 }
 
-bool settings_load(struct arena *arena, struct texts *arguments, struct settings *out,
-                   struct error *err)
+bool settings_load(struct arena *arena, struct texts *arguments, const char *const *own_flags,
+                   struct settings *out, struct error *err)
 {
     *out = (struct settings){0};
     EACH(setting, &all_settings)
-        if (!load(arena, setting, arguments, out, err))
+        if (!load(arena, setting, arguments, own_flags, out, err))
             return false;
     out->credential.fabric_scope = out->engine.fabric_scope;
     out->callers.entra.tenant_id = out->credential.tenant_id;

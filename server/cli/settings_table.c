@@ -61,6 +61,9 @@ static const struct setting table[] = {
 
     {"LAKESYNC_REFRESH_API", SETTING_CHOICE, AT(engine.refresh_api), "official",
      "Which of Fabric's refresh routes to use.", refresh_api_names},
+    {"LAKESYNC_VERIFY", SETTING_CHOICE, AT(default_verify), "fabric",
+     "The level of verify for requests that name none and can have it. Use onelake in production.",
+     verify_names},
     {"LAKESYNC_FABRIC_URL", SETTING_UPSTREAM, AT(engine.fabric_url),
      "https://api.fabric.microsoft.com", "Where Fabric's API is."},
     {"LAKESYNC_FABRIC_SCOPE", SETTING_TEXT, AT(engine.fabric_scope),

@@ -31,10 +31,11 @@ static enum exit_code sync_once(struct arena *arena, struct follower *follower,
 static enum exit_code sync_here(struct arena *arena, const struct settings *settings,
                                 struct follower *follower, const struct sync_order *order)
 {
-    struct runtime runtime = {0};
+    struct runtime runtime = {.only_caller = SYNC_LOCAL_CALLER};
+    const char *database = text_or(order->database, STORE_IN_MEMORY);
     struct settings own = *settings;
-    own.engine.has_no_history = true;
-    enum exit_code code = runtime_open(&runtime, &own, STORE_IN_MEMORY);
+    own.engine.has_no_history = text_equal(database, STORE_IN_MEMORY);
+    enum exit_code code = runtime_open(&runtime, &own, database);
     if (code == EXIT_DONE) {
         runtime_start(&runtime);
         follower->transport = sync_local_transport(&runtime.app);
@@ -66,6 +67,8 @@ static enum exit_code sync_there(struct arena *arena, const struct settings *set
     follower->api_key = settings->callers.api_key;
     if (!use_server(arena, follower, order->server, &err))
         return command_fail(EXIT_WRONG_USE, &err);
+    if (order->database)
+        (void)fputs("lakesync: --database is not used, as the server has its own\n", stderr);
     struct client *client = client_new(settings->ca_file);
     follower->transport = client_transport(client);
     enum exit_code code = sync_once(arena, follower, order);

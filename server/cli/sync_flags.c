@@ -17,6 +17,8 @@ struct sync_flag {
     const char *help;
 };
 
+const char *const sync_own_flags[] = {"--verify", "--database", NULL};
+
 static cJSON *as_text(struct arena *arena, const struct texts *values, struct error *err)
 {
     if (values->count == 1)
@@ -75,7 +77,9 @@ static const struct sync_flag table[] = {
     {"--recreate-tables", NULL, "recreate_tables", as_text,
      "Have Fabric drop and rebuild the SQL tables in scope."},
     {"--verify", "LEVEL", "verify", as_text,
-     "How to check freshness: fabric (the default), onelake or sql."},
+     "How to check freshness: fabric, onelake or sql. Default: LAKESYNC_VERIFY"},
+    {"--min-evidence", "LEVEL", "min_evidence", as_text,
+     "Fail for a table that passes on less: reported, consistent, visible or verified."},
     {"--create-test-tables", NULL, "create_test_tables", as_text,
      "First write the tables test1 and Test2, which must then arrive."},
     {"--no-refresh", NULL, "refresh_metadata", as_false,
@@ -125,11 +129,15 @@ static bool take_own_flags(struct arena *arena, struct texts *arguments, struct 
                            struct error *err)
 {
     struct texts servers;
+    struct texts databases;
     struct texts json;
     if (!flags_take(arena, arguments, "--server", false, &servers, err) ||
+        !flags_take(arena, arguments, "--database", false, &databases, err) ||
         !flags_take(arena, arguments, "--json", true, &json, err))
         return false;
     out->server = servers.count > 0 ? servers.items[servers.count - 1] : NULL;
+    out->database =
+        databases.count > 0 ? text_or(databases.items[databases.count - 1], NULL) : NULL;
     out->as_json = json.count > 0;
     EACH(value, &json)
         if (!text_equal(*value, "true"))
@@ -159,8 +167,11 @@ void sync_flags_print(FILE *out)
     for (const struct sync_flag *flag = table; flag < table + COUNT_OF(table); flag++)
         (void)fprintf(out, "  %s%s%s\n      %s\n", flag->name, flag->value ? " " : "",
                       text_or(flag->value, ""), flag->help);
-    (void)fputs("  --json\n      Print the job as JSON, and nothing else, on standard output.\n"
-                "  --server URL\n      Have this service do the work, calling it with "
-                "LAKESYNC_API_KEY.\n",
-                out);
+    (void)fputs(
+        "  --json\n      Print the job as JSON, and nothing else, on standard output.\n"
+        "  --database LOCATION\n      Remember failures between runs, in this SQLite file or "
+        "postgresql:// URL.\n"
+        "  --server URL\n      Have this service do the work, calling it with "
+        "LAKESYNC_API_KEY.\n",
+        out);
 }

@@ -5,7 +5,7 @@
 #include "lakesync/http/callers.h"
 
 static const struct caller user = {
-    .name = "cli", .permissions = ~0U, .any_workspace = true, .any_tenant = true};
+    .name = SYNC_LOCAL_CALLER, .permissions = ~0U, .any_workspace = true, .any_tenant = true};
 
 static bool send_call(void *self, struct arena *arena, const struct call *call,
                       struct reply *out_reply, struct error *err)

@@ -5,7 +5,7 @@
 #include "lakesync/cli/terminal.h"
 #include "lakesync/jobs/target.h"
 
-enum { NAME_COLUMNS_MIN = 5, NAME_COLUMNS_MAX = 48, OUTCOME_COLUMNS = 9 };
+enum { NAME_COLUMNS_MIN = 5, COLUMNS_MAX = 48, OUTCOME_COLUMNS_MIN = 9 };
 
 /* By their numbers in an escape sequence. */
 enum ink { INK_BOLD = 1, INK_DIM = 2, INK_RED = 31, INK_GREEN = 32, INK_YELLOW = 33 };
@@ -104,32 +104,54 @@ static void add_problem(struct page *page, const char *indent, const cJSON *prob
                       safe(page, problem, "hint"));
 }
 
-static void add_row(struct page *page, const cJSON *table, size_t name_columns)
+/* "  (engine V2, serves version 7)", or as much of it as is known. */
+static const char *endpoint_note(const struct page *page, const cJSON *table)
+{
+    struct arena *arena = page->text.arena;
+    struct texts parts = {0};
+    int64_t version = 0;
+    if (json_text(table, "engine"))
+        LIST_ADD(arena, &parts, text_format(arena, "engine %s", safe(page, table, "engine")));
+    if (json_to_integer(json_get(table, "endpoint_version"), 0, INT64_MAX, &version))
+        LIST_ADD(arena, &parts, text_format(arena, "serves version %" PRId64, version));
+    return parts.count > 0 ? text_format(arena, "  (%s)", texts_join(arena, &parts, ", ")) : "";
+}
+
+static void add_row(struct page *page, const cJSON *table, size_t name_columns,
+                    size_t outcome_columns)
 {
     const struct page plain = {page->text};
-    buffer_format(&page->text, "  %s  %s  %-10s  %s%s\n",
+    buffer_format(&page->text, "  %s  %s  %-10s  %s%s%s\n",
                   cell(&plain, INK_BOLD, safe(page, table, "name"), name_columns),
-                  cell(page, ink_of(table), safe(page, table, "outcome"), OUTCOME_COLUMNS),
+                  cell(page, ink_of(table), safe(page, table, "outcome"), outcome_columns),
                   safe(page, table, "evidence"), safe(page, table, "last_synced_at"),
-                  cJSON_IsTrue(json_get(table, "ignored")) ? "  (ignored)" : "");
+                  cJSON_IsTrue(json_get(table, "ignored")) ? "  (ignored)" : "",
+                  endpoint_note(page, table));
     add_remark(page, "    ", json_get(table, "error"));
+}
+
+static size_t widest(const struct page *page, const cJSON *tables, const char *member,
+                     int64_t least)
+{
+    int64_t columns = 0;
+    JSON_EACH(table, tables)
+        columns = max_i64(columns, (int64_t)utf8_length(safe(page, table, member)));
+    return (size_t)clamp_i64(columns, least, COLUMNS_MAX);
 }
 
 static void add_tables(struct page *page, const cJSON *tables)
 {
     static const enum ink order[] = {INK_RED, INK_YELLOW, INK_GREEN};
-    int64_t columns = 0;
-    JSON_EACH(table, tables)
-        columns = max_i64(columns, (int64_t)utf8_length(safe(page, table, "name")));
-    columns = clamp_i64(columns, NAME_COLUMNS_MIN, NAME_COLUMNS_MAX);
-    const char *head = text_format(page->text.arena, "%-*s  OUTCOME    EVIDENCE    LAST SYNCED",
-                                   (int)columns, "TABLE");
+    size_t names = widest(page, tables, "name", NAME_COLUMNS_MIN);
+    size_t outcomes = widest(page, tables, "outcome", OUTCOME_COLUMNS_MIN);
+    const char *head = text_format(page->text.arena, "%-*s  %-*s  EVIDENCE    LAST SYNCED",
+                                   (int)names, "TABLE", (int)outcomes, "OUTCOME");
     if (json_first(tables))
         buffer_format(&page->text, "  %s\n", cell(page, INK_DIM, head, 0));
     for (size_t i = 0; i < COUNT_OF(order); i++)
         JSON_EACH(table, tables)
             if (ink_of(table) == order[i])
-                add_row(page, table, (size_t)columns);
+                add_row(page, table, names, outcomes);
 }
 
 static void add_target(struct page *page, const cJSON *target, const cJSON *job)
@@ -149,7 +171,7 @@ static void add_target(struct page *page, const cJSON *target, const cJSON *job)
 
 static void add_verdict(struct page *page, const cJSON *job)
 {
-    static const char *const tallies[] = {"failed",    "missing",   "stale",
+    static const char *const tallies[] = {"failed",    "missing",   "stale",  "unverified",
                                           "refreshed", "unchanged", "ignored"};
     const cJSON *summary = json_get(job, "summary");
     int64_t tables = count_of(summary, "tables");

@@ -114,6 +114,29 @@ static bool check_spec(const struct target_spec *spec, const struct members *mem
     return true;
 }
 
+/* Without `verify`, the level is the lowest that can give `min_evidence`. */
+static bool choose_verify(const struct member_value *given, struct target_spec *spec,
+                          struct error *err)
+{
+    enum verify needed = verify_needed_for(spec->min_evidence);
+    const char *wanted = evidence_names[spec->min_evidence];
+    if (needed > VERIFY_FABRIC && spec->kind == KIND_SQL_ENDPOINT)
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "min_evidence %s needs lakehouse or item, because sql_endpoint does not say "
+                    "where its tables lie",
+                    wanted);
+    if (needed > VERIFY_FABRIC && spec->skip_refresh)
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "refresh_metadata is false, but min_evidence %s needs a refresh", wanted);
+    spec->verify = given->text ? (enum verify)given->number : needed;
+    spec->takes_default_verify =
+        !given->text && spec->kind != KIND_SQL_ENDPOINT && !spec->skip_refresh;
+    return spec->verify >= needed ||
+           FAIL(err, ERROR_INVALID_REQUEST,
+                "verify %s cannot give min_evidence %s; ask for verify %s, or leave verify out",
+                given->text, wanted, verify_names[needed]);
+}
+
 static bool check_evidence(const struct target_spec *spec, struct error *err)
 {
     if (spec->skip_refresh && !spec->create_test_tables)
@@ -147,14 +170,14 @@ static bool add_target(struct arena *arena, const struct members *members,
         .recreate_tables = of[MEMBER_RECREATE_TABLES].number,
         .create_test_tables = of[MEMBER_CREATE_TEST_TABLES].number,
         .skip_refresh = of[MEMBER_REFRESH_METADATA].text && !of[MEMBER_REFRESH_METADATA].number,
-        .verify = (enum verify)of[MEMBER_VERIFY].number,
+        .min_evidence = (enum evidence)of[MEMBER_MIN_EVIDENCE].number,
     };
     if (!spec.workspace)
         return FAIL(err, ERROR_INVALID_REQUEST,
                     "workspace_id is %s; give the workspace's id or name",
                     of[MEMBER_WORKSPACE].was_blank ? "empty" : "missing");
     if (!choose_item(members, &spec, err) || !check_spec(&spec, members, err) ||
-        !check_evidence(&spec, err))
+        !choose_verify(&of[MEMBER_VERIFY], &spec, err) || !check_evidence(&spec, err))
         return false;
     LIST_ADD(arena, &request->targets, spec);
     return true;
@@ -252,6 +275,13 @@ bool request_parse(struct arena *arena, const char *body, size_t size, struct sy
     return add_targets(arena, &members, out, err) &&
            choose_callback(&members, &out->callback, err) &&
            add_labels(arena, members.of[MEMBER_LABELS].json, &out->labels, err);
+}
+
+void request_apply_default_verify(struct sync_request *request, enum verify level)
+{
+    EACH(spec, &request->targets)
+        if (spec->takes_default_verify && spec->verify < level)
+            spec->verify = level;
 }
 
 const char *request_digest(struct arena *arena, const struct sync_request *request)

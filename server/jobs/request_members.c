@@ -72,6 +72,18 @@ static bool read_verify(struct arena *arena, const cJSON *value, struct member_v
     return true;
 }
 
+static bool read_evidence(struct arena *arena, const cJSON *value, struct member_value *out,
+                          struct error *err)
+{
+    (void)arena;
+    out->number = text_index(evidence_names, cJSON_GetStringValue(value));
+    if (out->number < 0)
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "must be \"reported\", \"consistent\", \"visible\" or \"verified\"");
+    out->text = evidence_names[out->number];
+    return true;
+}
+
 static bool read_seconds(struct arena *arena, const cJSON *value, struct member_value *out,
                          struct error *err)
 {
@@ -181,6 +193,7 @@ static const struct {
     [MEMBER_CREATE_TEST_TABLES] = {"create_test_tables", read_bool},
     [MEMBER_REFRESH_METADATA] = {"refresh_metadata", read_bool},
     [MEMBER_VERIFY] = {"verify", read_verify},
+    [MEMBER_MIN_EVIDENCE] = {"min_evidence", read_evidence},
     [MEMBER_TARGETS] = {"targets", read_json},
     [MEMBER_TENANT_ID] = {"tenant_id", read_tenant},
     [MEMBER_TIMEOUT_SECONDS] = {"timeout_seconds", read_seconds},

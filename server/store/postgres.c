@@ -19,6 +19,7 @@ enum { OID_INT8 = 20, OID_TEXT = 25, BEGIN_TRIES_MAX = 3 };
 #define LOCK_KEY "(1818323813, 1937337955)" /* "lake", "sync" in ASCII */
 #define LOCK "SELECT pg_advisory_xact_lock" LOCK_KEY ";"
 #define NOW "SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint"
+#define SHARED_STATE ", (" SCHEMA_VERSION_QUERY "), (" CLOCK_CORRECTION_QUERY ")"
 /* A replica that freezes or is cut off while it holds the lock would stop all the others. */
 #define EVICT_SILENT_HOLDER                                                                      \
     "ROLLBACK; SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)" \
@@ -135,28 +136,36 @@ static bool dial(struct postgres_connection *self, struct error *err)
     return true;
 }
 
+/* Of the first row. 0 for NULL. */
+static int64_t integer_at(const PGresult *result, int column)
+{
+    return strtoll(PQgetvalue(result, 0, column), NULL, 10);
+}
+
 static bool begin(struct connection *connection, enum tx_mode mode, struct error *err)
 {
     static const char *const scripts[] = {
         [TX_READ] = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" LIMITS,
-        [TX_LAZY_WRITE] = BEGIN_WRITE "SET LOCAL synchronous_commit = off;" LOCK NOW,
-        [TX_DURABLE_WRITE] = BEGIN_WRITE LOCK NOW,
+        [TX_LAZY_WRITE] = BEGIN_WRITE "SET LOCAL synchronous_commit = off;" LOCK NOW SHARED_STATE,
+        [TX_DURABLE_WRITE] = BEGIN_WRITE LOCK NOW SHARED_STATE,
     };
+    const char *script =
+        mode == TX_READ || connection->is_migrated ? scripts[mode] : BEGIN_WRITE LOCK NOW ", 0, 0";
     struct postgres_connection *self = (struct postgres_connection *)connection;
     PGresult *result = NULL;
     for (int tries = 0; !result && tries < BEGIN_TRIES_MAX; tries++) {
         bool is_new = !self->server;
         if (is_new && !dial(self, err))
             break;
-        result = command(self, scripts[mode], err);
+        result = command(self, script, err);
         if (text_equal(self->state, STATE_LOCK_TIMEOUT))
             PQclear(command(self, EVICT_SILENT_HOLDER, err));
         else if (is_new || self->server) /* Else it was dropped while it lay idle. */
             break;
     }
     if (result && mode != TX_READ)
-        connection->clock_lead_ms =
-            strtoll(PQgetvalue(result, 0, 0), NULL, 10) - clock_now_ms(self->settings->clock);
+        connection->server_state = (struct server_state){
+            integer_at(result, 0), integer_at(result, 1), integer_at(result, 2)};
     bool began = result != NULL;
     PQclear(result);
     return began;

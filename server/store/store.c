@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lakesync/store/query.h"
+#include "lakesync/base/log.h"
+#include "lakesync/store/clock.h"
 #include "lakesync/store/readers.h"
 
 enum { BATCH_MAX = 128 };
@@ -26,8 +27,9 @@ struct write {
 struct store {
     const struct driver *driver;
     struct store_settings settings;
-    struct clock clock;
-    _Atomic int64_t clock_lead_ms;
+    struct store_time time;
+    int64_t schema_version;
+    bool has_stepped_aside;
     struct store_listener listener;
     struct connection *writer;
     struct readers *readers;
@@ -40,12 +42,6 @@ struct store {
 };
 
 static void lead(void *self);
-
-static int64_t now_ms(void *self)
-{
-    const struct store *store = self;
-    return clock_now_ms(store->settings.clock) + store->clock_lead_ms;
-}
 
 bool store_is_server(const char *location)
 {
@@ -78,23 +74,45 @@ bool store_inspect(struct store_settings settings, struct arena *arena, const ch
     return !tx.failed;
 }
 
+bool store_find_other_callers(struct store_settings settings, const char *caller, bool *out_found,
+                              struct error *err)
+{
+    const struct driver *driver = driver_for(settings.location, err);
+    struct connection *reader = NULL;
+    if (!driver || !driver->look(&settings, &reader, err))
+        return false;
+    struct tx tx = {.arena = arena_new(), .connection = reader, .err = err};
+    *out_found =
+        reader && tx_ask(&tx, driver->schema_query).count > 0 &&
+        QUERY(&tx, "SELECT 1 FROM jobs WHERE caller <> $1 LIMIT 1", sql_text(caller)).count > 0;
+    driver->disconnect(reader);
+    arena_free(tx.arena);
+    return !tx.failed;
+}
+
+static void set_up(struct tx *tx, void *context)
+{
+    struct store *store = context;
+    store_migrate(tx, NULL);
+    store->schema_version = rows_integer(tx_ask(tx, SCHEMA_VERSION_QUERY), 0);
+    store_time_load(&store->time, tx);
+    store->writer->is_migrated = true;
+}
+
 struct store *store_open(struct store_settings settings, struct error *err)
 {
     const struct driver *driver = driver_for(settings.location, err);
     if (!driver)
         return NULL;
     struct store *store = must_calloc(sizeof *store);
-    *store = (struct store){driver,
-                            settings,
-                            {now_ms, store},
-                            .last_link = &store->first,
-                            .leader = threads_new(1),
+    *store = (struct store){driver, settings, .last_link = &store->first, .leader = threads_new(1),
                             .leading = {lead, store}};
     pthread_mutex_init(&store->mutex, NULL);
+    store_time_init(&store->time, &settings, driver->is_shared);
     store->readers = readers_new(store->driver, &store->settings);
     store->writer = store->driver->connect(&store->settings, true, err);
     struct arena *arena = arena_new();
-    bool opened = store->writer && store_write(store, arena, DURABLE, store_migrate, NULL, err);
+    bool opened = store->writer && store_write(store, arena, DURABLE, set_up, store, err);
     arena_free(arena);
     if (opened)
         return store;
@@ -109,6 +127,7 @@ void store_close(struct store *store)
     threads_free(store->leader);
     readers_free(store->readers);
     store->driver->disconnect(store->writer);
+    store_time_destroy(&store->time);
     pthread_mutex_destroy(&store->mutex);
     free(store);
 }
@@ -125,15 +144,51 @@ void store_listen(struct store *store, struct store_listener listener)
 
 const struct clock *store_clock(const struct store *store)
 {
-    return &store->clock;
+    return &store->time.clock;
 }
 
 static void run(struct store *store, struct connection *connection, struct tx *tx,
                 tx_function *function, void *context)
 {
     tx->connection = connection;
-    tx->now_ms = now_ms(store);
+    tx->now_ms = clock_now_ms(store_clock(store));
     function(tx, context);
+}
+
+static bool check_schema(struct store *store, int64_t version, struct error *err)
+{
+    if (version <= store->schema_version)
+        return true;
+    error_format(err, ERROR_STORE_UNAVAILABLE,
+                 "the database now has schema %d, which is newer than this lakesync knows (%d)",
+                 (int)version, (int)store->schema_version);
+    err->hint = "A newer release has taken over. Replace this replica with it.";
+    if (!store->has_stepped_aside)
+        LOG(LOG_ERROR, "stepping aside for a newer release", "error", err->message);
+    store->has_stepped_aside = true;
+    return false;
+}
+
+/* A file has one owner, so only a shared store can have been changed by another. */
+static bool begin_write(struct store *store, enum tx_mode mode, struct error *err)
+{
+    int64_t asked_at_ms = clock_now_ms(store->time.monotonic);
+    if (!store->driver->begin(store->writer, mode, err))
+        return false;
+    if (!store_is_shared(store))
+        return true;
+    store_time_observe(&store->time, &store->writer->server_state, asked_at_ms);
+    return check_schema(store, store->writer->server_state.schema_version, err);
+}
+
+static bool commit(struct store *store, struct arena *arena, struct error *err)
+{
+    struct tx tx = {.arena = arena, .connection = store->writer, .err = err};
+    int64_t correction = store_time_save(&store->time, &tx);
+    if (tx.failed || !store->driver->commit(store->writer, err))
+        return false;
+    store_time_committed(&store->time, correction);
+    return true;
 }
 
 /* They stand or fall together: what fails one write, such as a full disk, would fail the others. */
@@ -143,15 +198,14 @@ static void commit_batch(struct store *store, struct write *const *batch, size_t
     for (size_t i = 0; i < count; i++)
         mode = batch[i]->durability == DURABLE ? TX_DURABLE_WRITE : mode;
     struct error err;
-    bool ok = store->driver->begin(store->writer, mode, &err);
-    store->clock_lead_ms = store->writer->clock_lead_ms;
+    bool ok = begin_write(store, mode, &err);
     for (size_t i = 0; ok && i < count; i++) {
         run(store, store->writer, &batch[i]->tx, batch[i]->function, batch[i]->context);
         ok = !batch[i]->tx.failed;
         if (!ok)
             err = *batch[i]->tx.err;
     }
-    if (ok && store->driver->commit(store->writer, &err))
+    if (ok && commit(store, batch[0]->tx.arena, &err))
         return;
     store->driver->roll_back(store->writer);
     for (size_t i = 0; i < count; i++) {

@@ -70,7 +70,8 @@ export const remark = ({ code, message }) =>
 
 /** "1 failed, 2 refreshed" */
 export function tally(summary) {
-  const outcomes = ["failed", "missing", "stale", "refreshed", "unchanged", "ignored"];
+  const outcomes =
+    ["failed", "missing", "stale", "unverified", "refreshed", "unchanged", "ignored"];
   return outcomes.filter((name) => summary[name]).map((name) => `${summary[name]} ${name}`)
     .join(", ");
 }

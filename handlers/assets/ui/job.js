@@ -21,13 +21,21 @@ const fact = (term, value) =>
   value && h("div", { "data-key": term }, h("dt", term), h("dd", value));
 const idFact = (term, id) => fact(term, id && h("code", id));
 
-function tableRow({ name, outcome, ignored, evidence, last_synced_at, delta_version, error }) {
+/** Jobs that ended under an earlier release lack the last two members. */
+function versions({ delta_version, endpoint_version, engine }) {
+  return [
+    Number.isInteger(delta_version) && `version ${delta_version}`,
+    Number.isInteger(endpoint_version) && `endpoint at ${endpoint_version}`,
+    engine && `engine ${engine}`,
+  ].filter(Boolean).map((text) => h("span.muted", ` · ${text}`));
+}
+
+function tableRow({ name, outcome, ignored, evidence, last_synced_at, error, ...rest }) {
   return h("tr",
     h("td.status", ignored ? badge(outcome, "plain") : badge(outcome)),
     h("td.name", h("strong", name), ignored && h("span.muted", " ignored"),
       error && h("p.muted", remark(error))),
-    h("td.evidence", { title: EVIDENCE[evidence] }, evidence,
-      delta_version !== null && h("span.muted", ` · version ${delta_version}`)),
+    h("td.evidence", { title: EVIDENCE[evidence] }, evidence, versions(rest)),
     h("td.synced", last_synced_at ? when(last_synced_at) : "–"));
 }
 

@@ -6,7 +6,7 @@ import { ago, capitalize, dateTime } from "./format.js";
 
 const TONES = {
   good: ["succeeded", "healthy", "refreshed"],
-  bad: ["failed", "failing", "missing", "stale"],
+  bad: ["failed", "failing", "missing", "stale", "unverified"],
   warn: ["stuck"],
   busy: ["running", "syncing"],
 };

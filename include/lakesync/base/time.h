@@ -17,6 +17,8 @@ struct clock {
 };
 
 extern const struct clock system_clock;
+/* Time since the machine started, with any time asleep. It never steps, and is no date. */
+extern const struct clock boot_clock;
 
 int64_t clock_now_ms(const struct clock *clock);
 /* For measuring waits: never steps, and has no meaning as a date. */

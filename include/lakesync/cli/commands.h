@@ -15,6 +15,7 @@ struct command {
     void (*print_flags)(FILE *out); /* NULL if it has none of its own. */
     /* Runs instead when a setting is wrong. NULL to print just that. */
     enum exit_code (*on_bad_setting)(struct arena *arena, const struct error *err);
+    const char *const *own_flags; /* Flags of settings that mean something else here, or NULL. */
 };
 
 /* `arguments` leaves out the program's name. */

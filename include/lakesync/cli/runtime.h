@@ -5,6 +5,7 @@
 
 /* Starts zeroed, and must not move once it is open. */
 struct runtime {
+    const char *only_caller; /* If set beforehand, a database with another's jobs is refused. */
     struct client *client;
     struct engine engine;
     struct pool *pool;

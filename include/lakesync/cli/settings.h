@@ -19,6 +19,7 @@ struct settings {
     struct texts tenants;
     struct credential_settings credential;
     struct engine_settings engine;
+    enum verify default_verify;
     int64_t workers;
     const char *ca_file;
     enum log_level log_level;
@@ -62,9 +63,10 @@ struct setting_table {
 extern const struct setting_table all_settings;
 
 /* A flag, if there is one, wins over its variable. Takes the flags that it knows out of
- * `arguments`, as --name VALUE or --name=VALUE. A failure names the setting. */
-MUST_USE bool settings_load(struct arena *arena, struct texts *arguments, struct settings *out,
-                            struct error *err);
+ * `arguments`, as --name VALUE or --name=VALUE. It leaves `own_flags`, which end with NULL, for the
+ * command to read. A failure names the setting. */
+MUST_USE bool settings_load(struct arena *arena, struct texts *arguments,
+                            const char *const *own_flags, struct settings *out, struct error *err);
 void settings_print(struct arena *arena, FILE *out);
 
 /* The URL without its final slashes. NULL unless url_parse takes it and a path can follow it. */

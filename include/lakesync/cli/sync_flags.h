@@ -7,11 +7,16 @@
 #include "lakesync/base/text.h"
 
 struct sync_order {
-    const char *body;   /* Of POST /sync. */
-    int64_t timeout_ms; /* The deadline that the job will get. */
-    const char *server; /* As given; NULL to run in this process. */
+    const char *body;     /* Of POST /sync. */
+    int64_t timeout_ms;   /* The deadline that the job will get. */
+    const char *server;   /* As given; NULL to run in this process. */
+    const char *database; /* NULL to keep nothing. */
     bool as_json;
 };
+
+/* --verify is a member of the request. --database counts only as a flag, because the variable is
+ * the service's, and the image sets it. */
+extern const char *const sync_own_flags[];
 
 MUST_USE bool sync_flags_read(struct arena *arena, struct texts *arguments, struct sync_order *out,
                               struct error *err);

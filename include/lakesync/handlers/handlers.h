@@ -14,6 +14,7 @@ struct app {
     struct texts other_tenants; /* In lower case. */
     const struct callback_settings *callbacks;
     bool can_recreate; /* The legacy route cannot. */
+    enum verify default_verify;
 };
 
 extern const struct routes app_routes;

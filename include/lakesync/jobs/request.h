@@ -24,6 +24,7 @@ struct target_spec {
     bool skip_refresh; /* refresh_metadata is false. */
     enum verify verify;
     enum evidence min_evidence;
+    bool takes_default_verify; /* It names no level, and can have any. Not stored. */
 };
 
 struct target_specs {
@@ -56,5 +57,9 @@ MUST_USE bool request_parse(struct arena *arena, const char *body, size_t size,
 
 /* The same for two requests that mean the same, however they were spelled. */
 const char *request_digest(struct arena *arena, const struct sync_request *request);
+
+/* Raises to `level` the targets that name none and can have it. Take the digest first, so that a
+ * repeated request stays the same when the setting changes. */
+void request_apply_default_verify(struct sync_request *request, enum verify level);
 
 bool spec_covers_workspace(const struct target_spec *spec);

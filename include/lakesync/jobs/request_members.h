@@ -13,6 +13,7 @@ enum member {
     MEMBER_CREATE_TEST_TABLES,
     MEMBER_REFRESH_METADATA,
     MEMBER_VERIFY,
+    MEMBER_MIN_EVIDENCE,
     MEMBER_TARGETS, /* From here on, members of the whole job only. */
     MEMBER_TENANT_ID,
     MEMBER_TIMEOUT_SECONDS,

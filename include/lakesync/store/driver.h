@@ -45,11 +45,22 @@ struct driver {
                     struct arena *arena, struct rows *out, struct error *err);
 };
 
+/* Every later schema must answer these two, so that an older replica can tell that it is older. */
+#define SCHEMA_VERSION_QUERY "SELECT max(version) FROM schema_migrations"
+#define CLOCK_CORRECTION_QUERY "SELECT value FROM counters WHERE name = 'clock_correction'"
+
+/* What a shared database says as a write begins. Before the migrations, only the time. */
+struct server_state {
+    int64_t now_ms;
+    int64_t schema_version;
+    int64_t clock_correction;
+};
+
 /* Each driver's connection starts with this. */
 struct connection {
     const struct driver *driver;
-    /* How far the database's clock was ahead of ours when a write last began. */
-    int64_t clock_lead_ms;
+    bool is_migrated;
+    struct server_state server_state;
 };
 
 extern const struct driver sqlite_driver;

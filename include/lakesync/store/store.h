@@ -66,6 +66,8 @@ struct store_settings {
     const char *(*get_token)(void *source, struct arena *arena, struct error *err);
     void *token_source;
     const char *ca_file; /* The roots by which a server that gets a token is checked. */
+
+    const struct clock *monotonic; /* Shows when `clock` steps. NULL if it never does. */
 };
 
 bool store_is_server(const char *location);
@@ -78,13 +80,18 @@ void store_close(struct store *store);
 MUST_USE bool store_inspect(struct store_settings settings, struct arena *arena,
                             const char **out_state, struct error *err);
 
+/* Whether it holds a job of anyone but `caller`. Like store_inspect, it changes nothing. */
+MUST_USE bool store_find_other_callers(struct store_settings settings, const char *caller,
+                                       bool *out_found, struct error *err);
+
 /* Call it before other threads use the store. */
 void store_listen(struct store *store, struct store_listener listener);
 
 /* Whether it is a server: reads then wait on the network, and other replicas may use it too. */
 bool store_is_shared(const struct store *store);
 
-/* The clock that all times in the store are by. With a shared store it is the server's. */
+/* The clock that all times in the store are by. It follows ours, or with a shared store the
+ * server's, and never goes back (steady_clock.h). */
 const struct clock *store_clock(const struct store *store);
 
 /* Both survive the death of the process. Only a durable write is sure to survive a power cut, and
@@ -92,7 +99,8 @@ const struct clock *store_clock(const struct store *store);
 enum durability { LAZY, DURABLE };
 
 /* These wait for the outcome, and fail with ERROR_STORE_UNAVAILABLE. Writes that arrive together
- * share one commit, and may run on each other's threads. */
+ * share one commit, and may run on each other's threads. Once a newer release has migrated the
+ * database, every write fails. */
 MUST_USE bool store_write(struct store *store, struct arena *arena, enum durability durability,
                           tx_function *function, void *context, struct error *err);
 MUST_USE bool store_read(struct store *store, struct arena *arena, tx_function *function,

@@ -317,6 +317,53 @@ static void each_limit_is_exact(void **state)
     }
 }
 
+static void the_level_comes_from_verify_then_min_evidence_and_the_setting(void **state)
+{
+    static const struct {
+        const char *members;
+        enum verify setting;
+        enum verify level;
+    } cases[] = {
+        {"`item`:`i`", VERIFY_FABRIC, VERIFY_FABRIC},
+        {"`item`:`i`,`verify`:``", VERIFY_ONELAKE, VERIFY_ONELAKE},
+        {"`item`:`i`,`verify`:`fabric`", VERIFY_SQL, VERIFY_FABRIC},
+        {"`item`:`i`,`min_evidence`:`reported`", VERIFY_FABRIC, VERIFY_FABRIC},
+        {"`item`:`i`,`minEvidence`:`consistent`", VERIFY_FABRIC, VERIFY_ONELAKE},
+        {"`item`:`i`,`min_evidence`:`consistent`", VERIFY_SQL, VERIFY_SQL},
+        {"`item`:`i`,`min_evidence`:`visible`", VERIFY_ONELAKE, VERIFY_SQL},
+        {"`min_evidence`:`verified`,`targets`:[{`item`:`i`}]", VERIFY_FABRIC, VERIFY_SQL},
+        {"`verify`:`fabric`,`targets`:[{`item`:`i`}]", VERIFY_ONELAKE, VERIFY_FABRIC},
+        {"`sql_endpoint`:`e`", VERIFY_ONELAKE, VERIFY_FABRIC},
+        {"`lakehouse`:`l`,`create_test_tables`:true,`refresh_metadata`:false", VERIFY_SQL,
+         VERIFY_FABRIC},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct sync_request request =
+            parsed(*state, text_format(*state, "{`workspace`:`w`,%s}", cases[i].members));
+        request_apply_default_verify(&request, cases[i].setting);
+        if (request.targets.items[0].verify != cases[i].level)
+            fail_msg("%s got %s", cases[i].members, verify_names[request.targets.items[0].verify]);
+    }
+}
+
+static void evidence_that_cannot_be_had_is_refused(void **state)
+{
+    static const char *const cases[][2] = {
+        {"`item`:`i`,`min_evidence`:`sql`", "min_evidence: must be"},
+        {"`item`:`i`,`min_evidence`:2", "min_evidence: must be"},
+        {"`item`:`i`,`min_evidence`:`consistent`,`verify`:`fabric`", "ask for verify onelake"},
+        {"`verify`:`onelake`,`targets`:[{`item`:`i`,`min_evidence`:`visible`}]",
+         "ask for verify sql"},
+        {"`sql_endpoint`:`e`,`min_evidence`:`visible`", "min_evidence visible needs lakehouse"},
+        {"`lakehouse`:`l`,`create_test_tables`:true,`refresh_metadata`:false,"
+         "`min_evidence`:`consistent`",
+         "min_evidence consistent needs a refresh"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_refused(*state, text_format(*state, "{`workspace`:`w`,%s}", cases[i][0]),
+                       ERROR_INVALID_REQUEST, cases[i][1]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -329,6 +376,8 @@ int main(void)
         TEST(a_doubtful_request_is_refused_with_its_reason),
         TEST(a_blank_list_at_any_level_never_rebuilds_every_table),
         TEST(each_limit_is_exact),
+        TEST(the_level_comes_from_verify_then_min_evidence_and_the_setting),
+        TEST(evidence_that_cannot_be_had_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
