@@ -35,7 +35,9 @@ def shifted(script, seconds):
 @pytest.fixture
 def upgraded(sim, new_service, receiver):
     """The service, as if the release had been killed a moment ago."""
-    service = new_service(LAKESYNC_SQL_WAIT="1s", **receiver.variables)
+    service = new_service(
+        LAKESYNC_SQL_WAIT="1s", LAKESYNC_SQL_QUOTA_PER_MINUTE=1000, **receiver.variables
+    )
     kind = "sqlite" if isinstance(service.database, SqliteFile) else "postgres"
     facts = json.loads((FOLDER / f"{kind}.json").read_text())
     seconds = int(time.time()) - facts["stopped"] - 10  # So that its leases have run out.
@@ -59,7 +61,10 @@ def test_ended_jobs_are_as_they_were_and_the_owed_callback_arrives(upgraded, rec
         for member in recorded.keys() - {"links", "callback"}:
             assert job[member] == recorded[member]
     listed = {job["id"] for job in service.get("/jobs").json["jobs"]}
-    assert listed == {*(job["id"] for job in upgraded.ended.values()), *upgraded.unfinished.values()}
+    assert listed == {
+        *(job["id"] for job in upgraded.ended.values()),
+        *upgraded.unfinished.values(),
+    }
 
     owing = upgraded.ended["owes_callback"]["id"]
     assert owing in receiver.delivery().body.decode()
@@ -101,7 +106,9 @@ def test_a_failure_seen_or_unseen_is_remembered_until_the_table_syncs(upgraded, 
 
 
 def test_an_endpoint_keeps_its_failing_table_and_last_success(upgraded):
-    endpoints = {each["name"]: each for each in upgraded.service.get("/endpoints").json["endpoints"]}
+    endpoints = {
+        each["name"]: each for each in upgraded.service.get("/endpoints").json["endpoints"]
+    }
     [table] = endpoints["failing"]["failing_tables"]
     assert (table["name"], table["error"]["code"]) == ("orders", "AdalRetryException")
     assert table["since"]
