@@ -13,13 +13,15 @@ enum outcome { WHOLE, PARTIAL, ABORTED };
 
 static int calls_until_failure;
 
-/* The linker sends our own calls of malloc here. */
+/* The linker sends our own calls of malloc here, and sets these names. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
 void *__real_malloc(size_t size);
 
 void *__wrap_malloc(size_t size)
 {
     return calls_until_failure > 0 && --calls_until_failure == 0 ? NULL : __real_malloc(size);
 }
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*,readability-identifier-naming) */
 
 static void on_abort(int number)
 {
@@ -95,7 +97,7 @@ static void a_record_is_never_packed_or_read_in_part(void **state)
 static void a_call_never_loses_a_header(void **state)
 {
     struct client *client = client_new(NULL);
-    assert_aborts_until_whole(list_headers, *state, 2);
+    assert_aborts_until_whole(list_headers, *state, 4);
     client_free(client);
 }
 
