@@ -36,7 +36,7 @@ static const char *text_between(struct arena *arena, const char *last, const cha
 static void read_page(struct tx *tx, void *context)
 {
     struct page *page = context;
-    int64_t batch = page->limit + PASSED_OVER_MAX;
+    int64_t batch = page->limit + HIDDEN_ROWS_MAX;
     struct texts keys = endpoints_list(tx, page->after_key, batch + 1);
     cJSON *array = cJSON_AddArrayToObject(page->body, "endpoints");
     size_t read = 0;

@@ -5,7 +5,7 @@
 #include "lakesync/handlers/support.h"
 #include "lakesync/store/lifecycle.h"
 
-struct visit {
+struct job_access {
     const struct http_request *request;
     enum document_form form;
     struct job_view view;
@@ -15,18 +15,19 @@ struct visit {
 
 static void read_job(struct tx *tx, void *context)
 {
-    struct visit *visit = context;
-    const struct http_request *request = visit->request;
+    struct job_access *access = context;
+    const struct http_request *request = access->request;
     const char *id =
         guid_is_valid(request->id) ? request->id : guid_normalize(tx->arena, request->id);
-    if (!id || !job_load(tx, id, visit->form, &visit->view))
+    if (!id || !job_load(tx, id, access->form, &access->view))
         return;
-    visit->may_read = (request->caller && access_may_read(tx, request->caller, &visit->view.job)) ||
-                      secret_equal(query_text(request, "token"), visit->view.job.read_token);
+    access->may_read =
+        (request->caller && access_may_read(tx, request->caller, &access->view.job)) ||
+        secret_equal(query_text(request, "token"), access->view.job.read_token);
 }
 
 /* A job that the caller may not see is answered like one that does not exist. */
-static void refuse_unseen(const struct http_request *request, struct http_response *response)
+static void refuse_hidden_job(const struct http_request *request, struct http_response *response)
 {
     struct error err;
     error_format(&err, ERROR_UNAUTHORIZED,
@@ -42,15 +43,15 @@ static void show(const struct http_request *request, struct http_response *respo
                  enum reply_style style)
 {
     int64_t wait_ms = 0;
-    struct visit visit = {request, reply_form(style)};
+    struct job_access access = {request, reply_form(style)};
     bool has_credential = request->caller || query_text(request, "token");
     if (has_credential && !(read_wait_ms(request, response, &wait_ms) &&
-                            app_read(request, response, read_job, &visit)))
+                            app_read(request, response, read_job, &access)))
         return;
-    if (visit.may_read)
-        job_reply(request, response, &visit.view, style, wait_ms);
+    if (access.may_read)
+        job_reply(request, response, &access.view, style, wait_ms);
     else
-        refuse_unseen(request, response);
+        refuse_hidden_job(request, response);
 }
 
 void handle_job(const struct http_request *request, struct http_response *response)
@@ -65,24 +66,24 @@ void handle_job_result(const struct http_request *request, struct http_response 
 
 static void cancel(struct tx *tx, void *context)
 {
-    struct visit *visit = context;
-    read_job(tx, visit);
-    if (!visit->may_read || !access_may_cancel(visit->request->caller, &visit->view.job))
+    struct job_access *access = context;
+    read_job(tx, access);
+    if (!access->may_read || !access_may_cancel(access->request->caller, &access->view.job))
         return;
-    job_cancel(tx, visit->view.job.id);
-    visit->may_cancel = job_load(tx, visit->view.job.id, DOCUMENT_WHOLE, &visit->view);
+    job_cancel(tx, access->view.job.id);
+    access->may_cancel = job_load(tx, access->view.job.id, DOCUMENT_WHOLE, &access->view);
 }
 
 void handle_job_cancel(const struct http_request *request, struct http_response *response)
 {
-    struct visit visit = {request, DOCUMENT_NONE};
-    if (!app_write(request, response, cancel, &visit))
+    struct job_access access = {request, DOCUMENT_NONE};
+    if (!app_write(request, response, cancel, &access))
         return;
-    if (visit.may_cancel)
-        job_reply(request, response, &visit.view, REPLY_MONITOR, 0);
-    else if (visit.may_read)
+    if (access.may_cancel)
+        job_reply(request, response, &access.view, REPLY_MONITOR, 0);
+    else if (access.may_read)
         refuse(request, response, ERROR_FORBIDDEN,
                "only the caller that started a job, or LAKESYNC_API_KEY, may cancel it");
     else
-        refuse_unseen(request, response);
+        refuse_hidden_job(request, response);
 }

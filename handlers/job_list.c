@@ -41,11 +41,11 @@ static void read_page(struct tx *tx, void *context)
     struct page *page = context;
     const struct caller *caller = page->request->caller;
     bool sees_all_listed = page->filter.caller || (caller->any_workspace && caller->any_tenant);
-    page->filter.count_max = page->limit + 1 + (sees_all_listed ? 0 : PASSED_OVER_MAX);
+    page->filter.count_max = page->limit + 1 + (sees_all_listed ? 0 : HIDDEN_ROWS_MAX);
     struct texts ids = jobs_list(tx, &page->filter);
     buffer_add_text(&page->body, "{\"jobs\":[");
     size_t read = 0;
-    /* The last of a full batch is only there to show that there is more. */
+    /* A batch has one extra row, which only shows that another page follows. */
     size_t readable = (size_t)min_i64((int64_t)ids.count, page->filter.count_max - 1);
     for (int64_t shown = 0;
          read < readable && shown < page->limit && page->body.size < PAGE_BYTES_MAX; read++) {

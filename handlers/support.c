@@ -7,7 +7,7 @@
 #include "lakesync/base/log.h"
 
 /* Azure's ingresses cut a request off at 230 to 240 s. */
-enum { WAIT_SECONDS_MAX = 220, PAGE_SIZE_USUAL = 50, PAGE_SIZE_MAX = 200 };
+enum { WAIT_SECONDS_MAX = 220, PAGE_SIZE_DEFAULT = 50, PAGE_SIZE_MAX = 200 };
 
 bool refuse(const struct http_request *request, struct http_response *response,
             enum error_code code, const char *format, ...)
@@ -108,7 +108,7 @@ bool refuse_cursor(const struct http_request *request, struct http_response *res
 bool read_limit(const struct http_request *request, struct http_response *response, int64_t *out)
 {
     const char *limit = query_text(request, "limit");
-    *out = PAGE_SIZE_USUAL;
+    *out = PAGE_SIZE_DEFAULT;
     if (limit && !text_to_integer(limit, 1, INT64_MAX, out))
         return refuse(request, response, ERROR_INVALID_REQUEST,
                       "limit must be a whole number from 1");

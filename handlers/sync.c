@@ -10,13 +10,13 @@
 
 enum { IDEMPOTENCY_KEY_MAX = 255, SMALL_BODY_SIZE_MAX = 2 * KIB };
 
-struct intake {
+struct submission {
     const struct http_request *request;
     int64_t wait_ms;
     struct job_view view;
     struct targets targets;
     bool is_stored;
-    struct error trouble; /* The store's. */
+    struct error store_error;
     bool is_accepted;
     bool is_repeat;
     struct error refusal;
@@ -78,7 +78,8 @@ static bool check_callback(const struct http_request *request, struct callback *
     return callback_check(request->arena, app->callbacks, callback, err);
 }
 
-static bool prepare(const struct http_request *request, struct intake *intake, struct error *err)
+static bool prepare(const struct http_request *request, struct submission *submission,
+                    struct error *err)
 {
     const struct app *app = request->app;
     const struct caller *caller = request->caller;
@@ -89,61 +90,63 @@ static bool prepare(const struct http_request *request, struct intake *intake, s
         !check_callback(request, &wanted.callback, err) ||
         !read_idempotency_key(request, &key, err))
         return false;
-    struct job *job = &intake->view.job;
+    struct job *job = &submission->view.job;
     *job = job_new(request->arena, &wanted, caller->name, clock_now_ms(store_clock(app->store)),
                    app->entropy);
     job->idempotency_key = key;
     job->request_digest = key ? request_digest(request->arena, &wanted) : NULL;
     request_apply_default_verify(&wanted, app->default_verify);
-    intake->targets = job_make_targets(request->arena, job, &wanted.targets);
-    EACH(target, &intake->targets)
+    submission->targets = job_make_targets(request->arena, job, &wanted.targets);
+    EACH(target, &submission->targets)
         if (!caller->any_workspace && !target->ref.workspace_id)
             target->allowed_workspaces = caller->workspaces;
-    intake->view.document = job_document_print(
-        request->arena, job_document(request->arena, job, &intake->targets), RESULT_SIZE_MAX);
+    submission->view.document = job_document_print(
+        request->arena, job_document(request->arena, job, &submission->targets), RESULT_SIZE_MAX);
     return true;
 }
 
 static void accept(struct tx *tx, void *context)
 {
-    struct intake *intake = context;
-    const char *new_id = intake->view.job.id;
-    intake->is_accepted = job_accept(tx, &intake->view.job, &intake->targets, &intake->refusal);
-    intake->is_repeat = !text_equal(intake->view.job.id, new_id);
-    if (intake->is_repeat)
-        intake->is_accepted = job_load(tx, intake->view.job.id, DOCUMENT_RESULT, &intake->view);
+    struct submission *submission = context;
+    const char *new_id = submission->view.job.id;
+    submission->is_accepted =
+        job_accept(tx, &submission->view.job, &submission->targets, &submission->refusal);
+    submission->is_repeat = !text_equal(submission->view.job.id, new_id);
+    if (submission->is_repeat)
+        submission->is_accepted =
+            job_load(tx, submission->view.job.id, DOCUMENT_RESULT, &submission->view);
 }
 
 static void answer(const struct http_request *request, struct http_response *response,
-                   struct intake *intake)
+                   struct submission *submission)
 {
     const struct app *app = request->app;
-    struct job_view *view = &intake->view;
-    if (!intake->is_stored) {
-        refuse_for_store(request, response, &intake->trouble);
+    struct job_view *view = &submission->view;
+    if (!submission->is_stored) {
+        refuse_for_store(request, response, &submission->store_error);
         return;
     }
-    if (!intake->is_accepted) {
-        respond_error(request, response, &intake->refusal);
+    if (!submission->is_accepted) {
+        respond_error(request, response, &submission->refusal);
         return;
     }
-    if (!intake->is_repeat) {
+    if (!submission->is_repeat) {
         LOG(LOG_INFO, "job accepted", "job_id", view->job.id, "caller", view->job.caller);
         metrics_count(app->metrics, METRIC_JOBS_ACCEPTED, NULL, NULL);
     }
     if (view->job.callback.style == CALLBACK_WEBHOOK)
         job_reply(request, response, view, REPLY_MONITOR, 0);
     else
-        job_reply(request, response, view, intake->wait_ms > 0 ? REPLY_RESULT : REPLY_ACCEPTED,
-                  intake->wait_ms);
+        job_reply(request, response, view, submission->wait_ms > 0 ? REPLY_RESULT : REPLY_ACCEPTED,
+                  submission->wait_ms);
 }
 
 static void submit(void *state, struct continuation done)
 {
-    struct intake *intake = state;
-    const struct app *app = intake->request->app;
-    store_submit(app->store, intake->request->arena, accept, intake, &intake->is_stored,
-                 &intake->trouble, done);
+    struct submission *submission = state;
+    const struct app *app = submission->request->app;
+    store_submit(app->store, submission->request->arena, accept, submission, &submission->is_stored,
+                 &submission->store_error, done);
 }
 
 static void answer_after_write(const struct http_request *request, struct http_response *response)
@@ -151,35 +154,35 @@ static void answer_after_write(const struct http_request *request, struct http_r
     answer(request, response, request->async_state);
 }
 
-static void take_job(const struct http_request *request, struct http_response *response)
+static void submit_job(const struct http_request *request, struct http_response *response)
 {
     static const char *const parameters[] = {"wait", "mode", NULL};
     const struct app *app = request->app;
-    struct intake *intake = arena_alloc(request->arena, sizeof *intake);
-    intake->request = request;
+    struct submission *submission = arena_alloc(request->arena, sizeof *submission);
+    submission->request = request;
     if (!check_query(request, response, parameters) ||
-        !read_wait_ms(request, response, &intake->wait_ms))
+        !read_wait_ms(request, response, &submission->wait_ms))
         return;
-    if (!prepare(request, intake, &intake->refusal)) {
-        respond_error(request, response, &intake->refusal);
+    if (!prepare(request, submission, &submission->refusal)) {
+        respond_error(request, response, &submission->refusal);
     } else if (request->may_block) {
-        intake->is_stored =
-            store_write(app->store, request->arena, DURABLE, accept, intake, &intake->trouble);
-        answer(request, response, intake);
+        submission->is_stored = store_write(app->store, request->arena, DURABLE, accept, submission,
+                                            &submission->store_error);
+        answer(request, response, submission);
     } else {
-        response->async = (struct http_async){submit, intake, answer_after_write};
+        response->async = (struct http_async){submit, submission, answer_after_write};
     }
 }
 
 void handle_sync(const struct http_request *request, struct http_response *response)
 {
     /* A parsed body takes up to 40 times its size, so large ones take turns on a thread. */
-    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_mutex_t large_body_mutex = PTHREAD_MUTEX_INITIALIZER;
     if (request->body_size <= SMALL_BODY_SIZE_MAX) {
-        take_job(request, response);
+        submit_job(request, response);
     } else if (may_block(request, response)) {
-        pthread_mutex_lock(&turn);
-        take_job(request, response);
-        pthread_mutex_unlock(&turn);
+        pthread_mutex_lock(&large_body_mutex);
+        submit_job(request, response);
+        pthread_mutex_unlock(&large_body_mutex);
     }
 }

@@ -35,7 +35,7 @@ static const struct check {
     const char *name;
     doctor_check *run;
     unsigned needs;
-    bool is_of_settings;                            /* Its failure is wrong use. */
+    bool is_of_settings; /* If it fails, the exit code is EXIT_WRONG_USE. */
     bool (*is_wanted)(const struct doctor *doctor); /* NULL for always. */
 } checks[CHECK_COUNT] = {
     [SETTINGS] = {"settings", doctor_check_settings, .is_of_settings = true},

@@ -80,7 +80,7 @@ struct finding doctor_check_workspace(struct doctor *doctor)
         return (struct finding){MARK_NOT_RUN, "no WORKSPACE given",
                                 .note = text_format(arena, "The identity sees %s",
                                                     names_of(arena, &doctor->workspaces))};
-    /* Asked for by id, Fabric says whether it is absent or closed to us. */
+    /* A look-up by id tells a missing workspace from one that we may not read. */
     struct items candidates = doctor->workspaces;
     struct error err;
     if (guid_is_valid(wanted) &&
@@ -108,7 +108,7 @@ struct finding doctor_check_role(struct doctor *doctor)
         MARK_FAILED, "the identity may look, as a Viewer does, but may not refresh", ROLE_FIX};
 }
 
-static struct finding offer_lakehouses(const struct doctor *doctor)
+static struct finding list_lakehouses(const struct doctor *doctor)
 {
     struct arena *arena = doctor->arena;
     struct items lakehouses;
@@ -127,7 +127,7 @@ struct finding doctor_check_lakehouse(struct doctor *doctor)
 {
     struct target *target = &doctor->target;
     if (!target->spec.item || spec_covers_workspace(&target->spec))
-        return offer_lakehouses(doctor);
+        return list_lakehouses(doctor);
     struct session session = session_of(doctor, BUCKET_GENERAL);
     struct error err;
     bool is_ready = false;
@@ -151,7 +151,7 @@ struct finding doctor_check_endpoint(struct doctor *doctor)
         MARK_OK, text_format(doctor->arena, "provisioned (%s)", doctor->lakehouse.sql_endpoint_id)};
 }
 
-/* Files have a host of their own. Being told that one is absent shows that it lets us read. */
+/* Files are read from another host than listings. Its 404 for a missing file proves access. */
 static bool may_read_files(const struct onelake *onelake, struct arena *arena, struct error *err)
 {
     return storage_get(onelake, arena, TABLES_PATH "/lakesync-doctor", &(struct bytes){0}, err) ||
@@ -165,10 +165,10 @@ struct finding doctor_check_onelake(struct doctor *doctor)
     struct session session = session_of(doctor, BUCKET_ONELAKE);
     struct onelake onelake = session_onelake(&session, &doctor->target.ref);
     struct heads folders = {0};
-    struct texts troubles = {0};
+    struct texts problems = {0};
     struct error err;
     if (!onelake_list_tables(&onelake, arena, doctor->lakehouse.default_schema, false, &folders,
-                             &troubles, &err) ||
+                             &problems, &err) ||
         !may_read_files(&onelake, arena, &err)) {
         if (err.code == ERROR_PERMISSION_DENIED) /* The role has been checked. */
             err.hint = "Have a Fabric administrator turn on the tenant setting that lets apps "
@@ -181,7 +181,7 @@ struct finding doctor_check_onelake(struct doctor *doctor)
     return (struct finding){MARK_OK,
                             text_format(arena, "readable (%s), so the capacity is running",
                                         counted(arena, folders.count, "table folder")),
-                            .note = troubles.count > 0 ? troubles.items[0] : NULL};
+                            .note = problems.count > 0 ? problems.items[0] : NULL};
 }
 
 struct finding doctor_check_sql(struct doctor *doctor)

@@ -5,7 +5,7 @@
 #include "lakesync/entra/credential.h"
 #include "lakesync/onelake/onelake.h"
 
-static void keep_secret(struct doctor *doctor, const char *secret)
+static void add_secret(struct doctor *doctor, const char *secret)
 {
     if (!text_is_empty(secret) && !texts_contain(&doctor->secrets, secret))
         LIST_ADD(doctor->arena, &doctor->secrets, text_copy(doctor->arena, secret));
@@ -18,10 +18,10 @@ struct finding doctor_check_settings(struct doctor *doctor)
         return finding_from_error(doctor->arena, doctor->bad_setting);
     /* A mistyped connection string is taken for a file, which an error may name. */
     if (!strstr(settings->database, "://") && strpbrk(settings->database, "@="))
-        keep_secret(doctor, settings->database);
+        add_secret(doctor, settings->database);
     /* Entra repeats a client id that it does not know, and a secret is often pasted there. */
     if (!guid_normalize(doctor->arena, settings->credential.client_id))
-        keep_secret(doctor, settings->credential.client_id);
+        add_secret(doctor, settings->credential.client_id);
     return (struct finding){MARK_OK,
                             text_format(doctor->arena, "well-formed; refreshes take the %s route",
                                         refresh_api_names[settings->engine.refresh_api])};
@@ -47,12 +47,12 @@ struct finding doctor_check_callers(struct doctor *doctor)
                                         settings->listen.host, settings->listen.port)};
 }
 
-/* Notes each token that leaves, in case an answer repeats it. */
+/* Adds each token that is sent to the secrets to redact, in case an answer repeats it. */
 static bool send_call(void *self, struct arena *arena, const struct call *call,
                       struct reply *out_reply, struct error *err)
 {
     struct doctor *doctor = self;
-    keep_secret(doctor, headers_get(&call->headers, "Authorization"));
+    add_secret(doctor, headers_get(&call->headers, "Authorization"));
     return transport_send(&doctor->network, arena, call, out_reply, err);
 }
 
@@ -134,7 +134,7 @@ struct finding doctor_check_database_token(struct doctor *doctor)
     const char *token = store.get_token(store.token_source, doctor->arena, &err);
     if (!token)
         return refuse_own_scope(doctor->arena, &err);
-    keep_secret(doctor, token);
+    add_secret(doctor, token);
     return (struct finding){MARK_OK, "granted for Azure Database for PostgreSQL"};
 }
 

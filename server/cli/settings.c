@@ -28,7 +28,7 @@ static const char *flag_of(struct arena *arena, const struct setting *setting)
     return text_format(arena, "--%s", name);
 }
 
-static bool has_file_twin(const struct setting *setting)
+static bool has_file_variable(const struct setting *setting)
 {
     return is_secret(setting) || setting->type == SETTING_DATABASE;
 }
@@ -140,7 +140,7 @@ static bool read_variable(struct arena *arena, const struct setting *setting, co
 {
     *out = text_or(getenv(setting->variable), NULL);
     const char *twin = text_format(arena, "%s_FILE", setting->variable);
-    const char *path = has_file_twin(setting) ? text_or(getenv(twin), NULL) : NULL;
+    const char *path = has_file_variable(setting) ? text_or(getenv(twin), NULL) : NULL;
     if (!path)
         return true;
     if (*out)
@@ -191,7 +191,7 @@ static void print_setting(struct arena *arena, FILE *out, const struct setting *
     struct buffer entry = {.arena = arena};
     const char *flag = flag_of(arena, setting);
     buffer_format(&entry, "  %s", setting->variable);
-    if (has_file_twin(setting))
+    if (has_file_variable(setting))
         buffer_format(&entry, ", %s_FILE", setting->variable);
     if (flag)
         buffer_format(&entry, ", %s", flag);

@@ -11,14 +11,14 @@
 #include "lakesync/cli/terminal.h"
 
 static enum exit_code sync_once(struct arena *arena, struct follower *follower,
-                                const struct sync_order *order)
+                                const struct sync_options *options)
 {
     struct sync_answer job;
     struct error err;
-    if (!sync_follow(follower, arena, order, &job, &err))
+    if (!sync_follow(follower, arena, options, &job, &err))
         return command_fail(err.code == ERROR_INVALID_REQUEST ? EXIT_WRONG_USE : EXIT_FAILED, &err);
     const char *text =
-        order->as_json
+        options->as_json
             ? text_format(arena, "%s\n", terminal_escape(arena, json_print(arena, job.document)))
             : sync_report_result(arena, job.document, terminal_has_color(STDOUT_FILENO));
     if (fputs(text, stdout) == EOF || fflush(stdout) == EOF) {
@@ -28,11 +28,11 @@ static enum exit_code sync_once(struct arena *arena, struct follower *follower,
     return job.status == STATUS_SUCCEEDED && !follower->was_interrupted ? EXIT_DONE : EXIT_FAILED;
 }
 
-static enum exit_code sync_here(struct arena *arena, const struct settings *settings,
-                                struct follower *follower, const struct sync_order *order)
+static enum exit_code sync_in_process(struct arena *arena, const struct settings *settings,
+                                      struct follower *follower, const struct sync_options *options)
 {
     struct runtime runtime = {.only_caller = SYNC_LOCAL_CALLER};
-    const char *database = text_or(order->database, STORE_IN_MEMORY);
+    const char *database = text_or(options->database, STORE_IN_MEMORY);
     struct settings own = *settings;
     own.engine.has_no_history = text_equal(database, STORE_IN_MEMORY);
     enum exit_code code = runtime_open(&runtime, &own, database);
@@ -40,7 +40,7 @@ static enum exit_code sync_here(struct arena *arena, const struct settings *sett
         runtime_start(&runtime);
         follower->transport = sync_local_transport(&runtime.app);
         follower->base_url = "";
-        code = sync_once(arena, follower, order);
+        code = sync_once(arena, follower, options);
         runtime_stop(&runtime);
     }
     runtime_close(&runtime);
@@ -60,18 +60,18 @@ static bool use_server(struct arena *arena, struct follower *follower, const cha
                 "--server must be https, or http on loopback, to be sent LAKESYNC_API_KEY");
 }
 
-static enum exit_code sync_there(struct arena *arena, const struct settings *settings,
-                                 struct follower *follower, const struct sync_order *order)
+static enum exit_code sync_on_server(struct arena *arena, const struct settings *settings,
+                                     struct follower *follower, const struct sync_options *options)
 {
     struct error err;
     follower->api_key = settings->callers.api_key;
-    if (!use_server(arena, follower, order->server, &err))
+    if (!use_server(arena, follower, options->server, &err))
         return command_fail(EXIT_WRONG_USE, &err);
-    if (order->database)
+    if (options->database)
         (void)fputs("lakesync: --database is not used, as the server has its own\n", stderr);
     struct client *client = client_new(settings->ca_file);
     follower->transport = client_transport(client);
-    enum exit_code code = sync_once(arena, follower, order);
+    enum exit_code code = sync_once(arena, follower, options);
     client_free(client);
     return code;
 }
@@ -79,9 +79,9 @@ static enum exit_code sync_there(struct arena *arena, const struct settings *set
 enum exit_code command_sync(struct arena *arena, const struct settings *settings,
                             struct texts *arguments)
 {
-    struct sync_order order;
+    struct sync_options options;
     struct error err;
-    if (!sync_flags_read(arena, arguments, &order, &err))
+    if (!sync_flags_read(arena, arguments, &options, &err))
         return command_fail(EXIT_WRONG_USE, &err);
     /* The log would only repeat the report, and would break into a live line. */
     bool shows_log = settings->log_level == LOG_DEBUG;
@@ -91,8 +91,8 @@ enum exit_code command_sync(struct arena *arena, const struct settings *settings
         .stop_fd = signals_open(),
         .progress.is_live = !shows_log && terminal_is_live(STDERR_FILENO),
     };
-    enum exit_code code = order.server ? sync_there(arena, settings, &follower, &order)
-                                       : sync_here(arena, settings, &follower, &order);
+    enum exit_code code = options.server ? sync_on_server(arena, settings, &follower, &options)
+                                         : sync_in_process(arena, settings, &follower, &options);
     close(follower.stop_fd);
     return code;
 }

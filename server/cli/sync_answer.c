@@ -2,7 +2,7 @@
 
 #include "lakesync/base/id.h"
 
-static bool may_pass(int status)
+static bool is_passing_status(int status)
 {
     return status == 408 || status == 429 || (status >= 500 && status != 501);
 }
@@ -18,11 +18,11 @@ static bool explain_refusal(int status, const cJSON *refusal, struct error *err)
     err->hint = status == 401
                     ? "Set LAKESYNC_API_KEY to a key that the service knows."
                     : text_or(json_text(refusal, "hint"), "Check the URL after --server.");
-    err->fault = may_pass(status) ? FAULT_PASSING : FAULT_LASTING;
+    err->fault = is_passing_status(status) ? FAULT_PASSING : FAULT_LASTING;
     return false;
 }
 
-static bool bears_out_success(const cJSON *job)
+static bool all_targets_succeeded(const cJSON *job)
 {
     const cJSON *targets = json_get(job, "targets");
     JSON_EACH(target, targets)
@@ -40,7 +40,7 @@ bool sync_answer_read(struct arena *arena, const struct reply *reply, const char
     const char *its_id = text_or(json_text(job, "id"), "");
     int status = text_index(status_names, json_text(job, "status"));
     if (!guid_is_valid(its_id) || (id && !text_equal(id, its_id)) || status < 0 ||
-        (status == STATUS_SUCCEEDED && !bears_out_success(job))) {
+        (status == STATUS_SUCCEEDED && !all_targets_succeeded(job))) {
         error_format(err, ERROR_BAD_UPSTREAM_RESPONSE,
                      "the service's answer cannot be read as the job, so freshness is unknown");
         err->hint = "Check that the URL after --server leads to lakesync.";

@@ -125,7 +125,7 @@ static bool take_operands(const struct texts *arguments, cJSON *body, struct err
 }
 
 /* The flags that are no part of the request. */
-static bool take_own_flags(struct arena *arena, struct texts *arguments, struct sync_order *out,
+static bool take_own_flags(struct arena *arena, struct texts *arguments, struct sync_options *out,
                            struct error *err)
 {
     struct texts servers;
@@ -145,7 +145,7 @@ static bool take_own_flags(struct arena *arena, struct texts *arguments, struct 
     return true;
 }
 
-bool sync_flags_read(struct arena *arena, struct texts *arguments, struct sync_order *out,
+bool sync_flags_read(struct arena *arena, struct texts *arguments, struct sync_options *out,
                      struct error *err)
 {
     cJSON *body = json_object(arena);

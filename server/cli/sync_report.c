@@ -7,10 +7,10 @@
 
 enum { NAME_COLUMNS_MIN = 5, COLUMNS_MAX = 48, OUTCOME_COLUMNS_MIN = 9 };
 
-/* By their numbers in an escape sequence. */
-enum ink { INK_BOLD = 1, INK_DIM = 2, INK_RED = 31, INK_GREEN = 32, INK_YELLOW = 33 };
+/* The values are the codes of ANSI escape sequences. */
+enum color { COLOR_BOLD = 1, COLOR_DIM = 2, COLOR_RED = 31, COLOR_GREEN = 32, COLOR_YELLOW = 33 };
 
-struct page {
+struct report {
     struct buffer text;
     bool in_color;
 };
@@ -56,18 +56,20 @@ const char *sync_report_progress(struct arena *arena, const cJSON *job)
     return count > 1 ? text_format(arena, "%d of %d done; %s", done, count, line) : line;
 }
 
-static const char *safe(const struct page *page, const cJSON *object, const char *name)
+static const char *escaped_member(const struct report *report, const cJSON *object,
+                                  const char *name)
 {
-    return terminal_escape(page->text.arena, text_or(json_text(object, name), "-"));
+    return terminal_escape(report->text.arena, text_or(json_text(object, name), "-"));
 }
 
-/* Pads to `columns`, and paints. */
-static const char *cell(const struct page *page, enum ink ink, const char *text, size_t columns)
+/* The text padded to `columns`, and in color if that is on. */
+static const char *cell(const struct report *report, enum color color, const char *text,
+                        size_t columns)
 {
     int padding = (int)max_i64(0, (int64_t)columns - (int64_t)utf8_length(text));
-    if (page->in_color)
-        text = text_format(page->text.arena, "\033[%dm%s\033[0m", (int)ink, text);
-    return text_format(page->text.arena, "%s%*s", text, padding, "");
+    if (report->in_color)
+        text = text_format(report->text.arena, "\033[%dm%s\033[0m", (int)color, text);
+    return text_format(report->text.arena, "%s%*s", text, padding, "");
 }
 
 static bool has_succeeded(const cJSON *object)
@@ -75,128 +77,133 @@ static bool has_succeeded(const cJSON *object)
     return text_equal(json_text(object, "status"), status_names[STATUS_SUCCEEDED]);
 }
 
-static const char *status_cell(const struct page *page, const cJSON *object)
+static const char *status_cell(const struct report *report, const cJSON *object)
 {
-    return cell(page, has_succeeded(object) ? INK_GREEN : INK_RED, safe(page, object, "status"), 0);
+    return cell(report, has_succeeded(object) ? COLOR_GREEN : COLOR_RED,
+                escaped_member(report, object, "status"), 0);
 }
 
-static enum ink ink_of(const cJSON *table)
+static enum color color_of(const cJSON *table)
 {
     int outcome = text_index(outcome_names, json_text(table, "outcome"));
     if (outcome == OUTCOME_REFRESHED || outcome == OUTCOME_UNCHANGED)
-        return INK_GREEN;
-    return cJSON_IsTrue(json_get(table, "ignored")) ? INK_YELLOW : INK_RED;
+        return COLOR_GREEN;
+    return cJSON_IsTrue(json_get(table, "ignored")) ? COLOR_YELLOW : COLOR_RED;
 }
 
-static void add_remark(struct page *page, const char *lead, const cJSON *remark)
+static void add_remark(struct report *report, const char *lead, const cJSON *remark)
 {
     if (remark)
-        buffer_format(&page->text, "%s%s: %s\n", lead, safe(page, remark, "code"),
-                      safe(page, remark, "message"));
+        buffer_format(&report->text, "%s%s: %s\n", lead, escaped_member(report, remark, "code"),
+                      escaped_member(report, remark, "message"));
 }
 
-static void add_problem(struct page *page, const char *indent, const cJSON *problem)
+static void add_problem(struct report *report, const char *indent, const cJSON *problem)
 {
     if (problem)
-        buffer_format(&page->text, "%s%s %s (%s)\n%s%s %s\n", indent,
-                      cell(page, INK_RED, "error:", 0), safe(page, problem, "message"),
-                      safe(page, problem, "code"), indent, cell(page, INK_BOLD, "hint:", 0),
-                      safe(page, problem, "hint"));
+        buffer_format(
+            &report->text, "%s%s %s (%s)\n%s%s %s\n", indent, cell(report, COLOR_RED, "error:", 0),
+            escaped_member(report, problem, "message"), escaped_member(report, problem, "code"),
+            indent, cell(report, COLOR_BOLD, "hint:", 0), escaped_member(report, problem, "hint"));
 }
 
 /* "  (engine V2, serves version 7)", or as much of it as is known. */
-static const char *endpoint_note(const struct page *page, const cJSON *table)
+static const char *endpoint_note(const struct report *report, const cJSON *table)
 {
-    struct arena *arena = page->text.arena;
+    struct arena *arena = report->text.arena;
     struct texts parts = {0};
     int64_t version = 0;
     if (json_text(table, "engine"))
-        LIST_ADD(arena, &parts, text_format(arena, "engine %s", safe(page, table, "engine")));
+        LIST_ADD(arena, &parts,
+                 text_format(arena, "engine %s", escaped_member(report, table, "engine")));
     if (json_to_integer(json_get(table, "endpoint_version"), 0, INT64_MAX, &version))
         LIST_ADD(arena, &parts, text_format(arena, "serves version %" PRId64, version));
     return parts.count > 0 ? text_format(arena, "  (%s)", texts_join(arena, &parts, ", ")) : "";
 }
 
-static void add_row(struct page *page, const cJSON *table, size_t name_columns,
+static void add_row(struct report *report, const cJSON *table, size_t name_columns,
                     size_t outcome_columns)
 {
-    const struct page plain = {page->text};
-    buffer_format(&page->text, "  %s  %s  %-10s  %s%s%s\n",
-                  cell(&plain, INK_BOLD, safe(page, table, "name"), name_columns),
-                  cell(page, ink_of(table), safe(page, table, "outcome"), outcome_columns),
-                  safe(page, table, "evidence"), safe(page, table, "last_synced_at"),
-                  cJSON_IsTrue(json_get(table, "ignored")) ? "  (ignored)" : "",
-                  endpoint_note(page, table));
-    add_remark(page, "    ", json_get(table, "error"));
+    const struct report plain = {report->text};
+    buffer_format(
+        &report->text, "  %s  %s  %-10s  %s%s%s\n",
+        cell(&plain, COLOR_BOLD, escaped_member(report, table, "name"), name_columns),
+        cell(report, color_of(table), escaped_member(report, table, "outcome"), outcome_columns),
+        escaped_member(report, table, "evidence"), escaped_member(report, table, "last_synced_at"),
+        cJSON_IsTrue(json_get(table, "ignored")) ? "  (ignored)" : "",
+        endpoint_note(report, table));
+    add_remark(report, "    ", json_get(table, "error"));
 }
 
-static size_t widest(const struct page *page, const cJSON *tables, const char *member,
+static size_t widest(const struct report *report, const cJSON *tables, const char *member,
                      int64_t least)
 {
     int64_t columns = 0;
     JSON_EACH(table, tables)
-        columns = max_i64(columns, (int64_t)utf8_length(safe(page, table, member)));
+        columns = max_i64(columns, (int64_t)utf8_length(escaped_member(report, table, member)));
     return (size_t)clamp_i64(columns, least, COLUMNS_MAX);
 }
 
-static void add_tables(struct page *page, const cJSON *tables)
+static void add_tables(struct report *report, const cJSON *tables)
 {
-    static const enum ink order[] = {INK_RED, INK_YELLOW, INK_GREEN};
-    size_t names = widest(page, tables, "name", NAME_COLUMNS_MIN);
-    size_t outcomes = widest(page, tables, "outcome", OUTCOME_COLUMNS_MIN);
-    const char *head = text_format(page->text.arena, "%-*s  %-*s  EVIDENCE    LAST SYNCED",
-                                   (int)names, "TABLE", (int)outcomes, "OUTCOME");
+    static const enum color order[] = {COLOR_RED, COLOR_YELLOW, COLOR_GREEN};
+    size_t names = widest(report, tables, "name", NAME_COLUMNS_MIN);
+    size_t outcomes = widest(report, tables, "outcome", OUTCOME_COLUMNS_MIN);
+    const char *heading = text_format(report->text.arena, "%-*s  %-*s  EVIDENCE    LAST SYNCED",
+                                      (int)names, "TABLE", (int)outcomes, "OUTCOME");
     if (json_first(tables))
-        buffer_format(&page->text, "  %s\n", cell(page, INK_DIM, head, 0));
+        buffer_format(&report->text, "  %s\n", cell(report, COLOR_DIM, heading, 0));
     for (size_t i = 0; i < COUNT_OF(order); i++)
         JSON_EACH(table, tables)
-            if (ink_of(table) == order[i])
-                add_row(page, table, names, outcomes);
+            if (color_of(table) == order[i])
+                add_row(report, table, names, outcomes);
 }
 
-static void add_target(struct page *page, const cJSON *target, const cJSON *job)
+static void add_target(struct report *report, const cJSON *target, const cJSON *job)
 {
-    const char *label = terminal_escape(page->text.arena, text_or(label_of(target), "target"));
-    buffer_format(&page->text, "%s: %s\n", cell(page, INK_BOLD, label, 0),
-                  status_cell(page, target));
-    add_tables(page, json_get(target, "tables"));
+    const char *label = terminal_escape(report->text.arena, text_or(label_of(target), "target"));
+    buffer_format(&report->text, "%s: %s\n", cell(report, COLOR_BOLD, label, 0),
+                  status_cell(report, target));
+    add_tables(report, json_get(target, "tables"));
     if (count_of(target, "tables_omitted") > 0)
-        buffer_format(&page->text, "  and %" PRId64 " more\n", count_of(target, "tables_omitted"));
+        buffer_format(&report->text, "  and %" PRId64 " more\n",
+                      count_of(target, "tables_omitted"));
     JSON_EACH(warning, json_get(target, "warnings"))
-        add_remark(page, "  warning: ", warning);
+        add_remark(report, "  warning: ", warning);
     if (!cJSON_Compare(json_get(target, "error"), json_get(job, "error"), true))
-        add_problem(page, "  ", json_get(target, "error"));
-    buffer_add_text(&page->text, "\n");
+        add_problem(report, "  ", json_get(target, "error"));
+    buffer_add_text(&report->text, "\n");
 }
 
-static void add_verdict(struct page *page, const cJSON *job)
+static void add_verdict(struct report *report, const cJSON *job)
 {
     static const char *const tallies[] = {"failed",    "missing",   "stale",  "unverified",
                                           "refreshed", "unchanged", "ignored"};
     const cJSON *summary = json_get(job, "summary");
     int64_t tables = count_of(summary, "tables");
-    buffer_format(&page->text, "Sync %s after %.1f s: %" PRId64 " table%s", status_cell(page, job),
-                  (double)count_of(job, "duration_ms") / 1000, tables, tables == 1 ? "" : "s");
+    buffer_format(&report->text, "Sync %s after %.1f s: %" PRId64 " table%s",
+                  status_cell(report, job), (double)count_of(job, "duration_ms") / 1000, tables,
+                  tables == 1 ? "" : "s");
     for (size_t i = 0; i < COUNT_OF(tallies); i++)
         if (count_of(summary, tallies[i]) > 0)
-            buffer_format(&page->text, ", %" PRId64 " %s", count_of(summary, tallies[i]),
+            buffer_format(&report->text, ", %" PRId64 " %s", count_of(summary, tallies[i]),
                           tallies[i]);
-    buffer_add_text(&page->text, "\n");
-    add_problem(page, "", json_get(job, "error"));
+    buffer_add_text(&report->text, "\n");
+    add_problem(report, "", json_get(job, "error"));
 }
 
 const char *sync_report_result(struct arena *arena, const cJSON *job, bool in_color)
 {
-    struct page page = {{.arena = arena}, in_color};
+    struct report report = {{.arena = arena}, in_color};
     JSON_EACH(target, json_get(job, "targets"))
         if (!has_succeeded(target))
-            add_target(&page, target, job);
+            add_target(&report, target, job);
     JSON_EACH(target, json_get(job, "targets"))
         if (has_succeeded(target))
-            add_target(&page, target, job);
+            add_target(&report, target, job);
     if (count_of(job, "targets_omitted") > 0)
-        buffer_format(&page.text, "and %" PRId64 " more targets\n\n",
+        buffer_format(&report.text, "and %" PRId64 " more targets\n\n",
                       count_of(job, "targets_omitted"));
-    add_verdict(&page, job);
-    return page.text.data;
+    add_verdict(&report, job);
+    return report.text.data;
 }

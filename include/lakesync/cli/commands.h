@@ -23,7 +23,7 @@ enum exit_code commands_run(struct arena *arena, struct texts arguments);
 
 /* Prints why the command cannot go on, and gives back `code`. */
 enum exit_code command_fail(enum exit_code code, const struct error *err);
-/* False for the usual hint of the error's code, which speaks to an HTTP caller. */
+/* False for the default hint of the error's code, which is written for an HTTP caller. */
 bool command_has_own_hint(const struct error *err);
 
 enum exit_code command_serve(struct arena *arena, const struct settings *settings,

@@ -15,7 +15,7 @@ struct doctor {
 
     struct runtime runtime; /* On a store in memory. Close it at the end. */
     struct transport network;
-    struct texts secrets; /* What someone else's words might repeat. */
+    struct texts secrets; /* Redacted from upstream error messages. */
     struct items workspaces;
     struct item lakehouse;
     struct error endpoint_error;

@@ -13,10 +13,10 @@ struct finding {
     const char *note; /* Or NULL. */
 };
 
-/* The error's words and request id, and its hint unless that speaks of a job. */
+/* A failed check with the error's message and request id, and a fix that suits the command line. */
 struct finding finding_from_error(struct arena *arena, const struct error *err);
 
 void doctor_print_heading(void);
-/* No part of `secrets` is shown in a failure, where the words may be someone else's. */
+/* Redacts `secrets` from a failure, whose text may come from an upstream service. */
 void doctor_print_finding(struct arena *arena, const char *name, struct finding finding,
                           const struct texts *secrets);

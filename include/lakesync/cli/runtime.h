@@ -1,4 +1,4 @@
-/* The wiring: the engine with its real store, transport, clock and threads. */
+/* The engine with its real store, transport, clock and threads. */
 #pragma once
 #include "lakesync/cli/commands.h"
 #include "lakesync/handlers/handlers.h"
@@ -10,7 +10,7 @@ struct runtime {
     struct engine engine;
     struct pool *pool;
     struct app app;
-    struct http_server *server; /* Hears of each job that ends. Set it before runtime_start. */
+    struct http_server *server; /* Notified of each job that ends. Set it before runtime_start. */
 };
 
 struct store_settings runtime_store_settings(const struct settings *settings, const char *database,
@@ -20,6 +20,6 @@ struct store_settings runtime_store_settings(const struct settings *settings, co
 MUST_USE enum exit_code runtime_open(struct runtime *runtime, const struct settings *settings,
                                      const char *database);
 void runtime_start(struct runtime *runtime);
-/* Cuts calls short, and lets the running steps store where they stand. */
+/* Interrupts upstream calls, and waits for the running steps to save their progress. */
 void runtime_stop(struct runtime *runtime);
 void runtime_close(struct runtime *runtime);

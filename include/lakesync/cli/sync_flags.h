@@ -6,7 +6,7 @@
 #include "lakesync/base/error.h"
 #include "lakesync/base/text.h"
 
-struct sync_order {
+struct sync_options {
     const char *body;     /* Of POST /sync. */
     int64_t timeout_ms;   /* The deadline that the job will get. */
     const char *server;   /* As given; NULL to run in this process. */
@@ -18,6 +18,6 @@ struct sync_order {
  * the service's, and the image sets it. */
 extern const char *const sync_own_flags[];
 
-MUST_USE bool sync_flags_read(struct arena *arena, struct texts *arguments, struct sync_order *out,
-                              struct error *err);
+MUST_USE bool sync_flags_read(struct arena *arena, struct texts *arguments,
+                              struct sync_options *out, struct error *err);
 void sync_flags_print(FILE *out);

@@ -13,8 +13,8 @@ struct follower {
     bool was_interrupted; /* A signal came, and the job was asked to cancel. */
 };
 
-/* True once the job has ended, however it did. Passing faults are tried again until the order's
+/* True once the job has ended, however it did. Passing faults are tried again until the job's
  * deadline. The job, and the hint of `err`, live as long as the arena. */
 MUST_USE bool sync_follow(struct follower *follower, struct arena *arena,
-                          const struct sync_order *order, struct sync_answer *out,
+                          const struct sync_options *options, struct sync_answer *out,
                           struct error *err);

@@ -1,4 +1,4 @@
-/* Holding each caller to its permissions, workspaces and tenants. */
+/* Limits each caller to its permissions, workspaces and tenants. */
 #pragma once
 #include "lakesync/handlers/handlers.h"
 #include "lakesync/http/callers.h"

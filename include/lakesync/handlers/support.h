@@ -1,4 +1,4 @@
-/* What several handlers need. Where one of these gives false, the response is already settled. */
+/* What several handlers need. When one of these returns false, it has set the response. */
 #pragma once
 #include "lakesync/handlers/handlers.h"
 
@@ -9,7 +9,7 @@ MUST_USE bool app_read(const struct http_request *request, struct http_response 
                        tx_function *function, void *context);
 MUST_USE bool app_write(const struct http_request *request, struct http_response *response,
                         tx_function *function, void *context);
-/* Logs the cause, which is not the caller's business. */
+/* Answers 503. The cause goes to the log, and not to the caller. */
 bool refuse_for_store(const struct http_request *request, struct http_response *response,
                       const struct error *err);
 
@@ -23,7 +23,7 @@ MUST_USE bool read_wait_ms(const struct http_request *request, struct http_respo
                            int64_t *out);
 
 /* A page ends early after so many rows that the caller may not see. */
-enum { PASSED_OVER_MAX = 1000 };
+enum { HIDDEN_ROWS_MAX = 1000 };
 bool refuse_cursor(const struct http_request *request, struct http_response *response);
 /* The size of a page. */
 MUST_USE bool read_limit(const struct http_request *request, struct http_response *response,
