@@ -32,13 +32,9 @@ def test_a_commit_that_cannot_be_read_is_unknown(service, lakehouse, skipped, co
     assert verdict_on(job, "returns") == ("unchanged", "reported", 1)
 
 
-@pytest.mark.parametrize(("compactions", "cleaned_before"), [(2, 2), (60, 0)])
-def test_a_change_that_is_out_of_reach_is_unknown(
-    service, lakehouse, skipped, compactions, cleaned_before
-):
-    for _ in range(compactions):
-        skipped.write(changes_data=False)
-    skipped.clean_up(before=cleaned_before)
+def test_a_change_that_has_been_cleaned_up_is_unknown(service, lakehouse, skipped):
+    skipped.write_many(2, changes_data=False)
+    skipped.clean_up(before=2)
     job = verify(service, lakehouse)
     assert "returns" in doubts_of(job)
     assert tables_of(job)["returns"]["evidence"] == "reported"
@@ -127,6 +123,28 @@ def test_a_passing_fault_changes_no_verdict(service, sim, lakehouse, skipped, pl
     assert injection.calls
     assert doubts_of(job) == ""
     assert lakehouse.caught_up()
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(("route", "level"), [("list", "onelake"), ("get_blob", "sql")])
+def test_a_log_that_keeps_failing_is_waited_for(service, sim, lakehouse, skipped, route, level):
+    outage = sim.inject(
+        route, UNAVAILABLE, times=5, when=lambda call: "returns" in call.path + call.query_string
+    )
+    job_id = service.submit(lakehouse, verify=level)
+    for count in range(1, 6):  # The back-offs between them add up to half a minute.
+        wait_until(lambda count=count: len(outage.calls) >= count)
+    assert outcomes_of(service.finished(job_id))["returns"] == "stale"
+
+
+def test_logs_that_keep_failing_do_not_keep_the_others_unread(service, sim, lakehouse):
+    for number in range(5):
+        lakehouse.add_table(f"broken{number}")
+    sim.inject("list", UNAVAILABLE, ALWAYS, when=lambda call: "broken" in call.query_string)
+    job_id = service.submit(lakehouse, verify="onelake")
+    wait_until(lambda: sum(lists_log(call) and call.status == 200 for call in sim.calls("list")) > 1)
+    assert service.job(job_id)["status"] != "succeeded"
+    assert lakehouse.refreshes == []
 
 
 @pytest.mark.parametrize("place", PLACES)

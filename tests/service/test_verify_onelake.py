@@ -20,7 +20,7 @@ def test_refreshed_and_idle_tables_are_consistent(flow, service, sim, lakehouse,
     assert lakehouse.caught_up()
     assert verdict_on(job, "orders") == ("refreshed", "consistent", 1)
     assert verdict_on(job, "idle") == ("unchanged", "consistent", 0)
-    assert len(sim.calls("list", "get_blob")) == 1 + len(lakehouse.tables)
+    assert len(sim.calls("list", "get_blob", "head_blob")) == 1 + len(lakehouse.tables)
 
 
 def test_not_run_on_a_changed_table_is_tried_again_and_then_stale(
@@ -205,7 +205,7 @@ def test_jobs_that_share_a_refresh_are_each_judged_at_their_own_level(service, l
 
 @pytest.mark.parametrize(
     ("kind", "schemas"),
-    [("Lakehouse", True), ("MirroredDatabase", True), ("MirroredDatabase", False)],
+    [("Lakehouse", True), ("MirroredDatabase", True), ("MirroredAzureDatabricksCatalog", False)],
 )
 def test_namesakes_in_different_schemas_are_told_apart(service, workspace, kind, schemas):
     names = ["dbo.orders", "sales.orders", "old.orders"]
@@ -220,6 +220,18 @@ def test_namesakes_in_different_schemas_are_told_apart(service, workspace, kind,
         "sales.orders": "stale",
         "old.orders": "missing",
     }
+    assert target_of(job)["warnings"] == []
+
+
+def test_a_mirrored_database_without_schemas_has_its_tables_at_the_top(service, workspace):
+    mirror = workspace.add_item("erp", "MirroredDatabase", ["orders", "returns", "unseen"])
+    mirror.tables["returns"].skip()
+    mirror.tables["unseen"].overlooked = True
+    assert mirror.tables["returns"].folder == "Tables/returns"
+
+    job = run_request(service, workspace=workspace.id, item=mirror.id, verify="onelake")
+
+    assert outcomes_of(job) == {"orders": "refreshed", "returns": "stale", "unseen": "missing"}
     assert target_of(job)["warnings"] == []
 
 
@@ -256,7 +268,7 @@ def test_the_head_is_the_newest_commit_on_any_page(service, sim, lakehouse):
     for _ in range(60):
         orders.write()
     orders.clean_up(before=55)
-    for name in (f"{70:020d}.checkpoint.parquet", f"{70:020d}.json.tmp", "70.json"):
+    for name in (f"{70:020d}.crc", f"{70:020d}.json.tmp", "70.json"):
         lakehouse.put(f"{orders.folder}/_delta_log/{name}", b"{}")
     for number in range(5):
         lakehouse.add_table(f"unseen{number}").overlooked = True

@@ -2,8 +2,10 @@
 
 import json
 import re
+from dataclasses import dataclass
 
 from .formats import new_id
+from .lake import Node, Repeated
 
 CHECKPOINT_EVERY = 10
 COLUMN = {"name": "id", "type": "integer", "nullable": True, "metadata": {}}
@@ -28,6 +30,42 @@ def log_files(version, changes_data, at):
         files[f"{version - 4:020d}.{version:020d}.compacted.json"] = b"{}\n"
         files["_last_checkpoint"] = json.dumps({"version": version, "size": 3}).encode()
     return files
+
+
+@dataclass(frozen=True)
+class CommitRun:
+    """Consecutive commits, each made only when it is asked for."""
+
+    versions: range
+    changes_data: bool
+    at: float
+
+    def __len__(self):
+        return len(self.versions)
+
+    def names(self, start, end):
+        return map(commit_name, self.versions[start:end])
+
+    def find(self, name):
+        if not re.fullmatch(r"\d{20}\.json", name) or int(name[:20]) not in self.versions:
+            return None
+        version = int(name[:20])
+        content = log_files(version, self.changes_data, self.at)[name]
+        return Node(self.at, content, etag=f"0x{int(self.at * 10**7):X}{version:X}")
+
+
+def large_commit(size, changes_data, one_line=False):
+    """About `size` bytes of an OPTIMIZE. If it changes data, only its last line says so."""
+    start = b'{"commitInfo":{"operation":"OPTIMIZE"}}\n'
+    end = b'"dataChange":%s}}\n' % json.dumps(changes_data).encode()
+    if one_line:
+        start += b'{"add":{"path":"part.parquet","stats":"'
+        unit, end = rb"{\"dataChange\":true}\\", b'",' + end
+    else:
+        stats = json.dumps({"minValues": {f"column{number}": 0 for number in range(100)}})
+        file = {"path": "part.parquet", "partitionValues": {}, "dataChange": False, "stats": stats}
+        unit, end = json.dumps({"add": file}).encode() + b"\n", b'{"add":{"path":"last",' + end
+    return Repeated(start, unit, size // len(unit), end)
 
 
 def _actions(version, changes_data, at):

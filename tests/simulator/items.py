@@ -133,7 +133,7 @@ class Item:
 
     @property
     def _has_schema_folders(self):
-        return self.schemas or self.kind != "Lakehouse"
+        return self.schemas or self.kind not in ("Lakehouse", "MirroredDatabase")
 
     @property
     def _lock(self):

@@ -1,22 +1,52 @@
 """One item's folders and files in OneLake. Paths are relative to the item, and case matters."""
 
+import itertools
 import time
 from dataclasses import dataclass, field
 
 
+_etags = itertools.count(0x8DE000000000000)
+
+
+@dataclass(frozen=True)
+class Repeated:
+    """Stands for the bytes `start + unit * count + end`, of which only slices are ever made."""
+
+    start: bytes
+    unit: bytes
+    count: int
+    end: bytes = b""
+
+    def __len__(self):
+        return len(self.start) + len(self.unit) * self.count + len(self.end)
+
+    def __getitem__(self, span):
+        first, stop, _ = span.indices(len(self))
+        skipped = min(max(first - len(self.start), 0) // len(self.unit), self.count)
+        needed = min((stop - first) // len(self.unit) + 2, self.count - skipped)
+        shift = skipped * len(self.unit)
+        return (self.start + self.unit * needed + self.end)[first - shift : stop - shift]
+
+
 @dataclass(slots=True)
 class Node:
-    """A file has `content`; a folder has `children`."""
+    """A file has `content`; a folder has `children`, and `runs` of files made on demand."""
 
     at: float
-    content: bytes | None = None
+    content: bytes | Repeated | None = None
     children: dict = field(default_factory=dict)
     is_shortcut: bool = False
     denied: bool = False  # Whether the caller lacks rights on what the shortcut points at.
+    etag: str = field(default_factory=lambda: f"0x{next(_etags):X}")
+    runs: list = field(default_factory=list)
 
     @property
     def is_folder(self):
         return self.content is None
+
+    def child(self, name):
+        made = (run.find(name) for run in self.runs)
+        return self.children.get(name) or next(filter(None, made), None)
 
 
 class Lake:
@@ -67,7 +97,7 @@ class Lake:
     def _walk(self, path):
         nodes = [self._root]
         for name in filter(None, path.split("/")):
-            nodes.append(nodes[-1] and nodes[-1].children.get(name))
+            nodes.append(nodes[-1] and nodes[-1].child(name))
         return nodes
 
 

@@ -26,6 +26,7 @@ class Response:
     body: object = b""
     headers: dict = field(default_factory=dict)
     delivery: Delivery = Delivery.WHOLE
+    may_compress: bool = True
 
 
 class Refusal(Exception):

@@ -1,6 +1,7 @@
 """OneLake: listings through DFS, and single files through Blob."""
 
 import base64
+import re
 import uuid
 import zlib
 from email.utils import formatdate
@@ -27,6 +28,7 @@ class OneLake:
         return [
             Route("list", "GET", "/onelake-dfs/{workspace_id}", self._list),
             Route("get_blob", "GET", blob, self._get),
+            Route("head_blob", "HEAD", blob, self._head),
             Route("put_blob", "PUT", blob, self._put),
         ]
 
@@ -39,24 +41,43 @@ class OneLake:
         folder = item.lake.find(path)
         _require(call, folder and folder.is_folder, 404, "PathNotFound")
 
-        names = sorted(folder.children, key=lambda name: zlib.crc32(name.encode()))
         start = _offset_of(call)
         end = start + min(self.page_size, int(query.get("maxResults", self.page_size)))
         prefix = f"{item.id}/{path}".rstrip("/")
         tells_shortcuts = query.get("getShortcutMetadata") == "true"
         paths = [
-            _describe(f"{prefix}/{name}", folder.children[name], tells_shortcuts)
-            for name in names[start:end]
+            _describe(f"{prefix}/{name}", folder.child(name), tells_shortcuts)
+            for name in _names_in(folder, start, end)
         ]
-        headers = {"x-ms-continuation": _token_for(end)} if end < len(names) else {}
+        count = len(folder.children) + sum(map(len, folder.runs))
+        headers = {"x-ms-continuation": _token_for(end)} if end < count else {}
         return Response(200, {"paths": paths, "ContinuationToken": None}, headers)
 
-    def _get(self, call, workspace_id, item_id, path):
+    def _head(self, call, **place):
+        content, headers = self._find_blob(call, **place)
+        return Response(200, b"", {**headers, "Content-Length": len(content)})
+
+    def _get(self, call, **place):
+        content, headers = self._find_blob(call, **place)
+        asked = re.fullmatch(r"bytes=(\d+)-(\d*)", call.headers.get("Range", ""))
+        if not asked:
+            return Response(200, content[:], headers, may_compress=False)
+        first = int(asked[1])
+        _require(call, first < len(content), 416, "InvalidRange")
+        part = content[first : int(asked[2]) + 1 if asked[2] else None]
+        headers["Content-Range"] = f"bytes {first}-{first + len(part) - 1}/{len(content)}"
+        return Response(206, part, headers, may_compress=False)
+
+    def _find_blob(self, call, workspace_id, item_id, path):
         path = unquote(path)
         node = self._open(call, workspace_id, item_id, path).lake.find(path)
         _require(call, node, 404, "BlobNotFound")
-        headers = {"Content-Type": "application/octet-stream", "Last-Modified": _date(node.at)}
-        return Response(200, node.content or b"", headers)
+        return node.content or b"", {
+            "Content-Type": "application/octet-stream",
+            "Last-Modified": _date(node.at),
+            "ETag": f'"{node.etag}"',
+            "Accept-Ranges": "bytes",
+        }
 
     def _put(self, call, workspace_id, item_id, path):
         path = unquote(path)
@@ -124,6 +145,14 @@ def _is_guid(text):
         return False
 
 
+def _names_in(folder, start, end):
+    """One page: runs of commits come first, from the oldest, and the rest is scrambled."""
+    for run in folder.runs:
+        yield from run.names(start, end)
+        start, end = max(start - len(run), 0), max(end - len(run), 0)
+    yield from sorted(folder.children, key=lambda name: zlib.crc32(name.encode()))[start:end]
+
+
 def _token_for(offset):
     """Holds characters that survive neither a missing nor a second percent-encoding."""
     return "VBa+/%2B&" + base64.b64encode(b"%07d" % offset).decode()
@@ -149,7 +178,7 @@ def _describe(name, node, tells_shortcuts):
         "name": name,
         "creationTime": str(FILETIME_AT_EPOCH + int((node.at - 4) * 10**7)),
         "lastModified": _date(node.at),
-        "etag": f"0x{int(node.at * 10**7):X}",
+        "etag": node.etag,
         "contentLength": str(len(node.content or b"")),
         "owner": OWNER,
         "group": OWNER,

@@ -90,10 +90,11 @@ def _encode(call, response):
         "Date": formatdate(usegmt=True),
         **response.headers,
     }
-    if body and "gzip" in call.headers.get("Accept-Encoding", ""):
+    if body and response.may_compress and "gzip" in call.headers.get("Accept-Encoding", ""):
         body = gzip.compress(body, compresslevel=1)
         headers["Content-Encoding"] = "gzip"
-    headers["Content-Length"] = len(body)
+    if call.method != "HEAD" or "Content-Length" not in headers:
+        headers["Content-Length"] = len(body)
     lines = [f"HTTP/1.1 {response.status} {responses.get(response.status, 'Unknown')}"]
     lines += [f"{name}: {value}" for name, value in headers.items()]
     return ("\r\n".join(lines) + "\r\n\r\n").encode(), body

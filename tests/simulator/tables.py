@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from . import delta
 
@@ -46,6 +46,22 @@ class Table:
             self.version = version
             return version
 
+    def write_many(self, count, changes_data=True, at=None):
+        """Makes `count` commits at no cost, and no checkpoints. Returns the new version."""
+        with self.lake.lock:
+            versions = range(self.version + 1, self.version + 1 + count)
+            self._log.runs.append(delta.CommitRun(versions, changes_data, at or time.time()))
+            self.version = versions[-1]
+            return self.version
+
+    def write_large(self, size, changes_data=True, one_line=False):
+        """Makes one commit of about `size` bytes at no cost. Returns the new version."""
+        with self.lake.lock:
+            self.version += 1
+            content = delta.large_commit(size, changes_data, one_line)
+            self.lake.store(self.commit_path(self.version), content)
+            return self.version
+
     def change_schema(self, at=None):
         """Commits a new column, and no data. Returns the new version."""
         with self.lake.lock:
@@ -68,10 +84,27 @@ class Table:
     def commit_path(self, version):
         return f"{self.folder}/_delta_log/{delta.commit_name(version)}"
 
-    def clean_up(self, before):
-        """Removes the commits older than version `before`, as log retention does."""
-        for version in range(before):
-            self.lake.remove(self.commit_path(version))
+    def clean_up(self, before, start=0):
+        """Removes the commits older than version `before`, as log retention does. One that was
+        interrupted leaves those before `start`."""
+        with self.lake.lock:
+            log = self._log
+            for name in list(log.children):
+                commit = delta.parse_commit_path(f"{self.folder}/_delta_log/{name}")
+                if commit and start <= commit[2] < before:
+                    del log.children[name]
+            log.runs = [
+                replace(run, versions=kept)
+                for run in log.runs
+                for kept in (
+                    range(run.versions.start, min(run.versions.stop, start)),
+                    range(max(run.versions.start, before), run.versions.stop),
+                )
+            ]
+
+    @property
+    def _log(self):
+        return self.lake.add_folder(f"{self.folder}/_delta_log")
 
     def catch_up(self, at=None):
         """Brings the endpoint to the head, as the background sync does."""
