@@ -1,5 +1,6 @@
 /* A short log is listed. In a long one, versions are consecutive, so the head is found by asking
- * for single commits, upward from the newest that is known to exist. */
+ * for single commits, upward from the newest that is known to exist. Only if that leaves a
+ * doubt is all of it listed. */
 #include "lakesync/onelake/delta_log.h"
 
 #include <inttypes.h>
@@ -135,7 +136,7 @@ static bool search_upward(struct log *log, struct error *err)
 }
 
 /* An interrupted clean-up can leave old commits before a gap, and the last of those is no head.
- * Clean-up removes only commits that have expired and that lie before a checkpoint. */
+ * Clean-up removes only commits that have expired and that lie before the last checkpoint. */
 static bool may_precede_gap(const struct log *log)
 {
     int64_t version = log->commit.version;
@@ -146,7 +147,7 @@ static bool may_precede_gap(const struct log *log)
         log->commit.file.modified_at_ms > clock_now_ms(log->onelake->clock) - LOG_RETENTION_MIN_MS;
     bool follows_last_checkpoint =
         log->last_checkpoint >= 0 && version - log->last_checkpoint <= CHECKPOINT_INTERVAL_MAX;
-    return checkpoint >= 0 && !is_recent && !follows_last_checkpoint;
+    return !is_recent && !follows_last_checkpoint;
 }
 
 static bool search_long_log(struct log *log, struct maybe_integer known_version, struct error *err)

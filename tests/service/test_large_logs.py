@@ -129,14 +129,15 @@ def test_the_head_of_a_long_log_is_found_without_listing_it(
     assert_within_64_mib(service)
 
 
-@pytest.mark.parametrize("last_checkpoint", [10, 4000, 10**9])
+@pytest.mark.parametrize("last_checkpoint", [None, 10, 4000, 10**9])
 def test_old_commits_before_a_gap_are_not_taken_for_the_head(
     service, lakehouse, idle, last_checkpoint
 ):
     idle.write_many(COMMITS, at=LONG_AGO)
     idle.write()
     idle.clean_up(before=COMMITS, start=1200)
-    point_at_checkpoint(lakehouse, idle, last_checkpoint)
+    if last_checkpoint:
+        point_at_checkpoint(lakehouse, idle, last_checkpoint)
     idle.skip()
     assert verdict_on(verify(service, lakehouse), "idle") == ("stale", "reported", COMMITS + 1)
 

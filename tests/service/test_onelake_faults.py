@@ -142,7 +142,9 @@ def test_logs_that_keep_failing_do_not_keep_the_others_unread(service, sim, lake
         lakehouse.add_table(f"broken{number}")
     sim.inject("list", UNAVAILABLE, ALWAYS, when=lambda call: "broken" in call.query_string)
     job_id = service.submit(lakehouse, verify="onelake")
-    wait_until(lambda: sum(lists_log(call) and call.status == 200 for call in sim.calls("list")) > 1)
+    wait_until(
+        lambda: sum(lists_log(call) and call.status == 200 for call in sim.calls("list")) > 1
+    )
     assert service.job(job_id)["status"] != "succeeded"
     assert lakehouse.refreshes == []
 

@@ -4,7 +4,6 @@ import itertools
 import time
 from dataclasses import dataclass, field
 
-
 _etags = itertools.count(0x8DE000000000000)
 
 

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "../unit.h"
 #include "lakesync/onelake/actions.h"
 #include "lakesync/onelake/onelake.h"
-#include "unit.h"
 
 #define WRITE "{\"add\":{\"path\":\"a\",\"dataChange\":true}}\n"
 #define OPTIMIZE "{\"add\":{\"path\":\"a\",\"dataChange\":false}}\n"
