@@ -1,6 +1,7 @@
 """Reaching PostgreSQL: signing in, and what is said when that fails."""
 
 import subprocess
+import time
 
 import pytest
 
@@ -100,16 +101,19 @@ def test_each_new_connection_has_a_token_that_is_still_good(signing_in, sim, lak
 
     sim.entra.token_seconds = 2
     service = signing_in.start()
-    assert service.sync(lakehouse)["status"] == "succeeded"
     before = len(tokens())
 
-    service.database.server.execute(f"ALTER USER {USER} PASSWORD NULL")  # The token has run out.
+    expired_at = time.time() + 2
+    wait_until(lambda: time.time() > expired_at, "the token to run out")
+    service.database.server.execute(f"ALTER USER {USER} PASSWORD NULL")
+    sim.entra.token_seconds = 3600  # Only the newest is admitted, so one more must be the last.
     service.database.server.execute(
         f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = '{USER}'"
     )
 
     wait_until(lambda: service.get("/readyz").status == 200)
     assert len(tokens()) > before
+    assert service.sync(lakehouse)["status"] == "succeeded"
 
 
 def test_a_token_goes_only_to_a_verified_server(signing_in):

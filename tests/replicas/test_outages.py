@@ -2,7 +2,6 @@
 
 import signal
 import subprocess
-from contextlib import contextmanager
 
 import pytest
 
@@ -36,15 +35,6 @@ def lakehouses(workspace):
     return items
 
 
-@contextmanager
-def frozen(replica):
-    replica.process.signal(signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        replica.process.signal(signal.SIGCONT)
-
-
 def test_the_work_of_a_killed_replica_is_taken_over(start_replica, database, lakehouse, lakehouses):
     doomed = start_replica(database)
     orphan = occupy(doomed, lakehouse)  # Its POST is being held.
@@ -72,7 +62,7 @@ def test_a_replica_that_thaws_after_its_lease_changes_nothing(
 
     with Load([sleeper, *others], lakehouses) as load:
         load.serving.remove(sleeper)  # As a load balancer would, though not for calls under way.
-        with frozen(sleeper):
+        with sleeper.process.frozen():
             lakehouse.release()  # A green answer now waits for the sleeper.
             wait_until(lambda: not lakehouse.running)
             lakehouse.tables["orders"].fail("AdalRetryException")

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import failure_of, request_for
+from harness.deadlines import await_idle, time_out, time_out_when_idle
 from harness.queueing import await_fault, enqueue, occupy
 from simulator.faults import fabric_error
 
@@ -38,6 +39,7 @@ def test_any_replica_answers_for_a_job_and_wakes_its_waiters(start_replicas, lak
 
     # The client gives up long before such a wait would run out.
     assert [waiter.reply().status for waiter in waiters] == [200] * 3
+    assert [each.stop() for each in replicas] == [0] * 3  # Only now are their logs complete.
     assert sum(len(each.logs(message="job ended")) for each in replicas) == 1
 
 
@@ -73,9 +75,10 @@ def test_the_quota_is_shared(start_replicas, sim, workspace):
     for replica, item in zip(replicas, items, strict=True):
         assert replica.sync(item)["status"] == "succeeded"
 
-    ids = [replica.submit(items[0], timeout_seconds=2) for replica in replicas]
+    ids = [replica.submit(items[0]) for replica in replicas]
+    await_idle(replicas[0])
 
-    assert all("quota" in failure_of(replicas[0].finished(each))["message"] for each in ids)
+    assert all("quota" in failure_of(time_out(replicas[0], each))["message"] for each in ids)
     assert len(sim.calls("details", "refresh")) == 6
 
 
@@ -88,7 +91,7 @@ def test_a_429_holds_back_a_replica_that_never_saw_it(start_replicas, sim, works
     assert first.stop() == 0
     calls = len(sim.calls("details", "refresh"))
 
-    job = second.start().sync(workspace.add_lakehouse("silver", ["t"]), timeout_seconds=2)
+    job_id = second.start().submit(workspace.add_lakehouse("silver", ["t"]))
 
-    assert failure_of(job)["code"] == "timeout"
+    assert failure_of(time_out_when_idle(second, job_id))["code"] == "timeout"
     assert len(sim.calls("details", "refresh")) == calls

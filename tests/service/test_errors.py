@@ -3,6 +3,8 @@
 import pytest
 
 from harness import failure_of, target_of, wait_until
+from harness.deadlines import time_out
+from harness.queueing import await_fault, occupy
 from simulator.faults import ALWAYS, RESET, cut_off, fabric_error
 from simulator.formats import new_id
 
@@ -76,24 +78,25 @@ def test_a_passing_fault_is_waited_out(service, sim, lakehouse, route, fault):
 def test_a_job_ends_by_its_deadline_while_a_call_hangs(service, sim, lakehouse, route):
     lakehouse.post_hold_seconds = 0
     hang = sim.hang(route, ALWAYS)
-    job_id = service.submit(lakehouse, timeout_seconds=3)
+    job_id = service.submit(lakehouse)
+    wait_until(lambda: hang.calls)
 
-    assert failure_of(service.finished(job_id))["code"] == "timeout"
+    assert failure_of(time_out(service, job_id))["code"] == "timeout"
     assert [call.response for call in hang.calls] == [None], "the first call is still open"
 
 
 def test_a_job_that_runs_out_of_time_names_the_last_fault(service, lakehouse):
     lakehouse.lock_from_outside()
-    error = failure_of(service.sync(lakehouse, timeout_seconds=2))
+    job_id = service.submit(lakehouse)
+    await_fault(service, job_id)
+    error = failure_of(time_out(service, job_id))
     assert error["code"] == "timeout"
     assert "LockConflict" in error["message"]
 
 
 def test_a_job_that_timed_out_stays_failed_when_its_refresh_ends(service, lakehouse):
-    lakehouse.hold()
-    job_id = service.submit(lakehouse, timeout_seconds=2)
-    wait_until(lambda: lakehouse.running)
-    error = failure_of(service.finished(job_id))
+    job_id = occupy(service, lakehouse)
+    error = failure_of(time_out(service, job_id))
 
     lakehouse.release()
 

@@ -3,7 +3,6 @@
 import json
 import resource
 import select
-import signal
 import socket
 from contextlib import ExitStack
 from http.client import HTTPResponse
@@ -94,12 +93,9 @@ def test_a_round_number_of_ready_sockets_does_not_stall(service, connect, count)
     clients = [connect(service, head("GET /healthz")) for _ in range(count)]
     assert {read(client).status for client in clients} == {200}
 
-    service.process.signal(signal.SIGSTOP)
-    try:
+    with service.process.frozen():
         for client in clients:
             client.sendall(head("GET /healthz"))
-    finally:
-        service.process.signal(signal.SIGCONT)
 
     assert {read(client).status for client in clients} == {200}
 

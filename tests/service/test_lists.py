@@ -88,4 +88,5 @@ def test_retention_spares_running_jobs_and_failing_tables(start_service, workspa
 
     assert service.get(f"/jobs/{ended}").status == 404
     assert [each["name"] for each in service.get("/endpoints").json["endpoints"]] == ["gold"]
+    service.restart(LAKESYNC_RETENTION=None)  # Or the next job could go before it is read.
     assert failure_of(service.sync(lakehouse))["code"] == "tables_failed"

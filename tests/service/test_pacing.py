@@ -5,6 +5,7 @@ from itertools import pairwise
 import pytest
 
 from harness import failure_of, wait_until
+from harness.deadlines import await_idle, time_out
 from harness.queueing import await_fault, occupy
 from simulator.faults import fabric_error
 
@@ -15,9 +16,10 @@ def test_all_jobs_draw_on_one_quota(start_service, sim, workspace):
     items = [workspace.add_lakehouse(f"lake{number}", ["t"]) for number in range(6)]
     assert [service.sync(item)["status"] for item in items[:3]] == ["succeeded"] * 3
 
-    ids = [service.submit(item, timeout_seconds=2) for item in items]
+    ids = [service.submit(item) for item in items]
+    await_idle(service)
 
-    for error in [failure_of(service.finished(each)) for each in ids]:
+    for error in [failure_of(time_out(service, each)) for each in ids]:
         assert error["code"] == "timeout"
         assert "quota" in error["message"]
     assert [call.status for call in sim.calls("details", "refresh")] == [200] * 6

@@ -3,6 +3,8 @@
 import pytest
 
 from harness import failure_of, target_of
+from harness.deadlines import time_out, time_out_when_idle
+from harness.queueing import await_fault
 from simulator.faults import ALWAYS, Response, fabric_error, lost_answer, rewrite
 
 HUGE = ["9223372036854775807", "99999999999999999999999", "Fri, 31 Dec 9999 23:59:59 GMT"]
@@ -12,7 +14,7 @@ SENSELESS = ["-5", "soon", "Thu, 01 Jan 1970 00:00:01 GMT"]
 @pytest.mark.parametrize("route", ["token", "details", "refresh"])
 def test_no_redirect_is_followed(service, sim, lakehouse, route):
     redirect = sim.inject(route, Response(307, headers={"Location": sim.decoy_url}), ALWAYS)
-    assert service.sync(lakehouse, timeout_seconds=2)["status"] == "failed"
+    assert time_out_when_idle(service, service.submit(lakehouse))["status"] == "failed"
     assert redirect.calls
     assert sim.decoy_calls == []
 
@@ -57,14 +59,19 @@ def test_a_wild_retry_after_does_not_stall_polling(service, sim, lakehouse, retr
 @pytest.mark.parametrize("retry_after", HUGE + SENSELESS)
 def test_a_wild_retry_after_does_not_cause_a_storm(service, sim, lakehouse, retry_after):
     sim.inject("refresh", fabric_error(429, "RequestBlocked", retry_after=retry_after), ALWAYS)
-    assert failure_of(service.sync(lakehouse, timeout_seconds=2))["code"] == "timeout"
-    assert 1 <= len(sim.calls("refresh")) <= 4
+    job_id = service.submit(lakehouse)
+    await_fault(service, job_id)
+    service.job(job_id, wait=2)
+
+    assert failure_of(time_out(service, job_id))["code"] == "timeout"
+    calls = sim.calls("refresh")
+    assert 1 <= sum(call.at < calls[0].at + 2 for call in calls) <= 4
 
 
 def test_a_line_break_in_a_token_does_not_become_a_header(service, sim, lakehouse):
     answer = {"token_type": "Bearer", "expires_in": 3599, "access_token": "a\r\nX-Extra: 1"}
     tokens = sim.inject("token", Response(200, answer), ALWAYS)
-    assert service.sync(lakehouse, timeout_seconds=2)["status"] == "failed"
+    assert time_out_when_idle(service, service.submit(lakehouse))["status"] == "failed"
     assert tokens.calls
     assert not any("X-Extra" in call.headers for call in sim.calls())
 
@@ -72,7 +79,7 @@ def test_a_line_break_in_a_token_does_not_become_a_header(service, sim, lakehous
 def test_an_operation_id_cannot_steer_a_call_elsewhere(service, sim, lakehouse):
     lakehouse.post_hold_seconds = 0
     sim.inject("refresh", rewrite(headers={"x-ms-operation-id": "../workspaces"}), ALWAYS)
-    assert service.sync(lakehouse, timeout_seconds=3)["status"] == "failed"
+    assert time_out_when_idle(service, service.submit(lakehouse))["status"] == "failed"
     assert {call.route for call in sim.calls()} <= {"token", "details", "refresh", "operation"}
 
 

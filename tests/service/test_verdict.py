@@ -2,7 +2,8 @@
 
 import pytest
 
-from harness import failure_of, outcomes_of, tables_of
+from harness import failure_of, outcomes_of, tables_of, wait_until
+from harness.deadlines import time_out
 from simulator.faults import ALWAYS, rewrite
 
 ROW = b'{"tableName":"orders","status":"Success"}'
@@ -112,5 +113,6 @@ def test_a_successful_batch_without_rows_fails_the_job(start_service, sim, lakeh
 def test_an_operation_in_an_unknown_state_is_not_a_success(service, sim, lakehouse):
     lakehouse.post_hold_seconds = 0
     polls = sim.inject("operation", rewrite(body={"status": "Paused"}), ALWAYS)
-    assert service.sync(lakehouse, timeout_seconds=4)["status"] == "failed"
-    assert polls.calls
+    job_id = service.submit(lakehouse)
+    wait_until(lambda: len(polls.calls) > 1, "the operation to be polled again")
+    assert time_out(service, job_id)["status"] == "failed"

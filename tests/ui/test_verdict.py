@@ -5,6 +5,8 @@ import json
 import pytest
 
 from harness import request_for
+from harness.deadlines import time_out
+from harness.queueing import occupy
 
 ALL_WELL = "Nothing is failing or stuck"
 NO_SUCH_ID = "01900000-0000-7000-8000-000000000000"
@@ -95,8 +97,7 @@ def test_a_failed_job_counts_until_its_endpoint_succeeds(green_page, service, la
 
 
 def test_an_endpoint_whose_first_refresh_never_ended_is_failing(page, service, lakehouse):
-    lakehouse.hold()
-    assert service.sync(lakehouse, timeout_seconds=3)["targets"][0]["sql_endpoint_id"]
+    assert time_out(service, occupy(service, lakehouse))["targets"][0]["sql_endpoint_id"]
 
     page.open(f"{service.url}/ui").shows("h1", "1 endpoint failing")
 

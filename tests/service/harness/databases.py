@@ -5,7 +5,7 @@ import sqlite3
 import subprocess
 from contextlib import closing, contextmanager
 
-from .waiting import wait_until
+from .waiting import PATIENCE_SECONDS, wait_until
 
 
 class SqliteFile:
@@ -13,8 +13,9 @@ class SqliteFile:
         self.location = directory / "lakesync.db"
 
     def execute(self, statement):
-        with closing(sqlite3.connect(self.location)) as database, database:
-            database.execute(statement)
+        """Returns the first column as psql would print it."""
+        with closing(sqlite3.connect(self.location, PATIENCE_SECONDS)) as database, database:
+            return "\n".join(str(row[0]) for row in database.execute(statement))
 
     def contents(self):
         return b"".join(file.read_bytes() for file in self.location.parent.glob("lakesync.db*"))

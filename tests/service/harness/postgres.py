@@ -91,6 +91,7 @@ class Postgres(Server):
         )
         self.command = [program("postgres"), "-D", "data", "-h", HOST, "-p", str(self.port)]
         self.command += ["-k", self.folder, "--shared_buffers=32MB"]
+        self.command += ["--fsync=off"]  # Tests crash the server, never the machine.
         if tls:
             self.certificate, key = self_signed(self.folder, "server", HOST)
             os.chown(key, OWNER.pw_uid, -1)
@@ -117,7 +118,11 @@ class Postgres(Server):
 
 
 class PgBouncer(Server):
-    """In transaction mode, with fewer connections than one replica opens."""
+    """In transaction mode, with fewer connections than one replica opens.
+
+    A client that has waited a second gets one from the reserve, since a frozen replica can hold
+    all the others.
+    """
 
     def __init__(self, postgres):
         super().__init__()
@@ -127,5 +132,6 @@ class PgBouncer(Server):
             f"[pgbouncer]\nlisten_addr = {HOST}\nlisten_port = {self.port}\nunix_socket_dir =\n"
             "auth_type = md5\nauth_file = users\npool_mode = transaction\ndefault_pool_size = 3\n"
             "server_round_robin = 1\nserver_reset_query_always = 1\n"
+            "reserve_pool_size = 20\nreserve_pool_timeout = 1\n"
         )
         self.command = [program("pgbouncer"), "pgbouncer.ini"]

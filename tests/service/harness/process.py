@@ -3,8 +3,10 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 from .waiting import PATIENCE_SECONDS
@@ -64,6 +66,15 @@ class Process:
 
     def signal(self, number):
         self._child.send_signal(number)
+
+    @contextmanager
+    def frozen(self):
+        self.signal(signal.SIGSTOP)
+        try:
+            os.waitid(os.P_PID, self.pid, os.WSTOPPED)  # Its threads stop one by one.
+            yield
+        finally:
+            self.signal(signal.SIGCONT)
 
     def wait(self):
         """Returns the exit code. A process that will not end is killed."""

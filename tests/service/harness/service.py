@@ -1,6 +1,8 @@
 """The service as a test sees it: a process to start and stop, and an API to call."""
 
 import signal
+import socket
+import weakref
 from urllib.parse import urljoin
 
 from . import process
@@ -9,6 +11,7 @@ from .databases import SqliteFile
 from .waiting import PATIENCE_SECONDS, wait_until
 
 ENDED = ("succeeded", "failed", "canceled")
+ANY_PORT = "127.0.0.1:0"
 
 
 def request_for(lakehouse, **members):
@@ -16,8 +19,20 @@ def request_for(lakehouse, **members):
     return {"workspace_id": lakehouse.workspace.id, "lakehouse_id": lakehouse.id, **members}
 
 
+def reserve_address(owner):
+    """A free address to listen on, whose port the system gives to nobody while `owner` lives.
+
+    Otherwise a call to a stopped service could reach a server of another test.
+    """
+    holder = socket.socket()
+    weakref.finalize(owner, holder.close)
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    return f"127.0.0.1:{holder.getsockname()[1]}"
+
+
 class Service:
-    """Keeps its directory and its database from one start to the next."""
+    """Keeps its directory, its address and its database from one start to the next."""
 
     process_type = process.Process
 
@@ -28,13 +43,14 @@ class Service:
         self.variables = {
             **simulator.environment(),
             "HOME": directory,
-            "LAKESYNC_LISTEN": "127.0.0.1:0",
+            "LAKESYNC_LISTEN": ANY_PORT,
             "LAKESYNC_DATABASE": self.database.location,
             **variables,
         }
         self.headers = {}  # Sent with every request.
         self.address = None
         self.process = None
+        self._reserved_address = reserve_address(self)
         self._runs = []
 
     def run(self, *arguments, **variables):
@@ -44,7 +60,10 @@ class Service:
     def start(self, **variables):
         assert not self.process, "already started"
         self.variables.update(variables)
-        run = self.process_type(["serve", *self.arguments], self.variables, self.directory)
+        variables = dict(self.variables)
+        if variables["LAKESYNC_LISTEN"] == ANY_PORT:
+            variables["LAKESYNC_LISTEN"] = self._reserved_address
+        run = self.process_type(["serve", *self.arguments], variables, self.directory)
         self.process = run
         self._runs.append(run)
 
