@@ -44,6 +44,9 @@ install_build_packages() {
     install_packages gcc libc6-dev make cmake pkg-config ca-certificates libcjson-dev \
         libcurl4-openssl-dev libmicrohttpd-dev libpq-dev libsqlite3-dev libssl-dev \
         libunistring-dev "$@"
+    pkg-config --atleast-version=7.85 libcurl || die \
+        "lakesync needs libcurl 7.85 or newer. Found: $(pkg-config --modversion libcurl)" \
+        "Use Debian 12, Ubuntu 24.04 or a later release, or the image: see docs/install.md."
 }
 
 # cache_folder KIND PACKAGE...: prints where this very set of packages is kept.
@@ -96,13 +99,15 @@ build() {
 
 # run_stages NAME...: calls each function stage_NAME, having checked that they all exist.
 run_stages() {
-    local stage
+    local stage began
     for stage; do
         declare -F "stage_$stage" >/dev/null || die "There is no stage '$stage'. Try $0 --help."
     done
     for stage; do
         say "$stage"
+        began=$SECONDS
         "stage_$stage"
+        echo "The stage $stage took $((SECONDS - began)) s."
     done
 }
 

@@ -12,6 +12,8 @@ from harness.postgres import Postgres
 from harness.queueing import occupy
 from load import Load
 
+pytestmark = pytest.mark.heavy
+
 NOW_MS = "extract(epoch FROM clock_timestamp()) * 1000"
 
 

@@ -1,6 +1,14 @@
+import zlib
+
 import pytest
 
 from harness.fixtures import *  # noqa: F403
+
+
+def pytest_collection_modifyitems(config, items):
+    """A parallel run hands out tests in blocks. A fixed shuffle spreads a slow file over them."""
+    if hasattr(config, "workerinput"):
+        items.sort(key=lambda item: zlib.crc32(item.nodeid.encode()))
 
 
 @pytest.fixture

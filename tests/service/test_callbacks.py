@@ -8,6 +8,8 @@ import pytest
 from harness import request_for, wait_until
 from harness.receiver import SIGNING_SECRET
 
+pytestmark = pytest.mark.store
+
 
 @pytest.fixture
 def service(start_service, receiver):

@@ -8,6 +8,8 @@ import pytest
 from harness import failure_of, request_for
 from harness.credentials import basic, bearer
 
+pytestmark = pytest.mark.store
+
 OTHER_TENANT = "7e4a4700-0000-4000-8000-0000000000ff"
 
 

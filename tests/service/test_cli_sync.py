@@ -244,6 +244,7 @@ def test_passing_faults_are_ridden_out_on_the_given_server_alone(launch, stand_i
     assert headers[0]["Idempotency-Key"] == headers[1]["Idempotency-Key"] is not None
 
 
+@pytest.mark.store
 def test_a_restart_of_the_server_is_ridden_out(launch, service, lakehouse):
     heads = lakehouse.versions()
     lakehouse.post_hold_seconds = 0

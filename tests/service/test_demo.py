@@ -74,6 +74,7 @@ def test_the_demo_syncs_a_lakehouse_that_is_behind(run_script):
     assert re.search(r"sales\.forecast .* current", after)
 
 
+@pytest.mark.heavy
 def test_the_demo_gives_the_status_page_something_to_show(run_script):
     demo = run_script("--demo")
     url = demo.serving_url()

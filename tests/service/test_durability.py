@@ -5,6 +5,8 @@ import pytest
 from harness import failure_of, request_for, target_of, wait_until
 from harness.databases import SqliteFile
 
+pytestmark = pytest.mark.store
+
 
 def test_a_job_is_on_disk_before_its_202(service, lakehouse):
     lakehouse.hold()

@@ -75,6 +75,7 @@ def test_a_passing_fault_is_waited_out(service, sim, lakehouse, route, fault):
 
 
 @pytest.mark.parametrize("route", ["token", "details", "refresh", "operation", "result"])
+@pytest.mark.store
 def test_a_job_ends_by_its_deadline_while_a_call_hangs(service, sim, lakehouse, route):
     lakehouse.post_hold_seconds = 0
     hang = sim.hang(route, ALWAYS)
@@ -94,6 +95,7 @@ def test_a_job_that_runs_out_of_time_names_the_last_fault(service, lakehouse):
     assert "LockConflict" in error["message"]
 
 
+@pytest.mark.store
 def test_a_job_that_timed_out_stays_failed_when_its_refresh_ends(service, lakehouse):
     job_id = occupy(service, lakehouse)
     error = failure_of(time_out(service, job_id))

@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.store
+
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "0.0.0.0", "localhost"])
 def test_a_ready_service_is_healthy(service, host):

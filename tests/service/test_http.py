@@ -137,6 +137,7 @@ def test_a_waiter_that_hangs_up_is_let_go(service, sim, lakehouse, connect):
     assert read(client).status == 202
 
 
+@pytest.mark.store
 def test_a_stop_answers_waiters(service, sim, lakehouse, connect):
     lakehouse.hold()
     client = connect(service, post(f"/sync?{LONGER_THAN_PATIENCE}", request_for(lakehouse)))

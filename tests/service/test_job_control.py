@@ -5,6 +5,8 @@ import pytest
 from harness import request_for, target_of, wait_until
 from harness.queueing import enqueue, occupy, refusal_of
 
+pytestmark = pytest.mark.store
+
 KEY = {"Idempotency-Key": "run-42"}
 
 

@@ -10,6 +10,8 @@ import pytest
 from harness import failure_of, request_for, tables_of, target_of, wait_until
 from simulator.formats import new_id
 
+pytestmark = pytest.mark.store
+
 MEMBERS = {
     "job": "id status error created_at finished_at duration_ms caller labels summary targets "
     "targets_omitted callback links",

@@ -1,7 +1,11 @@
 """The limits on a request, and the caps on the size of answers."""
 
+import pytest
+
 from harness import failure_of, request_for, target_of
 from harness.queueing import occupy, refusal_of, run_request
+
+pytestmark = pytest.mark.store
 
 KIB, MIB = 1024, 1024 * 1024
 
@@ -41,6 +45,7 @@ def test_a_full_queue_refuses_jobs_until_one_ends(service, lakehouse):
     assert service.sync(lakehouse)["status"] == "succeeded"
 
 
+@pytest.mark.heavy
 def test_a_huge_report_is_cut_with_its_problems_first(service, workspace):
     names = [f"{number:0120}" for number in range(12000)]
     huge = workspace.add_lakehouse("huge", names)
@@ -56,6 +61,7 @@ def test_a_huge_report_is_cut_with_its_problems_first(service, workspace):
         assert (summary["tables"], summary["failed"]) == (12000, 1)
 
 
+@pytest.mark.heavy
 def test_targets_that_do_not_fit_are_counted_and_a_failed_one_stays(start_service, sim, workspace):
     sim.quota.lift()
     service = start_service(LAKESYNC_QUOTA_PER_MINUTE=100000)

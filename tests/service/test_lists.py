@@ -1,7 +1,11 @@
 """GET /jobs and GET /endpoints, and how long their rows are kept."""
 
+import pytest
+
 from harness import failure_of, target_of, wait_until
 from harness.queueing import occupy, refusal_of, run_request
+
+pytestmark = pytest.mark.store
 
 
 def pages_of(service, name, query):

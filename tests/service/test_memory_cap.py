@@ -10,6 +10,8 @@ import pytest
 from harness import failure_of, request_for, wait_until
 from simulator.faults import ALWAYS, Response
 
+pytestmark = [pytest.mark.store, pytest.mark.heavy]
+
 KIB, MIB = 1024, 1024 * 1024
 LONG_NAMES = [f"{'s' * 120}.{number:0128}" for number in range(1000)]
 SHORT_NAMES = [f"t{number}" for number in range(1000)]

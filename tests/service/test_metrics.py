@@ -3,11 +3,15 @@
 import json
 import re
 
+import pytest
+
 from harness import wait_until
 from harness.metrics import samples_of
 from harness.process import ROOT
 from harness.queueing import enqueue, occupy
 from simulator.faults import RESET, fabric_error
+
+pytestmark = pytest.mark.store
 
 
 def await_samples(service, expected):

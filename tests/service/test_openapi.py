@@ -159,6 +159,7 @@ def tour_trouble(tour, lakehouse):
     tour.visit(408, "POST /sync", headers={"Content-Length": "100"})
 
 
+@pytest.mark.store
 def test_every_documented_answer_is_given_as_described(service, api, sim, workspace, lakehouse):
     tour = Tour(service, api)
     for path in ("/", "/healthz", "/readyz", "/openapi.json", "/metrics", "/ui"):

@@ -9,6 +9,8 @@ from harness.deadlines import await_idle, time_out
 from harness.queueing import await_fault, occupy
 from simulator.faults import fabric_error
 
+pytestmark = pytest.mark.store
+
 
 def test_all_jobs_draw_on_one_quota(start_service, sim, workspace):
     sim.quota.per_minute["platform"] = 6

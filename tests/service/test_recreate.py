@@ -22,6 +22,7 @@ def test_without_tables_every_table_is_rebuilt(service, lakehouse):
 
 @pytest.mark.parametrize("other", [{}, {"tables": ["returns"]}])
 @pytest.mark.parametrize("order", [1, -1], ids=["first", "second"])
+@pytest.mark.store
 def test_a_recreate_is_not_widened_by_a_plain_sync(service, lakehouse, other, order):
     jobs, refreshes = sync_together(service, lakehouse, *[recreate("orders"), other][::order])
     assert [job["status"] for job in jobs] == ["succeeded"] * 2
@@ -29,6 +30,7 @@ def test_a_recreate_is_not_widened_by_a_plain_sync(service, lakehouse, other, or
     assert rebuilt(lakehouse) == {"orders": 1}
 
 
+@pytest.mark.store
 def test_recreates_share_a_refresh_only_with_the_same_scope(service, lakehouse):
     requests = recreate("orders", "returns"), recreate("orders"), recreate("returns", "orders")
     _, refreshes = sync_together(service, lakehouse, *requests)

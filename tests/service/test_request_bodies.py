@@ -40,6 +40,7 @@ def test_a_variant_gives_the_same_job_as_the_clean_body(service, workspace, body
     assert service.post("/sync", CLEAN, key).json["id"] == job["id"]
 
 
+@pytest.mark.store
 def test_linked_services_are_kept_nowhere(start_service, workspace):
     workspace.add_lakehouse("Café", ["orders"])
     service = start_service(LAKESYNC_LOG_LEVEL="debug")

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from harness import request_for, wait_until
 from harness.credentials import AUDIENCE, OBJECT_ID, Signer, basic, bearer
 from harness.receiver import SIGNING_SECRET
@@ -65,6 +67,7 @@ def run_failures(witness, body, sim, lakehouse):
     assert witness.sync(body, bearer(ADMIN_KEY)) == 424
 
 
+@pytest.mark.store
 def test_no_flow_lets_a_secret_out(start_service, sim, lakehouse, receiver):
     signer, tenant = Signer("only"), sim.entra.tenant_id
     sim.entra.signing_keys = [signer.jwk]

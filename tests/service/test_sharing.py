@@ -1,8 +1,12 @@
 """Callers do not collide: who shares a refresh, who waits, and how many run at once."""
 
+import pytest
+
 from harness import failure_of, outcomes_of, target_of, wait_until
 from harness.queueing import enqueue, occupy, scopes_of, sync_together
 from simulator.faults import fabric_error
+
+pytestmark = pytest.mark.store
 
 
 def test_all_who_arrive_during_a_refresh_share_the_next(flow, service, lakehouse):

@@ -1,8 +1,11 @@
 """`succeeded` means that the endpoint has caught up, by the simulator's own truth."""
 
+import pytest
+
 from harness import outcomes_of, target_of, wait_until
 
 
+@pytest.mark.store
 def test_a_sync_brings_the_endpoint_up_to_date(flow, sim, service, lakehouse):
     lakehouse.add_table("customers", synced=True)
     lakehouse.add_table("forecast")
@@ -90,6 +93,7 @@ def test_an_empty_lakehouse_succeeds(flow, service, lakehouse):
     assert len(lakehouse.refreshes) == 1
 
 
+@pytest.mark.store
 def test_tables_keep_their_schemas_and_odd_names(service, workspace):
     names = ["dbo.orders", "sales.orders", "sales.Größe 日本", 'sales.say "when"']
     lakehouse = workspace.add_lakehouse("gold", names, schemas=True)

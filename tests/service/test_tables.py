@@ -116,6 +116,7 @@ def test_ignoring_covers_no_other_table(service, workspace, broken, members):
     assert broken in failure_of(service.sync(lakehouse, **members))["message"]
 
 
+@pytest.mark.store
 def test_a_pipelines_retry_does_not_turn_a_failure_green(flow, service, lakehouse, stuck):
     failure_of(service.sync(lakehouse))
     service.restart()
@@ -149,6 +150,7 @@ def test_a_refresh_of_other_tables_forgets_no_failure(service, lakehouse, stuck)
     assert outcomes_of(service.sync(lakehouse))["returns"] == "failed"
 
 
+@pytest.mark.store
 def test_a_failure_belongs_to_its_endpoint(service, workspace, lakehouse, stuck):
     failure_of(service.sync(lakehouse))
     other = workspace.add_lakehouse("silver")
@@ -157,6 +159,7 @@ def test_a_failure_belongs_to_its_endpoint(service, workspace, lakehouse, stuck)
 
 
 @pytest.mark.parametrize("way", ["it syncs", "somebody else syncs it", "it disappears"])
+@pytest.mark.store
 def test_a_failure_is_forgotten(service, lakehouse, stuck, way):
     failure_of(service.sync(lakehouse))
     stuck.heal()

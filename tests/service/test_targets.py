@@ -5,6 +5,8 @@ import pytest
 from harness import failure_of, wait_until
 from harness.queueing import run_request, scopes_of
 
+pytestmark = pytest.mark.store
+
 
 def statuses_of(job):
     return {target["name"]: target["status"] for target in job["targets"]}

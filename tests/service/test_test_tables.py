@@ -220,6 +220,7 @@ def test_the_loser_of_a_race_commits_the_next_version(service, sim, lakehouse, s
     assert lakehouse.caught_up()
 
 
+@pytest.mark.store
 def test_many_jobs_at_once_all_succeed(service, lakehouse):
     ids = [service.submit(lakehouse, **CREATE) for _ in range(8)]
     assert [service.finished(each)["error"] for each in ids] == [None] * 8
@@ -258,6 +259,7 @@ def test_a_commit_whose_fate_is_unknown_is_overwritten(service, sim, lakehouse):
 
 
 @pytest.mark.parametrize("runs_before", [0, 1])
+@pytest.mark.store
 def test_a_kill_between_the_uploads_leaves_a_valid_table(service, sim, lakehouse, runs_before):
     for _ in range(runs_before):
         service.sync(lakehouse, **ONLY_WRITE)

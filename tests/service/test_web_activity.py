@@ -54,6 +54,7 @@ def test_it_is_green_once_the_endpoint_has_caught_up(held_run, activity, lakehou
 
 
 @pytest.mark.parametrize("variant", ["all-awkward"])
+@pytest.mark.heavy
 def test_it_goes_on_polling_when_the_job_outlasts_a_poll(held_run, activity, lakehouse):
     wait_until(lambda: len(activity.replies) == 2, "a poll to be answered")
     assert activity.replies[1].status == 202
@@ -93,6 +94,7 @@ def test_it_is_red_with_a_wrong_key(activity, service, lakehouse):
 
 
 @pytest.mark.parametrize("variant", ["all-awkward"])
+@pytest.mark.heavy
 def test_a_huge_result_fits_the_activitys_output(activity, service, workspace):
     huge = workspace.add_lakehouse("huge", [f"{number:0120}" for number in range(5000)])
     assert run(activity, service, huge)
