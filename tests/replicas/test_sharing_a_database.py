@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import failure_of, request_for
-from harness.deadlines import await_idle, time_out, time_out_when_idle
+from harness.deadlines import await_idle, time_out
 from harness.queueing import await_fault, enqueue, occupy
 from simulator.faults import fabric_error
 
@@ -92,6 +92,7 @@ def test_a_429_holds_back_a_replica_that_never_saw_it(start_replicas, sim, works
     calls = len(sim.calls("details", "refresh"))
 
     job_id = second.start().submit(workspace.add_lakehouse("silver", ["t"]))
+    await_idle(second)
 
-    assert failure_of(time_out_when_idle(second, job_id))["code"] == "timeout"
+    assert failure_of(time_out(second, job_id))["code"] == "timeout"
     assert len(sim.calls("details", "refresh")) == calls

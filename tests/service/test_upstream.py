@@ -3,7 +3,7 @@
 import pytest
 
 from harness import failure_of, target_of
-from harness.deadlines import time_out, time_out_when_idle
+from harness.deadlines import await_idle, time_out
 from harness.queueing import await_fault
 from simulator.faults import ALWAYS, Response, fabric_error, lost_answer, rewrite
 
@@ -14,8 +14,10 @@ SENSELESS = ["-5", "soon", "Thu, 01 Jan 1970 00:00:01 GMT"]
 @pytest.mark.parametrize("route", ["token", "details", "refresh"])
 def test_no_redirect_is_followed(service, sim, lakehouse, route):
     redirect = sim.inject(route, Response(307, headers={"Location": sim.decoy_url}), ALWAYS)
-    assert time_out_when_idle(service, service.submit(lakehouse))["status"] == "failed"
+    job_id = service.submit(lakehouse)
+    await_idle(service)
     assert redirect.calls
+    assert time_out(service, job_id)["status"] == "failed"
     assert sim.decoy_calls == []
 
 
@@ -71,16 +73,20 @@ def test_a_wild_retry_after_does_not_cause_a_storm(service, sim, lakehouse, retr
 def test_a_line_break_in_a_token_does_not_become_a_header(service, sim, lakehouse):
     answer = {"token_type": "Bearer", "expires_in": 3599, "access_token": "a\r\nX-Extra: 1"}
     tokens = sim.inject("token", Response(200, answer), ALWAYS)
-    assert time_out_when_idle(service, service.submit(lakehouse))["status"] == "failed"
+    job_id = service.submit(lakehouse)
+    await_idle(service)
     assert tokens.calls
+    assert time_out(service, job_id)["status"] == "failed"
     assert not any("X-Extra" in call.headers for call in sim.calls())
 
 
 def test_an_operation_id_cannot_steer_a_call_elsewhere(service, sim, lakehouse):
     lakehouse.post_hold_seconds = 0
     sim.inject("refresh", rewrite(headers={"x-ms-operation-id": "../workspaces"}), ALWAYS)
-    assert time_out_when_idle(service, service.submit(lakehouse))["status"] == "failed"
+    job_id = service.submit(lakehouse)
+    await_idle(service)
     assert {call.route for call in sim.calls()} <= {"token", "details", "refresh", "operation"}
+    assert time_out(service, job_id)["status"] == "failed"
 
 
 def test_an_answer_over_the_limit_is_not_read(service, sim, lakehouse):

@@ -16,13 +16,10 @@ def await_idle(service):
 
 
 def time_out(service, job_id):
-    """Moves the job's deadline into the past, and returns the ended job."""
+    """Moves the job's deadline into the past, and returns the ended job.
+
+    A service reads its deadlines again when it gets work, so this adds a job that lists workspaces.
+    """
     service.database.execute(f"UPDATE jobs SET deadline_at = 1 WHERE id = '{job_id}'")
-    # A service reads its deadlines again when it gets work.
     assert service.post("/sync", {"workspace": "absent", "item": "absent"}).status == 202
     return service.finished(job_id)
-
-
-def time_out_when_idle(service, job_id):
-    await_idle(service)
-    return time_out(service, job_id)
