@@ -16,6 +16,8 @@ from harness.openapi import Description, validate
 from harness.postgres import USER
 from upgrade import scene
 
+pytestmark = pytest.mark.store
+
 FOLDER = Path(__file__).parent / "schema1"
 
 
