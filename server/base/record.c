@@ -48,6 +48,48 @@ static bool is_zero(const struct field *field, const void *member)
     return record_is_zero(field->shape, member);
 }
 
+static bool is_same_list(const struct field *field, struct any_list a, struct any_list b)
+{
+    for (size_t i = 0; i < a.count && a.count == b.count; i++)
+        if (field->type == FIELD_TEXTS
+                ? !text_equal(((const char **)a.items)[i], ((const char **)b.items)[i])
+                : !record_equal(field->shape, a.items + i * field->shape->size,
+                                b.items + i * field->shape->size))
+            return false;
+    return a.count == b.count;
+}
+
+static bool is_same(const struct field *field, const void *a, const void *b)
+{
+    if (field->type == FIELD_OBJECT || field->type == FIELD_INLINE)
+        return record_equal(field->shape, a, b);
+    if (is_zero(field, a) || is_zero(field, b))
+        return is_zero(field, a) && is_zero(field, b);
+    switch (field->type) {
+    case FIELD_TEXT:
+        return text_equal(*(const char *const *)a, *(const char *const *)b);
+    case FIELD_MAYBE_INTEGER:
+        return ((const struct maybe_integer *)a)->value == ((const struct maybe_integer *)b)->value;
+    case FIELD_BOOL:
+        return true;
+    case FIELD_ENUM:
+        return *(const unsigned *)a == *(const unsigned *)b;
+    case FIELD_TEXTS:
+    case FIELD_LIST:
+        return is_same_list(field, list_at(a), list_at(b));
+    default:
+        return *(const int64_t *)a == *(const int64_t *)b;
+    }
+}
+
+bool record_equal(const struct shape *shape, const void *a, const void *b)
+{
+    for (const struct field *field = shape->fields; field < shape->fields + shape->count; field++)
+        if (!is_same(field, (const char *)a + field->offset, (const char *)b + field->offset))
+            return false;
+    return true;
+}
+
 static void write_record(cJSON *object, const struct shape *shape, const char *record, bool stored);
 
 /* record_pack prints the JSON at once, so it can refer to the strings without copying them. */

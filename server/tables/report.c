@@ -1,8 +1,8 @@
 #include "lakesync/tables/report.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
+
+#include "lakesync/tables/table_key.h"
 
 static const struct field scope_fields[] = {
     FIELD("all", struct scope, all),
@@ -11,13 +11,24 @@ static const struct field scope_fields[] = {
 };
 const struct shape scope_shape = SHAPE(struct scope, scope_fields);
 
+const char *const sync_engine_names[] = {"unknown", "V1", "V2", NULL};
+static const char *const row_state_names[] = {"success", "not_run", "failure", NULL};
+
+static const struct field row_fields[] = {
+    FIELD("name", struct report_row, name),
+    {"state", FIELD_ENUM, offsetof(struct report_row, state), .names = row_state_names},
+    {"engine", FIELD_ENUM, offsetof(struct report_row, engine), .names = sync_engine_names},
+    FIELD("status", struct report_row, status),
+    FIELD("synced_at", struct report_row, last_synced_at_ms),
+    {"error", FIELD_OBJECT, offsetof(struct report_row, error), &remark_shape},
+};
+const struct shape report_row_shape = SHAPE(struct report_row, row_fields);
+
 static int compare_rows(const void *left, const void *right)
 {
     const struct report_row *a = left;
     const struct report_row *b = right;
-    int order = strcasecmp(a->name, b->name);
-    if (order == 0)
-        order = strcmp(a->name, b->name);
+    int order = name_index_compare(a, b);
     return order != 0 ? order : (int)b->state - (int)a->state;
 }
 
@@ -33,36 +44,3 @@ void report_index(struct report *report)
     report->count = kept;
 }
 
-size_t report_find_nocase(const struct report *report, const char *name,
-                          const struct report_row **out_first)
-{
-    size_t first = 0;
-    for (size_t end = report->count; first < end;) {
-        size_t middle = first + (end - first) / 2;
-        if (strcasecmp(report->items[middle].name, name) < 0)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    size_t count = 0;
-    while (first + count < report->count &&
-           text_equal_nocase(report->items[first + count].name, name))
-        count++;
-    *out_first = count > 0 ? &report->items[first] : NULL;
-    return count;
-}
-
-const struct report_row *report_find(const struct report *report, const char *name)
-{
-    const struct report_row *first = NULL;
-    size_t count = report_find_nocase(report, name, &first);
-    for (size_t i = 0; i < count; i++)
-        if (text_equal(first[i].name, name))
-            return &first[i];
-    return NULL;
-}
-
-bool report_row_is_unfound(const struct report_row *row, const struct scope *scope)
-{
-    return !scope->all && text_equal(row->error.code, "DeltaTableNotFound");
-}

@@ -83,17 +83,6 @@ const char *table_name_format(struct arena *arena, struct table_name table,
                        table.name);
 }
 
-struct table_name table_name_from_report(struct arena *arena, const char *reported,
-                                         const char *default_schema)
-{
-    const char *dot = strchr(reported, '.');
-    if (!dot)
-        return (struct table_name){.name = reported};
-    if (!default_schema || strchr(dot + 1, '.'))
-        return (struct table_name){0};
-    return (struct table_name){arena_copy(arena, reported, (size_t)(dot - reported)), dot + 1};
-}
-
 bool table_names_contain(const struct table_names *tables, struct table_name table)
 {
     EACH(item, tables)

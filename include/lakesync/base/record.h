@@ -52,6 +52,9 @@ struct shape {
 /* Adds every public member to `object`, as null or empty where it has no value. */
 void record_show(cJSON *object, const struct shape *shape, const void *record);
 
+/* Whether the two would be stored alike. */
+bool record_equal(const struct shape *shape, const void *a, const void *b);
+
 /* The stored form leaves out what is zero, so a member added later reads as zero from old rows. */
 char *record_pack(struct arena *arena, const struct shape *shape, const void *record);
 /* `out` must start zeroed. False if the text is not a stored form. */

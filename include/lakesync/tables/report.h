@@ -16,9 +16,14 @@ extern const struct shape scope_shape;
 /* From best to worst. A status that we do not know is a failure. */
 enum row_state { ROW_SUCCESS, ROW_NOT_RUN, ROW_FAILURE };
 
+/* Fabric syncs each table with its old engine, V1, or its new one. */
+enum sync_engine { ENGINE_UNKNOWN, ENGINE_V1, ENGINE_V2 };
+extern const char *const sync_engine_names[];
+
 struct report_row {
     const char *name;
     enum row_state state;
+    enum sync_engine engine;
     const char *status; /* In Fabric's own words. */
     int64_t last_synced_at_ms;
     struct problem error;
@@ -28,13 +33,7 @@ struct report {
     LIST_OF(struct report_row);
 };
 
-/* Sorts the rows for the functions below, and keeps the worst of rows that share a name. */
+extern const struct shape report_row_shape;
+
+/* Sorts the rows into a name_index, and keeps the worst of rows that share a name. */
 void report_index(struct report *report);
-
-const struct report_row *report_find(const struct report *report, const char *name);
-/* How many rows have this name if case is ignored, and the first of them. */
-size_t report_find_nocase(const struct report *report, const char *name,
-                          const struct report_row **out_first);
-
-/* Whether the row only says that a selective refresh did not find the name that it was given. */
-bool report_row_is_unfound(const struct report_row *row, const struct scope *scope);

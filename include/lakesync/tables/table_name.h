@@ -31,9 +31,6 @@ bool table_name_is_in_default_schema(struct table_name table, const char *defaul
 /* As Fabric reports it: schema.table on an item with schemas, else bare. */
 const char *table_name_format(struct arena *arena, struct table_name table,
                               const char *default_schema);
-/* The reverse. Its name is NULL where dots leave the parts in doubt. */
-struct table_name table_name_from_report(struct arena *arena, const char *reported,
-                                         const char *default_schema);
 
 /* For qualified names. */
 bool table_names_contain(const struct table_names *tables, struct table_name table);

@@ -1,0 +1,218 @@
+#include "lakesync/tables/history.h"
+
+static const struct field failure_fields[] = {
+    {"since", FIELD_TIME, offsetof(struct table_failure, since_ms)},
+    {"last_synced_at", FIELD_TIME, offsetof(struct table_failure, last_synced_at_ms)},
+    {"error", FIELD_OBJECT, offsetof(struct table_failure, error), &remark_shape},
+    {"_outcome", FIELD_ENUM, offsetof(struct table_failure, outcome), .names = outcome_names},
+    FIELD("_refresh", struct table_failure, refresh),
+    FIELD("_failed_at", struct table_failure, failed_at_ms),
+    FIELD("_covered_until", struct table_failure, covered_until_ms),
+    FIELD("_must_reach", struct table_failure, must_reach),
+    FIELD("_shown", struct table_failure, shown),
+};
+const struct shape table_failure_shape = SHAPE(struct table_failure, failure_fields);
+
+static const struct field fields[] = {
+    {"failure", FIELD_OBJECT, offsetof(struct table_history, failure), &table_failure_shape},
+    {"sql_failure", FIELD_OBJECT, offsetof(struct table_history, sql_failure), &table_failure_shape},
+    FIELD("may_be_dropped", struct table_history, may_be_dropped),
+    FIELD("lost_refresh", struct table_history, doubt.lost_refresh),
+    FIELD("is_in_doubt", struct table_history, doubt.is_open),
+    FIELD("doubted_sync", struct table_history, doubt.last_synced_at_ms),
+    FIELD("version", struct table_history, passed.version),
+    FIELD("etag", struct table_history, passed.etag),
+    {"evidence", FIELD_ENUM, offsetof(struct table_history, passed.evidence), .names = evidence_names},
+};
+const struct shape table_history_shape = SHAPE(struct table_history, fields);
+
+const struct table_history no_table_history = {0};
+
+bool table_history_has_failure(const struct table_history *history)
+{
+    return history->failure.outcome != OUTCOME_NONE || history->sql_failure.outcome != OUTCOME_NONE;
+}
+
+const struct table_failure *table_history_failure(const struct table_history *history)
+{
+    if (!table_history_has_failure(history) || history->may_be_dropped)
+        return NULL;
+    return history->failure.outcome != OUTCOME_NONE ? &history->failure : &history->sql_failure;
+}
+
+bool table_history_is_empty(const struct table_history *history)
+{
+    return record_equal(&table_history_shape, history, &no_table_history);
+}
+
+static bool has_row(const struct table_facts *facts, enum row_state state, int64_t after_refresh)
+{
+    return table_is_reported(facts) && facts->report.row.state == state &&
+           facts->report.refresh > after_refresh;
+}
+
+bool table_failure_stands(const struct table_facts *facts)
+{
+    const struct table_failure *failure = &facts->history->failure;
+    /* If the failure came without a sync time, only a sync after it counts. */
+    int64_t known_ms =
+        failure->last_synced_at_ms ? failure->last_synced_at_ms : failure->failed_at_ms;
+    bool was_synced_since = has_row(facts, ROW_NOT_RUN, failure->refresh) &&
+                            facts->report.row.last_synced_at_ms > known_ms;
+    return failure->outcome != OUTCOME_NONE && !has_row(facts, ROW_SUCCESS, failure->refresh) &&
+           !was_synced_since;
+}
+
+bool table_sql_failure_stands(const struct table_facts *facts)
+{
+    const struct table_failure *failure = &facts->history->sql_failure;
+    return failure->outcome != OUTCOME_NONE && !has_row(facts, ROW_SUCCESS, failure->refresh);
+}
+
+struct table_doubt table_doubt_after_report(const struct table_facts *facts,
+                                            const struct check_policy *policy)
+{
+    struct table_doubt doubt = facts->history->doubt;
+    const struct report_row *row = &facts->report.row;
+    if (!table_is_reported(facts))
+        return doubt;
+    if (doubt.lost_refresh < policy->lost_refresh && facts->report.refresh > policy->lost_refresh)
+        doubt = (struct table_doubt){policy->lost_refresh, true, row->last_synced_at_ms};
+    bool is_answered = row->state != ROW_NOT_RUN || row->last_synced_at_ms > doubt.last_synced_at_ms;
+    if (is_answered && facts->report.refresh > doubt.lost_refresh)
+        return (struct table_doubt){doubt.lost_refresh};
+    return doubt;
+}
+
+/* A head from before a refresh says nothing of what that refresh failed to take in. */
+static bool is_proved(const struct table_facts *facts, const struct table_verdict *verdict,
+                      int64_t refresh)
+{
+    return verdict->source >= SOURCE_LOG && verdict->outcome != OUTCOME_NONE &&
+           !outcome_is_failure(verdict->outcome) && verdict->evidence > EVIDENCE_REPORTED &&
+           table_has_log(facts) && !verdict->warning && facts->delta.after_refresh >= refresh;
+}
+
+static struct table_failure fail_anew(const struct table_failure *old,
+                                      const struct table_facts *facts, enum outcome outcome,
+                                      struct problem error, const struct check_policy *policy)
+{
+    const struct report_fact *report = &facts->report;
+    bool was_failing = old->outcome != OUTCOME_NONE;
+    bool is_same_sync = was_failing && old->last_synced_at_ms == report->row.last_synced_at_ms;
+    return (struct table_failure){
+        .outcome = outcome,
+        .error = error,
+        .since_ms = was_failing ? old->since_ms : policy->now_ms,
+        .refresh = policy->newest_refresh,
+        .failed_at_ms = policy->now_ms,
+        .last_synced_at_ms = report->row.last_synced_at_ms,
+        .covered_until_ms = is_same_sync ? old->covered_until_ms : report->covered_until_ms,
+    };
+}
+
+static struct table_failure next_failure(const struct table_facts *facts,
+                                         const struct table_verdict *verdict,
+                                         const struct check_policy *policy)
+{
+    const struct table_failure *old = &facts->history->failure;
+    const struct report_fact *report = &facts->report;
+    /* A name that Fabric cannot find may be the caller's slip, unless it has synced before. */
+    if (report->row.state == ROW_FAILURE &&
+        (table_is_reported(facts) || report->row.last_synced_at_ms > 0)) {
+        bool is_news = report->refresh >= policy->newest_refresh && report->refresh > old->refresh;
+        return is_news ? fail_anew(old, facts, OUTCOME_FAILED, report->row.error, policy) : *old;
+    }
+    if (table_failure_stands(facts))
+        return is_proved(facts, verdict, old->refresh) ? (struct table_failure){0} : *old;
+    bool is_stale = verdict->outcome == OUTCOME_STALE && verdict->source == SOURCE_LOG;
+    bool is_undiscovered = verdict->outcome == OUTCOME_MISSING && !table_is_reported(facts) &&
+                           report->was_full && (table_has_log(facts) || report->row.status);
+    return is_stale || is_undiscovered
+               ? fail_anew(&no_table_history.failure, facts, verdict->outcome, verdict->error, policy)
+               : (struct table_failure){0};
+}
+
+static bool has_reached(const struct table_facts *facts, const struct table_verdict *verdict,
+                        const struct table_failure *failure)
+{
+    struct maybe_integer version = facts->sql.version;
+    if (verdict->source != SOURCE_SQL || outcome_is_failure(verdict->outcome))
+        return false;
+    if (!failure->must_reach.known || (version.known && version.value >= failure->must_reach.value))
+        return true;
+    /* A recreated table never reaches the old version, so a later head counts as well. */
+    return verdict->evidence == EVIDENCE_VERIFIED && facts->delta.after_refresh > failure->refresh;
+}
+
+static struct table_failure next_sql_failure(const struct table_facts *facts,
+                                             const struct table_verdict *verdict,
+                                             const struct check_policy *policy)
+{
+    const struct table_failure *old =
+        table_sql_failure_stands(facts) ? &facts->history->sql_failure : &no_table_history.failure;
+    if (verdict->need != NEED_NOTHING)
+        return *old;
+    if (verdict->source != SOURCE_SQL || !outcome_is_failure(verdict->outcome))
+        return has_reached(facts, verdict, old) ? (struct table_failure){0} : *old;
+    if (old->outcome == verdict->outcome && old->refresh >= policy->newest_refresh &&
+        old->must_reach.value >= facts->delta.head.commit.version)
+        return *old;
+    struct table_failure failure = fail_anew(old, facts, verdict->outcome, verdict->error, policy);
+    failure.must_reach = old->must_reach;
+    failure.shown = facts->sql.version;
+    if (facts->sql.listed_as.name && table_has_log(facts))
+        failure.must_reach = (struct maybe_integer){true, facts->delta.head.commit.version};
+    return failure;
+}
+
+static struct table_pass next_pass(const struct table_facts *facts,
+                                   const struct table_verdict *verdict)
+{
+    const struct head *head = &facts->delta.head;
+    struct table_pass old = facts->history->passed;
+    bool is_checked =
+        verdict->warning ? verdict->only_data_changed : verdict->evidence > EVIDENCE_REPORTED;
+    if (verdict->need != NEED_NOTHING || outcome_is_failure(verdict->outcome) || !is_checked ||
+        !table_has_log(facts) || !head->etag)
+        return old;
+    struct table_pass pass = {head->commit.version, head->etag,
+                              verdict->warning ? EVIDENCE_REPORTED : verdict->evidence};
+    bool is_same = old.version == pass.version && text_equal(old.etag, pass.etag);
+    return is_same && old.evidence > pass.evidence ? old : pass;
+}
+
+/* A full report omits it, and OneLake has shown no log since it last failed. */
+static bool is_removed(const struct table_facts *facts)
+{
+    const struct table_history *history = facts->history;
+    if (!facts->report.was_full || facts->report.row.status || table_has_log(facts))
+        return false;
+    return !table_history_has_failure(history) ||
+           (facts->delta.head.state == FACT_KNOWN &&
+            facts->delta.after_refresh >=
+                max_i64(history->failure.refresh, history->sql_failure.refresh));
+}
+
+struct table_history table_history_update(const struct table_facts *facts,
+                                          const struct table_verdict *verdict,
+                                          const struct check_policy *policy)
+{
+    struct table_history history = *facts->history;
+    history.name = text_or(history.name, facts->key.name);
+    if (facts->report.refresh == 0)
+        return history;
+    if (is_removed(facts))
+        return (struct table_history){history.name};
+    history.failure = next_failure(facts, verdict, policy);
+    history.sql_failure = next_sql_failure(facts, verdict, policy);
+    history.doubt = table_doubt_after_report(facts, policy);
+    if (is_proved(facts, verdict, history.doubt.lost_refresh))
+        history.doubt = (struct table_doubt){history.doubt.lost_refresh};
+    history.passed = next_pass(facts, verdict);
+    if (facts->report.row.status || table_has_log(facts))
+        history.may_be_dropped = false;
+    else if (verdict->outcome == OUTCOME_NONE && verdict->warning)
+        history.may_be_dropped = table_history_has_failure(&history);
+    return history;
+}

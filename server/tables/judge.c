@@ -1,0 +1,68 @@
+#include "lakesync/tables/judge.h"
+
+static bool needs_sql(const struct table_facts *facts, const struct check_policy *policy,
+                      const struct table_verdict *verdict)
+{
+    bool is_asked = policy->verify == VERIFY_SQL || table_sql_failure_stands(facts);
+    bool may_pass = outcome_is_fresh(verdict->outcome) || verdict->only_data_changed;
+    return is_asked && may_pass && verdict->need == NEED_NOTHING && !facts->is_ignored;
+}
+
+static struct table_verdict require_evidence(struct arena *arena, struct table_verdict verdict,
+                                             enum evidence wanted)
+{
+    /* Being listed by the endpoint does not make up for a log that could not confirm the report. */
+    enum evidence given = verdict.warning ? EVIDENCE_REPORTED : verdict.evidence;
+    if (!outcome_is_fresh(verdict.outcome) || given >= wanted)
+        return verdict;
+    const char *why = given == EVIDENCE_VISIBLE ? "the SQL endpoint shows no version for it"
+                                                : "no further check was made";
+    verdict.outcome = OUTCOME_UNVERIFIED;
+    verdict.error = (struct problem){
+        "insufficient_evidence",
+        text_format(arena, "min_evidence is %s, and it is only %s: %s", evidence_names[wanted],
+                    evidence_names[given], text_or(verdict.warning, why))};
+    return verdict;
+}
+
+struct table_verdict table_judge(struct arena *arena, const struct table_facts *facts,
+                                 const struct check_policy *policy)
+{
+    struct table_verdict verdict = table_judge_report(arena, facts, policy);
+    if (needs_sql(facts, policy, &verdict))
+        verdict = table_judge_sql(arena, facts, policy, verdict);
+    if (verdict.need != NEED_NOTHING || facts->is_ignored)
+        return verdict;
+    return require_evidence(arena, verdict, policy->min_evidence);
+}
+
+bool problem_is_owners(const struct problem *error)
+{
+    return text_equal(error->code, "AdalRetryException");
+}
+
+const char *table_hint(const struct table_facts *facts, const struct table_verdict *verdict)
+{
+    if (problem_is_owners(&verdict->error))
+        return "The lakehouse owner's sign-in has expired. Have them sign in, or take the item "
+               "over.";
+    if (verdict->outcome == OUTCOME_UNVERIFIED)
+        return "Nothing shows that the table is behind, but the proof that min_evidence asks for "
+               "cannot be had. Mend the cause in the table's error, or lower min_evidence.";
+    if (verdict->outcome == OUTCOME_FAILED && verdict->source == SOURCE_HISTORY)
+        return "The table failed to sync and Fabric has not tried it since. Write to it again, "
+               "sync it with recreate_tables, or list it in ignore_tables.";
+    if (verdict->outcome == OUTCOME_STALE)
+        return "The endpoint has not taken in the table's newest commit. Sync again; if it stays "
+               "behind, sync it with recreate_tables.";
+    if (verdict->outcome == OUTCOME_MISSING && table_has_log(facts))
+        return "The endpoint does not show this Delta table. Check that it uses no feature that "
+               "the endpoint lacks, such as column mapping by id or V2 checkpoints, and sync "
+               "again.";
+    if (verdict->outcome == OUTCOME_MISSING)
+        return "Check the name, its schema and its case, and that it is a Delta table under "
+               "Tables.";
+    return "Mend the table as its error says: unsupported column types, column mapping, foreign "
+           "keys and row security are common causes. To go on without it, list it in "
+           "ignore_tables.";
+}
