@@ -48,7 +48,7 @@ endfunction()
 add_layer(server/base PkgConfig::cjson PkgConfig::crypto PkgConfig::curl Threads::Threads
           ${unistring_library})
 add_layer(server/tables base)
-add_layer(server/refresh base tables jobs)
+add_layer(server/refresh base tables)
 add_layer(server/jobs base tables refresh)
 add_layer(server/entra base)
 add_layer(server/fabric base tables refresh)

@@ -2,7 +2,7 @@
 #include "lakesync/base/encoding.h"
 #include "lakesync/handlers/access.h"
 #include "lakesync/handlers/support.h"
-#include "lakesync/store/endpoints.h"
+#include "lakesync/store/histories.h"
 
 enum { FAILING_SHOWN_MAX = 100 };
 
@@ -13,14 +13,20 @@ struct page {
     cJSON *body;
 };
 
-static void add_endpoint(cJSON *array, struct endpoint endpoint)
+static void add_endpoint(cJSON *array, const struct endpoint *endpoint,
+                         const struct table_histories *failing)
 {
-    int64_t omitted = max_i64(0, (int64_t)endpoint.failing.count - FAILING_SHOWN_MAX);
-    endpoint.failing.count -= (size_t)omitted;
     cJSON *object = json_append_object(array);
-    record_show(object, &endpoint_shape, &endpoint);
-    json_add_integer(object, "failing_tables_omitted", omitted);
-    json_add_integer(object, "usual_duration_ms", endpoint_usual_duration_ms(&endpoint));
+    record_show(object, &endpoint_shape, endpoint);
+    cJSON *tables = cJSON_AddArrayToObject(object, "failing_tables");
+    EACH(history, failing) {
+        cJSON *table = json_append_object(tables);
+        json_add_text(table, "name", history->name);
+        record_show(table, &table_failure_shape, table_history_failure(history));
+    }
+    json_add_integer(object, "failing_tables_omitted",
+                     max_i64(0, endpoint->failing_tables - (int64_t)failing->count));
+    json_add_integer(object, "usual_duration_ms", past_runs_usual_duration_ms(&endpoint->runs));
 }
 
 /* The shortest text from `last` on that sorts before `next`. Either may be the key of an endpoint
@@ -45,7 +51,10 @@ static void read_page(struct tx *tx, void *context)
         struct arena *outer = tx_begin_scratch(tx);
         struct endpoint endpoint = endpoint_load(tx, keys.items[read]);
         if (access_covers(page->request->caller, endpoint.tenant, endpoint.ref.workspace_id)) {
-            add_endpoint(array, endpoint);
+            struct table_histories failing = {0};
+            if (endpoint.failing_tables > 0)
+                failing = histories_load_failing(tx, keys.items[read], FAILING_SHOWN_MAX);
+            add_endpoint(array, &endpoint, &failing);
             shown++;
         }
         tx_end_scratch(tx, outer);

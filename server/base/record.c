@@ -28,6 +28,7 @@ static bool is_zero(const struct field *field, const void *member)
 {
     switch (field->type) {
     case FIELD_TEXT:
+    case FIELD_POINTER:
         return !*(const char *const *)member;
     case FIELD_INTEGER:
     case FIELD_TIME:
@@ -70,6 +71,8 @@ static bool is_same(const struct field *field, const void *a, const void *b)
         return text_equal(*(const char *const *)a, *(const char *const *)b);
     case FIELD_MAYBE_INTEGER:
         return ((const struct maybe_integer *)a)->value == ((const struct maybe_integer *)b)->value;
+    case FIELD_POINTER:
+        return record_equal(field->shape, *(const void *const *)a, *(const void *const *)b);
     case FIELD_BOOL:
         return true;
     case FIELD_ENUM:
@@ -115,7 +118,7 @@ static cJSON *write_list(const struct field *field, const void *member, bool sto
 static cJSON *write_value(const struct field *field, const void *member, bool stored)
 {
     bool nullable = field->type == FIELD_TIME || field->type == FIELD_OBJECT ||
-                    field->type == FIELD_MAYBE_INTEGER;
+                    field->type == FIELD_POINTER || field->type == FIELD_MAYBE_INTEGER;
     if (nullable && is_zero(field, member))
         return cJSON_CreateNull();
     switch (field->type) {
@@ -134,6 +137,9 @@ static cJSON *write_value(const struct field *field, const void *member, bool st
     case FIELD_TEXTS:
     case FIELD_LIST:
         return write_list(field, member, stored);
+    case FIELD_POINTER:
+        member = *(const void *const *)member;
+        break;
     case FIELD_OBJECT:
     case FIELD_INLINE:
         break;
@@ -213,6 +219,9 @@ static bool read_field(struct arena *arena, const struct field *field, const cJS
     case FIELD_OBJECT:
     case FIELD_INLINE:
         return read_record(arena, field->shape, value, member);
+    case FIELD_POINTER:
+        *(void **)member = arena_alloc(arena, field->shape->size);
+        return read_record(arena, field->shape, value, *(void **)member);
     case FIELD_TEXTS:
     case FIELD_LIST:
         break;

@@ -25,7 +25,7 @@ static bool add_row(struct arena *arena, const cJSON *row, struct report *report
             return false;
     const char *status =
         worse_state(cJSON_GetStringValue(states[0]), cJSON_GetStringValue(states[1]));
-    return refresh_add_row(arena, report, json_text(row, "tableName"), status,
+    return refresh_add_row(arena, report, json_text(row, "tableName"), NULL, status,
                            json_text(row, "lastSuccessfulUpdate"), json_get(row, "error"));
 }
 

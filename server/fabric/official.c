@@ -46,8 +46,8 @@ static bool read_report(struct arena *arena, const struct answer *answer, struct
         return fabric_unreadable(answer, "is only a page of the table results", err);
     JSON_EACH(row, rows)
         if (!refresh_add_row(arena, &out->report, json_text(row, "tableName"),
-                             json_text(row, "status"), json_text(row, "lastSuccessfulSyncDateTime"),
-                             json_get(row, "error")))
+                             json_text(row, "syncArchitectureVersion"), json_text(row, "status"),
+                             json_text(row, "lastSuccessfulSyncDateTime"), json_get(row, "error")))
             return fabric_unreadable(answer, "has a table result without a name or status", err);
     refresh_drop_rows(rows);
     report_index(&out->report);

@@ -13,13 +13,15 @@ struct call refresh_post(struct arena *arena, const char *url, const cJSON *body
 }
 
 bool refresh_add_row(struct arena *arena, struct report *report, const char *name,
-                     const char *status, const char *last_synced_at, const cJSON *error)
+                     const char *engine, const char *status, const char *last_synced_at,
+                     const cJSON *error)
 {
     if (text_is_empty(name) || strlen(name) > NAME_SIZE_MAX || text_is_empty(status))
         return false;
     struct report_row row = {
         .name = text_copy(arena, name),
         .state = ROW_FAILURE,
+        .engine = (enum sync_engine)max_i64(ENGINE_UNKNOWN, text_index(sync_engine_names, engine)),
         .status = text_clip(arena, status, STATUS_SIZE_MAX),
         .error = fabric_read_problem(arena, error),
     };

@@ -32,7 +32,7 @@ static void add_target(cJSON *array, struct target target)
     cJSON *object = json_append_object(array);
     record_show(object, &target_shape, &target);
     json_add_integer(object, "tables_omitted",
-                     target.summary.tables - (int64_t)target.tables.count);
+                     target.summary.tables - (int64_t)target.results.count);
 }
 
 cJSON *job_document(struct arena *arena, const struct job *job, const struct targets *targets)

@@ -9,3 +9,16 @@ static const struct field ref_fields[] = {
     FIELD("_default_schema", struct endpoint_ref, default_schema),
 };
 const struct shape endpoint_ref_shape = SHAPE(struct endpoint_ref, ref_fields);
+
+struct table_layout endpoint_layout(const struct endpoint_ref *ref)
+{
+    if (ref->default_schema)
+        return (struct table_layout){SCHEMAS_ON, ref->default_schema};
+    return (struct table_layout){text_equal(ref->item_type, "Lakehouse") ? SCHEMAS_OFF
+                                                                         : SCHEMAS_UNKNOWN};
+}
+
+bool endpoint_has_item(const struct endpoint_ref *ref)
+{
+    return ref->item_id && !text_equal(ref->item_id, ref->sql_endpoint_id);
+}

@@ -2,8 +2,6 @@
 
 #include "lakesync/base/time.h"
 
-enum { DOUBTS_MAX = 2 };
-
 #define TOKEN_HINT                                                                            \
     "Fabric refused the token. Check LAKESYNC_FABRIC_SCOPE and the tenant setting \"Service " \
     "principals can call Fabric public APIs\". A ready token lasts about an hour."
@@ -92,11 +90,15 @@ int64_t backoff_ms(int64_t retries, uint64_t random)
     return shortest_ms + (int64_t)(random % (uint64_t)(shortest_ms / 2 + 1));
 }
 
+bool fault_class_is_temporary(enum fault fault)
+{
+    return fault == FAULT_BUSY || fault == FAULT_THROTTLED || fault == FAULT_PACED ||
+           fault == FAULT_PASSING || fault == FAULT_LOST;
+}
+
 bool fault_is_temporary(const struct error *fault)
 {
-    return fault->fault == FAULT_BUSY || fault->fault == FAULT_THROTTLED ||
-           fault->fault == FAULT_PACED || fault->fault == FAULT_PASSING ||
-           fault->fault == FAULT_LOST;
+    return fault_class_is_temporary(fault->fault);
 }
 
 bool fault_may_hide_report(const struct error *fault, bool had_started)
@@ -115,36 +117,4 @@ int64_t fault_retry_at_ms(const struct error *fault, int64_t *retries, struct mo
         fault->fault == FAULT_PACED || (fault->fault == FAULT_THROTTLED && fault->retry_at_ms > 0);
     int64_t wait_ms = says_when ? 0 : backoff_ms((*retries)++, moment.random);
     return max_i64(fault->retry_at_ms, moment.now_ms + wait_ms);
-}
-
-int64_t target_on_fault(struct arena *arena, struct target *target, const struct error *fault,
-                        struct moment moment)
-{
-    if (fault->fault != FAULT_PACED || !target->last_fault.code)
-        target->last_fault = problem_from_fault(arena, fault);
-    if (fault_is_temporary(fault))
-        return fault_retry_at_ms(fault, &target->retries, moment);
-    if (fault->fault == FAULT_DOUBTFUL && target->doubts < DOUBTS_MAX) {
-        target->stage = STAGE_RESOLVING;
-        target->look_up_after_ms = moment.now_ms;
-        return moment.now_ms + backoff_ms(target->doubts++, moment.random);
-    }
-    target_fail(arena, target, fault);
-    return moment.now_ms;
-}
-
-int64_t target_on_refresh_fault(struct arena *arena, struct target *target,
-                                const struct scope *scope, const struct error *fault,
-                                struct moment moment)
-{
-    /* One caller's table name must not fail the others. A recreate has no wider form to fall to. */
-    bool ask_for_all = fault->fault == FAULT_INVALID && !scope->all && !scope->recreate;
-    if (!ask_for_all && !fault_is_temporary(fault))
-        return target_on_fault(arena, target, fault, moment);
-    EACH(table, &target->tables)
-        if (ask_for_all && table->need != NEED_NOTHING)
-            table->need = NEED_FULL_REFRESH;
-    target->last_fault = problem_from_fault(arena, fault);
-    target->stage = STAGE_WAITING;
-    return moment.now_ms;
 }

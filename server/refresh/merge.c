@@ -2,8 +2,13 @@
 
 #include "lakesync/base/time.h"
 
-/* False if the scope is full. */
-static bool add_table(struct arena *arena, struct scope *scope, struct table_name table)
+static const struct field need_fields[] = {
+    {"scope", FIELD_INLINE, offsetof(struct refresh_need, scope), &scope_shape},
+    FIELD("deadline_at", struct refresh_need, deadline_at_ms),
+};
+const struct shape refresh_need_shape = SHAPE(struct refresh_need, need_fields);
+
+bool scope_add_table(struct arena *arena, struct scope *scope, struct table_name table)
 {
     if (table_names_contain(&scope->tables, table))
         return true;
@@ -14,39 +19,6 @@ static bool add_table(struct arena *arena, struct scope *scope, struct table_nam
     return true;
 }
 
-/* The next batch of named tables that are still to be recreated. */
-static struct scope next_batch(struct arena *arena, const struct target *target)
-{
-    struct scope batch = {.recreate = true};
-    EACH(table, &target->tables)
-        if (table->need == NEED_FIRST_REFRESH && !table->is_test &&
-            !add_table(arena, &batch,
-                       table_name_qualify(table->asked_as, target->ref.default_schema)))
-            break;
-    return batch;
-}
-
-struct scope merge_need(struct arena *arena, const struct target *target)
-{
-    const struct target_spec *spec = &target->spec;
-    if (spec->tables.count == 0 && !target->has_full_report)
-        return (struct scope){.all = true, .recreate = spec->recreate_tables};
-    struct scope need = spec->recreate_tables ? next_batch(arena, target) : (struct scope){0};
-    if (need.tables.count > 0)
-        return need;
-    need.recreate = false;
-    EACH(table, &target->tables) {
-        if (table->need == NEED_NOTHING)
-            continue;
-        if (table->need == NEED_FULL_REFRESH || !table->asked_as.name ||
-            !add_table(arena, &need,
-                       table_name_qualify(table->asked_as, target->ref.default_schema)))
-            return (struct scope){.all = true};
-    }
-    need.all = need.tables.count == 0;
-    return need;
-}
-
 static bool is_same_scope(const struct scope *a, const struct scope *b)
 {
     EACH(table, &a->tables)
@@ -55,20 +27,20 @@ static bool is_same_scope(const struct scope *a, const struct scope *b)
     return a->all == b->all && a->recreate == b->recreate && a->tables.count == b->tables.count;
 }
 
-bool merge_admit(struct arena *arena, struct merger *merger, const struct scope *need,
-                 int64_t deadline_at_ms)
+bool merge_admit(struct arena *arena, struct merger *merger, const struct refresh_need *need)
 {
     struct scope *scope = &merger->scope;
-    if (merger->count > 0 && (scope->recreate || need->recreate) && !is_same_scope(scope, need))
+    const struct scope *wanted = &need->scope;
+    if (merger->count > 0 && (scope->recreate || wanted->recreate) && !is_same_scope(scope, wanted))
         return false;
-    scope->recreate = need->recreate;
-    scope->all = scope->all || need->all;
-    EACH(table, &need->tables)
-        scope->all = scope->all || !add_table(arena, scope, *table);
+    scope->recreate = wanted->recreate;
+    scope->all = scope->all || wanted->all;
+    EACH(table, &wanted->tables)
+        scope->all = scope->all || !scope_add_table(arena, scope, *table);
     if (scope->all)
         scope->tables.count = 0;
     merger->count++;
-    merger->deadline_at_ms = max_i64(merger->deadline_at_ms, deadline_at_ms);
+    merger->deadline_at_ms = max_i64(merger->deadline_at_ms, need->deadline_at_ms);
     return true;
 }
 

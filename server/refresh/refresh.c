@@ -30,6 +30,29 @@ static const struct field refresh_fields[] = {
 };
 const struct shape refresh_shape = SHAPE(struct refresh, refresh_fields);
 
+static const struct field attempt_fields[] = {
+    {"sent_at", FIELD_TIME, offsetof(struct attempt, sent_at_ms)},
+    {"finished_at", FIELD_TIME, offsetof(struct attempt, finished_at_ms)},
+    FIELD("shared_with", struct attempt, shared_with),
+    FIELD("operation_id", struct attempt, operation_id),
+    FIELD("request_id", struct attempt, request_id),
+    {"fault", FIELD_OBJECT, offsetof(struct attempt, fault), &remark_shape},
+};
+const struct shape attempt_shape = SHAPE(struct attempt, attempt_fields);
+
+static const char *const fault_names[] = {"lasting",  "busy",  "throttled", "paced",   "passing",
+                                          "doubtful", "token", "lost",      "invalid", NULL};
+
+static const struct field result_fields[] = {
+    FIELD("number", struct refresh_result, number),
+    {"scope", FIELD_OBJECT, offsetof(struct refresh_result, scope), &scope_shape},
+    {"attempt", FIELD_OBJECT, offsetof(struct refresh_result, attempt), &attempt_shape},
+    {"rows", FIELD_LIST, offsetof(struct refresh_result, report), &report_row_shape},
+    {"fault", FIELD_ENUM, offsetof(struct refresh_result, fault), .names = fault_names},
+    {"error", FIELD_OBJECT, offsetof(struct refresh_result, error), &problem_shape},
+};
+const struct shape refresh_result_shape = SHAPE(struct refresh_result, result_fields);
+
 struct refresh refresh_queued(const char *tenant, const struct endpoint_ref *ref, int64_t now_ms)
 {
     return (struct refresh){.tenant = tenant, .ref = *ref, .queued_at_ms = now_ms};

@@ -2,35 +2,48 @@
 
 #include "lakesync/store/query.h"
 
-/* To forget a failing table is to let it turn green, so such an endpoint outlasts retention. */
-#define FAILING_KEPT_MS (365 * DAY_MS)
-
 const char *tenant_key(struct arena *arena, const char *tenant, const char *id)
 {
     return text_format(arena, "%s@%s", id, text_or(tenant, ""));
 }
 
+const char *endpoint_key(struct arena *arena, const char *tenant, const struct endpoint_ref *ref)
+{
+    return tenant_key(arena, tenant, ref->sql_endpoint_id);
+}
+
 struct endpoint endpoint_load(struct tx *tx, const char *key)
 {
     struct rows rows =
-        QUERY(tx, "SELECT state, last_success_at FROM endpoints WHERE id = $1", sql_text(key));
+        QUERY(tx, "SELECT state, last_success_at, failing_tables FROM endpoints WHERE id = $1",
+              sql_text(key));
     struct endpoint endpoint = {0};
     if (rows.count == 0 || !tx_unpack(tx, &endpoint_shape, rows.items[0][0], &endpoint))
         return (struct endpoint){0};
     endpoint.last_success_at_ms = cell_integer(rows.items[0][1]);
+    endpoint.failing_tables = cell_integer(rows.items[0][2]);
     return endpoint;
+}
+
+#define INSERT_ENDPOINT \
+    "INSERT INTO endpoints (id, kept_from, state, failing_tables) VALUES ($1, $2, $3, 0)"
+
+static void insert(struct tx *tx, const char *sql, const struct endpoint *endpoint)
+{
+    QUERY(tx, sql, sql_text(endpoint_key(tx->arena, endpoint->tenant, &endpoint->ref)),
+          sql_integer(tx->now_ms + (endpoint->lost_refresh != 0 ? FAILURES_KEPT_MS : 0)),
+          sql_text(record_pack(tx->arena, &endpoint_shape, endpoint)));
 }
 
 void endpoint_save(struct tx *tx, const struct endpoint *endpoint)
 {
-    bool is_clean = endpoint->failing.count == 0 && endpoint->unseen_refresh_at_ms == 0;
-    QUERY(tx,
-          "INSERT INTO endpoints (id, kept_from, state, failing_tables) VALUES ($1, $2, $3, $4)"
-          " ON CONFLICT (id) DO UPDATE SET kept_from = $2, state = $3, failing_tables = $4",
-          sql_text(tenant_key(tx->arena, endpoint->tenant, endpoint->ref.sql_endpoint_id)),
-          sql_integer(tx->now_ms + (is_clean ? 0 : FAILING_KEPT_MS)),
-          sql_text(record_pack(tx->arena, &endpoint_shape, endpoint)),
-          sql_integer((int64_t)endpoint->failing.count));
+    insert(tx, INSERT_ENDPOINT " ON CONFLICT (id) DO UPDATE SET kept_from = $2, state = $3",
+           endpoint);
+}
+
+void endpoint_insert_if_absent(struct tx *tx, const struct endpoint *endpoint)
+{
+    insert(tx, INSERT_ENDPOINT " ON CONFLICT DO NOTHING", endpoint);
 }
 
 void endpoint_mark_success(struct tx *tx, const char *key)

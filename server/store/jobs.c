@@ -5,9 +5,6 @@
 #include "lakesync/store/query.h"
 #include "lakesync/store/targets.h"
 
-/* A shorter document is its own brief: cutting it down when it is listed costs little. */
-#define BRIEF_STORED_FROM (16 * KIB)
-
 static void count_unfinished(struct tx *tx, int64_t change)
 {
     QUERY(tx, "UPDATE counters SET value = value + $1 WHERE name = 'unfinished_jobs'",
@@ -87,16 +84,14 @@ void job_mark_running(struct tx *tx, const char *id)
           sql_text(id));
 }
 
-void job_mark_ended(struct tx *tx, const struct job *job, cJSON *document)
+void job_mark_ended(struct tx *tx, const struct job *job, const char *brief, const char *document)
 {
-    const char *whole = job_document_print(tx->arena, document, JOB_SIZE_MAX);
-    const char *brief =
-        strlen(whole) < BRIEF_STORED_FROM ? NULL : job_document_print_brief(tx->arena, document);
+    /* Other replicas find ended jobs by this column, so it has the time of the write. */
     QUERY(tx,
           "UPDATE jobs SET status = $2, finished_at = $3, brief = $4, document = $5"
           " WHERE id = $1 AND finished_at IS NULL",
-          sql_text(job->id), sql_text(status_names[job->status]), sql_integer(job->finished_at_ms),
-          sql_text(brief), sql_text(whole));
+          sql_text(job->id), sql_text(status_names[job->status]), sql_integer(tx->now_ms),
+          sql_text(brief), sql_text(document));
     count_unfinished(tx, -1);
 }
 

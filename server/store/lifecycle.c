@@ -1,10 +1,13 @@
 #include "lakesync/store/lifecycle.h"
 
-#include "lakesync/store/endpoints.h"
+#include <string.h>
+
 #include "lakesync/store/jobs.h"
 #include "lakesync/store/query.h"
 #include "lakesync/store/refreshes.h"
-#include "lakesync/store/targets.h"
+
+/* A shorter document is its own brief: cutting it down when it is listed costs little. */
+#define BRIEF_STORED_FROM (16 * KIB)
 
 enum { EXPIRED_AT_ONCE_MAX = 100 };
 
@@ -41,30 +44,57 @@ bool job_accept(struct tx *tx, struct job *job, const struct targets *targets,
     EACH(target, targets) {
         outer = tx_begin_scratch(tx);
         job_add_workspace(tx, job->id, target->spec.workspace);
-        target_save(tx, target, NULL);
-        task_schedule(tx, target_id(tx->arena, target), TASK_TARGET, tx->now_ms);
+        struct target_row row =
+            target_pack(tx->arena, target, target_next(target, tx->now_ms), tx->now_ms);
+        target_save(tx, &row);
+        task_schedule(tx, row.id, TASK_TARGET, row.due_at_ms);
         tx_end_scratch(tx, outer);
     }
     return true;
 }
 
-static void announce_ending(struct tx *tx, const struct job *job, const struct target *decisive)
+struct job_end job_end_render(struct arena *arena, struct job job, const struct targets *targets,
+                              int64_t now_ms)
 {
-    struct arena *arena = tx->caller_arena;
+    const struct target *decisive = job_decisive_target(targets);
     const struct attempts *attempts = &decisive->attempts;
-    LIST_ADD(
-        arena, &tx->endings,
-        (struct ending){
-            .job_id = text_copy(arena, job->id),
-            .caller = text_copy(arena, job->caller),
-            .status = job->status,
-            .duration_ms = job->finished_at_ms - job->created_at_ms,
-            .error = {text_copy(arena, decisive->error.code),
-                      text_copy(arena, decisive->error.message)},
-            .request_id = attempts->count > 0
-                              ? text_copy(arena, attempts->items[attempts->count - 1].request_id)
-                              : NULL,
-        });
+    job.status = decisive->status;
+    job.finished_at_ms = max_i64(now_ms, job.created_at_ms);
+    struct arena *scratch = arena_new();
+    cJSON *document = job_document(scratch, &job, targets);
+    struct job_end end = {job,
+                          text_copy(arena, job_document_print(scratch, document, JOB_SIZE_MAX))};
+    if (strlen(end.document) >= BRIEF_STORED_FROM)
+        end.brief = text_copy(arena, job_document_print_brief(scratch, document));
+    arena_free(scratch);
+    end.ending = (struct ending){
+        job.id,
+        job.caller,
+        job.status,
+        job.finished_at_ms - job.created_at_ms,
+        decisive->error,
+        attempts->count > 0 ? attempts->items[attempts->count - 1].request_id : NULL};
+    return end;
+}
+
+/* The listener hears of it after the commit, when a scratch arena may be gone. */
+static struct ending copy_ending(struct arena *arena, struct ending ending)
+{
+    ending.job_id = text_copy(arena, ending.job_id);
+    ending.caller = text_copy(arena, ending.caller);
+    ending.error = (struct problem){text_copy(arena, ending.error.code),
+                                    text_copy(arena, ending.error.message)};
+    ending.request_id = text_copy(arena, ending.request_id);
+    return ending;
+}
+
+void job_end_save(struct tx *tx, const struct job_end *end)
+{
+    job_mark_ended(tx, &end->job, end->brief, end->document);
+    targets_delete(tx, end->job.id);
+    if (end->job.callback.style != CALLBACK_NONE)
+        task_schedule(tx, end->job.id, TASK_DELIVERY, tx->now_ms);
+    LIST_ADD(tx->caller_arena, &tx->endings, copy_ending(tx->caller_arena, end->ending));
 }
 
 /* A job whose rows cannot be read must end all the same, or it would hold up every deadline. */
@@ -89,47 +119,31 @@ static struct targets stand_in_for_damaged(struct tx *tx, struct job *job, bool 
     return targets;
 }
 
-/* `cut_short` ends the targets that are not done. NULL if all are. */
+/* `cut_short` ends the targets that are not done. */
 static void end_job(struct tx *tx, const char *id, target_ender *cut_short)
 {
     struct job_view view = {0};
     bool is_loaded = job_load(tx, id, DOCUMENT_NONE, &view);
     struct targets targets = is_loaded ? targets_of_job(tx, id, cut_short) : (struct targets){0};
-    if (cut_short && tx_forgive_damage(tx))
+    if (tx_forgive_damage(tx))
         targets = stand_in_for_damaged(tx, &view.job, is_loaded, cut_short);
     if (status_is_final(view.job.status) || targets.count == 0)
         return;
-    const struct target *decisive = job_decisive_target(&targets);
-    view.job.status = decisive->status;
-    view.job.finished_at_ms = max_i64(tx->now_ms, view.job.created_at_ms);
-    job_mark_ended(tx, &view.job, job_document(tx->arena, &view.job, &targets));
-    targets_delete(tx, id);
-    if (view.job.callback.style != CALLBACK_NONE)
-        task_schedule(tx, id, TASK_DELIVERY, tx->now_ms);
-    announce_ending(tx, &view.job, decisive);
+    struct job_end end = job_end_render(tx->arena, view.job, &targets, tx->now_ms);
+    job_end_save(tx, &end);
 }
 
-void target_settle(struct tx *tx, struct target *target, int64_t due_at_ms)
+void target_settle(struct tx *tx, const struct target_row *row)
 {
-    if (target->status == STATUS_QUEUED)
-        target->status = STATUS_RUNNING;
-    const char *endpoint_id = target->ref.sql_endpoint_id;
-    const char *key = endpoint_id ? tenant_key(tx->arena, target->tenant, endpoint_id) : NULL;
-    bool joins_queue = target->stage == STAGE_WAITING && due_at_ms <= tx->now_ms;
-    target_save(tx, target, joins_queue ? key : NULL);
-    if (target->status == STATUS_SUCCEEDED && target->attempts.count > 0)
-        endpoint_mark_success(tx, key);
-    if (target->stage == STAGE_DONE && targets_are_done(tx, target->job_id)) {
-        end_job(tx, target->job_id, NULL);
-        return;
-    }
+    const struct target *target = row->target;
+    target_save(tx, row);
     job_mark_running(tx, target->job_id);
-    if (joins_queue)
+    if (row->queue)
         refresh_request(tx, target->tenant, &target->ref);
-    if (joins_queue || target->stage == STAGE_DONE)
-        task_delete(tx, target_id(tx->arena, target));
+    if (row->queue || (target->stage == STAGE_DONE && !targets_are_done(tx, target->job_id)))
+        task_delete(tx, row->id);
     else
-        task_schedule(tx, target_id(tx->arena, target), TASK_TARGET, due_at_ms);
+        task_schedule(tx, row->id, TASK_TARGET, row->due_at_ms);
 }
 
 void job_cancel(struct tx *tx, const char *id)

@@ -3,10 +3,11 @@
  * Columns are what queries need. The rest of a row is a record in `state`. */
 #include <string.h>
 
+#include "lakesync/store/histories.h"
 #include "lakesync/store/query.h"
+#include "lakesync/tables/judge.h"
 
-static const char *const migrations[] = {
-    /* 1 */
+static const char schema_1[] =
     "CREATE TABLE jobs (id {key} PRIMARY KEY, caller {key} NOT NULL, status TEXT NOT NULL,"
     "  deadline_at BIGINT NOT NULL, finished_at BIGINT, idempotency_key {key},"
     "  state TEXT NOT NULL, brief TEXT, document TEXT);"
@@ -40,8 +41,70 @@ static const char *const migrations[] = {
     "  newest_second BIGINT NOT NULL, calls TEXT NOT NULL);"
 
     "CREATE TABLE counters (name {key} PRIMARY KEY, value BIGINT NOT NULL);"
-    "INSERT INTO counters VALUES ('unfinished_jobs', 0), ('probes', 0);",
+    "INSERT INTO counters VALUES ('unfinished_jobs', 0), ('probes', 0);";
+
+/* Renaming `tasks` makes every write fail on a replica of format 1 that is still up. Unfinished
+ * targets start again, since their tables were kept in another form. */
+static const char schema_2[] =
+    "ALTER TABLE tasks RENAME TO task_queue;"
+
+    "CREATE TABLE table_history (endpoint {key} NOT NULL, name {key} NOT NULL,"
+    "  failure BIGINT NOT NULL, state TEXT NOT NULL, PRIMARY KEY (endpoint, name)) {clustered};"
+    "CREATE INDEX tables_by_failure ON table_history (endpoint, failure, name) WHERE failure > 0;"
+
+    "CREATE TABLE results (id {key} PRIMARY KEY, awaited_until BIGINT NOT NULL, attempt TEXT,"
+    "  state TEXT NOT NULL);"
+
+    "ALTER TABLE targets ADD COLUMN result {key};"
+    "ALTER TABLE targets ADD COLUMN need TEXT;"
+    "ALTER TABLE targets ADD COLUMN facts TEXT;"
+    "CREATE INDEX targets_by_result ON targets (result) WHERE result IS NOT NULL;"
+    "UPDATE targets SET stage = 'resolving', queue = NULL WHERE stage <> 'done';"
+    "DELETE FROM task_queue WHERE kind = 'target';"
+    "INSERT INTO task_queue SELECT id, 'target', 1, 0 FROM targets WHERE stage <> 'done';";
+
+/* Format 1 kept an endpoint's failing tables in the endpoint's own row. */
+struct failing_table {
+    const char *name;
+    struct table_failure failure;
 };
+
+struct failing_tables {
+    LIST_OF(struct failing_table);
+};
+
+static const struct field failing_fields[] = {
+    FIELD("name", struct failing_table, name),
+    {"failure", FIELD_INLINE, offsetof(struct failing_table, failure), &table_failure_shape},
+};
+static const struct shape failing_shape = SHAPE(struct failing_table, failing_fields);
+static const struct field list_fields[] = {{"failing_tables", FIELD_LIST, 0, &failing_shape}};
+static const struct shape list_shape = SHAPE(struct failing_tables, list_fields);
+
+static void move_failing_tables(struct tx *tx)
+{
+    struct texts keys =
+        rows_texts(tx->arena, tx_ask(tx, "SELECT id FROM endpoints WHERE failing_tables > 0"));
+    EACH(key, &keys) {
+        struct arena *outer = tx_begin_scratch(tx);
+        struct rows rows = QUERY(tx, "SELECT state FROM endpoints WHERE id = $1", sql_text(*key));
+        struct failing_tables tables = {0};
+        /* A row that cannot be read stays as it is, and is met as damage later. */
+        if (rows.count > 0 && record_unpack(tx->arena, &list_shape, rows.items[0][0], &tables))
+            EACH(table, &tables) {
+                table->failure.outcome = text_equal(table->failure.error.code, NOT_SYNCED)
+                                             ? OUTCOME_STALE
+                                             : OUTCOME_FAILED;
+                history_save(tx, *key, &(struct table_history){table->name, table->failure});
+            }
+        tx_end_scratch(tx, outer);
+    }
+}
+
+static const struct {
+    const char *script;
+    void (*then)(struct tx *tx);
+} migrations[] = {{schema_1}, {schema_2, move_failing_tables}};
 
 static const char *replace(struct arena *arena, const char *text, const char *mark,
                            const char *with)
@@ -88,7 +151,9 @@ void store_migrate(struct tx *tx, void *unused)
     const int64_t newest = COUNT_OF(migrations);
     tx_ask(tx, "CREATE TABLE IF NOT EXISTS schema_migrations (version BIGINT PRIMARY KEY)");
     for (int64_t version = newest - store_migrations_due(tx); version < newest; version++) {
-        run_script(tx, migrations[version]);
+        run_script(tx, migrations[version].script);
+        if (migrations[version].then)
+            migrations[version].then(tx);
         QUERY(tx, "INSERT INTO schema_migrations VALUES ($1)", sql_integer(version + 1));
     }
 }

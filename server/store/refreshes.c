@@ -9,7 +9,7 @@
 
 static const char *key_of(struct tx *tx, const struct refresh *refresh)
 {
-    return tenant_key(tx->arena, refresh->tenant, refresh->ref.sql_endpoint_id);
+    return endpoint_key(tx->arena, refresh->tenant, &refresh->ref);
 }
 
 static struct value workspace_of(struct tx *tx, const struct refresh *refresh)
@@ -84,7 +84,7 @@ void refresh_hand_over(struct tx *tx, struct refresh *next, int64_t due_at_ms)
 {
     const char *key = key_of(tx, next);
     bool gave_way = wake_oldest_parked(tx, next);
-    if (!targets_wait_at(tx, key)) {
+    if (due_at_ms <= tx->now_ms && !targets_wait_at(tx, key)) {
         QUERY(tx, "DELETE FROM refreshes WHERE id = $1", sql_text(key));
         task_delete(tx, key);
     } else if (gave_way && due_at_ms <= tx->now_ms) {

@@ -37,5 +37,5 @@ void stats_read(struct tx *tx, void *out_stats)
     out->overdue_ms = overdue_ms(tx);
     out->failing_tables = rows_integer(tx_ask(tx, "SELECT sum(failing_tables) FROM endpoints"), 0);
     out->owed_callbacks =
-        rows_integer(tx_ask(tx, "SELECT count(*) FROM tasks WHERE kind = 'delivery'"), 0);
+        rows_integer(tx_ask(tx, "SELECT count(*) FROM task_queue WHERE kind = 'delivery'"), 0);
 }

@@ -3,64 +3,89 @@
 #include <inttypes.h>
 
 #include "lakesync/refresh/refresh.h"
+#include "lakesync/store/endpoints.h"
 #include "lakesync/store/query.h"
 
-/* So many targets can share one refresh. It bounds the transactions that start and end it. */
-enum { VISITS_MAX = 2000 };
+/* So many targets can share one refresh. It bounds the transaction that starts it. */
+enum { SHARERS_MAX = 2000 };
 
 /* The ids of a job's targets lie between "JOB:" and "JOB;". */
 #define OF_JOB(id) id " > $1 AND " id " < $2"
 #define JOB_RANGE(tx, job_id) sql_text(job_id), sql_text(text_format((tx)->arena, "%s;", job_id))
 
-const char *target_id(struct arena *arena, const struct target *target)
+struct target_row target_pack(struct arena *arena, const struct target *target,
+                              struct target_plan plan, int64_t now_ms)
 {
-    return text_format(arena, "%s:%06" PRId64, target->job_id, target->position);
+    struct target_row row = {
+        .target = target,
+        .id = text_format(arena, "%s:%06" PRId64, target->job_id, target->position),
+        .due_at_ms = plan.due_at_ms,
+        .state = record_pack(arena, &target_shape, target),
+        .facts =
+            target->tables.count > 0 ? record_pack(arena, &table_set_shape, &target->tables) : NULL,
+    };
+    if (plan.action == ACTION_JOIN_QUEUE && plan.due_at_ms <= now_ms) {
+        struct refresh_need need = target_refresh_need(arena, target);
+        row.queue = endpoint_key(arena, target->tenant, &target->ref);
+        row.need = record_pack(arena, &refresh_need_shape, &need);
+    }
+    return row;
 }
 
-void target_save(struct tx *tx, const struct target *target, const char *queue)
+void target_save(struct tx *tx, const struct target_row *row)
 {
     QUERY(tx,
-          "INSERT INTO targets VALUES ($1, $2, $3, $4)"
-          " ON CONFLICT (id) DO UPDATE SET stage = $2, queue = $3, state = $4",
-          sql_text(target_id(tx->arena, target)), sql_text(stage_names[target->stage]),
-          sql_text(queue), sql_text(record_pack(tx->arena, &target_shape, target)));
+          "INSERT INTO targets (id, stage, queue, need, state, facts)"
+          " VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (id) DO UPDATE"
+          " SET stage = $2, queue = $3, need = $4, state = $5, facts = $6, result = NULL",
+          sql_text(row->id), sql_text(stage_names[row->target->stage]), sql_text(row->queue),
+          sql_text(row->need), sql_text(row->state), sql_text(row->facts));
 }
 
+/* The cells are stage, state and facts. The column has the stage that a refresh last gave it. */
 static bool unpack(struct tx *tx, const char *const *cells, struct target *out)
 {
     *out = (struct target){0};
-    bool valid = tx_unpack(tx, &target_shape, cells[1], out);
-    if (text_equal(cells[0], stage_names[STAGE_REFRESHING]))
-        out->stage = STAGE_REFRESHING;
-    return valid;
+    if (!tx_unpack(tx, &target_shape, cells[1], out) ||
+        (cells[2] && !tx_unpack(tx, &table_set_shape, cells[2], &out->tables)))
+        return false;
+    out->stage = (enum stage)max_i64(0, text_index(stage_names, cells[0]));
+    out->tables.layout = endpoint_layout(&out->ref);
+    return true;
 }
 
-bool target_load(struct tx *tx, const char *id, struct target *out)
+bool target_load(struct tx *tx, const char *id, struct target *out, const char **out_result_id)
 {
-    struct rows rows = QUERY(tx, "SELECT stage, state FROM targets WHERE id = $1", sql_text(id));
+    struct rows rows =
+        QUERY(tx, "SELECT stage, state, facts, result FROM targets WHERE id = $1", sql_text(id));
+    *out_result_id = rows.count > 0 ? rows.items[0][3] : NULL;
     return rows.count > 0 && unpack(tx, rows.items[0], out);
 }
 
-void target_mark_refreshing(struct tx *tx, const struct target *target)
+void target_mark_refreshing(struct tx *tx, const char *id)
 {
-    QUERY(tx, "UPDATE targets SET stage = 'refreshing' WHERE id = $1",
-          sql_text(target_id(tx->arena, target)));
+    QUERY(tx, "UPDATE targets SET stage = 'refreshing' WHERE id = $1", sql_text(id));
 }
 
 static bool load_outline(struct tx *tx, const char *id, target_ender *cut_short, struct target *out)
 {
-    struct rows rows = QUERY(tx,
-                             "SELECT t.stage, t.state, r.state FROM targets t"
-                             " LEFT JOIN refreshes r ON r.id = t.queue WHERE t.id = $1",
-                             sql_text(id));
+#define SELECT_OUTLINE(facts)                                                         \
+    "SELECT t.stage, t.state, " facts ", r.state, e.attempt FROM targets t"           \
+    " LEFT JOIN refreshes r ON r.id = t.queue LEFT JOIN results e ON e.id = t.result" \
+    " WHERE t.id = $1"
+    struct rows rows =
+        QUERY(tx, cut_short ? SELECT_OUTLINE("t.facts") : SELECT_OUTLINE("NULL"), sql_text(id));
+    const char **cells = rows.count > 0 ? rows.items[0] : NULL;
     struct refresh refresh = {0};
-    if (rows.count == 0 || !unpack(tx, rows.items[0], out) ||
-        (rows.items[0][2] && !tx_unpack(tx, &refresh_shape, rows.items[0][2], &refresh)))
+    struct attempt ended = {0};
+    if (!cells || !unpack(tx, cells, out) ||
+        (cells[3] && !tx_unpack(tx, &refresh_shape, cells[3], &refresh)) ||
+        (cells[4] && !tx_unpack(tx, &attempt_shape, cells[4], &ended)))
         return false;
-    if (out->stage == STAGE_REFRESHING)
-        target_add_attempt(tx->arena, out, refresh_attempt(&refresh));
-    if (refresh.last_fault.code)
-        out->last_fault = refresh.last_fault;
+    if (out->stage == STAGE_REFRESHING || cells[4])
+        target_add_attempt(tx->arena, out, cells[4] ? ended : refresh_attempt(&refresh));
+    if (refresh.last_fault.code || ended.fault.code)
+        out->last_fault = ended.fault.code ? ended.fault : refresh.last_fault;
     if (out->stage != STAGE_DONE && cut_short)
         cut_short(tx->arena, out);
     target_keep_outline(out);
@@ -110,33 +135,30 @@ bool targets_are_done(struct tx *tx, const char *job_id)
 void targets_delete(struct tx *tx, const char *job_id)
 {
     QUERY(tx, "DELETE FROM targets WHERE " OF_JOB("id"), JOB_RANGE(tx, job_id));
-    QUERY(tx, "DELETE FROM tasks WHERE " OF_JOB("id"), JOB_RANGE(tx, job_id));
+    QUERY(tx, "DELETE FROM task_queue WHERE " OF_JOB("id"), JOB_RANGE(tx, job_id));
 }
 
-static struct texts list_queue(struct tx *tx, const char *queue, enum stage stage,
-                               int64_t count_max)
+static struct rows list_queue(struct tx *tx, const char *queue, int64_t count_max)
 {
-    return rows_texts(
-        tx->arena,
-        QUERY(tx, "SELECT id FROM targets WHERE queue = $1 AND stage = $2 ORDER BY id LIMIT $3",
-              sql_text(queue), sql_text(stage_names[stage]), sql_integer(count_max)));
+    return QUERY(tx,
+                 "SELECT id, need FROM targets WHERE queue = $1 AND stage = 'waiting'"
+                 " ORDER BY id LIMIT $2",
+                 sql_text(queue), sql_integer(count_max));
 }
 
 bool targets_wait_at(struct tx *tx, const char *queue)
 {
-    return list_queue(tx, queue, STAGE_WAITING, 1).count > 0;
+    return list_queue(tx, queue, 1).count > 0;
 }
 
-void targets_visit(struct tx *tx, const char *queue, enum stage stage,
-                   void (*visit)(struct tx *tx, struct target *target, void *context),
-                   void *context)
+struct waiting_targets targets_waiting_at(struct tx *tx, const char *queue)
 {
-    struct texts ids = list_queue(tx, queue, stage, VISITS_MAX);
-    EACH(id, &ids) {
-        struct arena *outer = tx_begin_scratch(tx);
-        struct target target;
-        if (target_load(tx, *id, &target))
-            visit(tx, &target, context);
-        tx_end_scratch(tx, outer);
+    struct rows rows = list_queue(tx, queue, SHARERS_MAX);
+    struct waiting_targets targets = {0};
+    EACH(row, &rows) {
+        struct waiting_target target = {(*row)[0]};
+        if (tx_unpack(tx, &refresh_need_shape, (*row)[1], &target.need))
+            LIST_ADD(tx->arena, &targets, target);
     }
+    return targets;
 }

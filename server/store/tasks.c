@@ -7,7 +7,7 @@ static const char *const kind_names[TASK_KIND_COUNT] = {"poll", "start", "target
 void task_schedule(struct tx *tx, const char *id, enum task_kind kind, int64_t due_at_ms)
 {
     QUERY(tx,
-          "INSERT INTO tasks VALUES ($1, $2, $3, 0)"
+          "INSERT INTO task_queue VALUES ($1, $2, $3, 0)"
           " ON CONFLICT (id) DO UPDATE SET kind = $2, due_at = $3, lease = 0",
           sql_text(id), sql_text(kind_names[kind]), sql_integer(due_at_ms));
     tx->made_work = true;
@@ -15,19 +15,19 @@ void task_schedule(struct tx *tx, const char *id, enum task_kind kind, int64_t d
 
 void task_delete(struct tx *tx, const char *id)
 {
-    QUERY(tx, "DELETE FROM tasks WHERE id = $1", sql_text(id));
+    QUERY(tx, "DELETE FROM task_queue WHERE id = $1", sql_text(id));
 }
 
 void tasks_claim(struct tx *tx, enum task_kind kind, size_t count_max, uint64_t random,
                  struct tasks *claimed)
 {
     int64_t lease = (int64_t)(random >> 1 | 1);
-    struct rows rows =
-        QUERY(tx, "SELECT id FROM tasks WHERE kind = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3",
-              sql_text(kind_names[kind]), sql_integer(tx->now_ms), sql_integer((int64_t)count_max));
+    struct rows rows = QUERY(
+        tx, "SELECT id FROM task_queue WHERE kind = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3",
+        sql_text(kind_names[kind]), sql_integer(tx->now_ms), sql_integer((int64_t)count_max));
     EACH(row, &rows) {
-        QUERY(tx, "UPDATE tasks SET lease = $2, due_at = $3 WHERE id = $1", sql_text((*row)[0]),
-              sql_integer(lease), sql_integer(tx->now_ms + LEASE_MS));
+        QUERY(tx, "UPDATE task_queue SET lease = $2, due_at = $3 WHERE id = $1",
+              sql_text((*row)[0]), sql_integer(lease), sql_integer(tx->now_ms + LEASE_MS));
         LIST_ADD(tx->arena, claimed, (struct task){(*row)[0], kind, lease});
     }
 }
@@ -35,24 +35,25 @@ void tasks_claim(struct tx *tx, enum task_kind kind, size_t count_max, uint64_t 
 int64_t tasks_next_due_ms(struct tx *tx, enum task_kind kind)
 {
     return rows_integer(
-        QUERY(tx, "SELECT min(due_at) FROM tasks WHERE kind = $1", sql_text(kind_names[kind])),
+        QUERY(tx, "SELECT min(due_at) FROM task_queue WHERE kind = $1", sql_text(kind_names[kind])),
         TIME_NEVER);
 }
 
 bool task_is_held(struct tx *tx, const struct task *task)
 {
-    return rows_integer(QUERY(tx, "SELECT lease FROM tasks WHERE id = $1", sql_text(task->id)),
+    return rows_integer(QUERY(tx, "SELECT lease FROM task_queue WHERE id = $1", sql_text(task->id)),
                         0) == task->lease;
 }
 
 void task_renew(struct tx *tx, const struct task *task)
 {
-    QUERY(tx, "UPDATE tasks SET due_at = $3 WHERE id = $1 AND lease = $2", sql_text(task->id),
+    QUERY(tx, "UPDATE task_queue SET due_at = $3 WHERE id = $1 AND lease = $2", sql_text(task->id),
           sql_integer(task->lease), sql_integer(tx->now_ms + LEASE_MS));
 }
 
 void tasks_reclaim(struct tx *tx, void *unused)
 {
     (void)unused;
-    QUERY(tx, "UPDATE tasks SET lease = 0, due_at = $1 WHERE lease <> 0", sql_integer(tx->now_ms));
+    QUERY(tx, "UPDATE task_queue SET lease = 0, due_at = $1 WHERE lease <> 0",
+          sql_integer(tx->now_ms));
 }

@@ -46,10 +46,10 @@ static bool wants_schema(const struct table_facts *facts, const struct check_pol
 struct log_search delta_freshness_search(const struct table_facts *facts,
                                          const struct check_policy *policy)
 {
-    const struct log_search *search = &facts->delta.changes;
+    const struct log_search *search = facts->delta.changes;
     const struct table_pass *passed = &facts->history->passed;
     int64_t from_ms = max_i64(1, synced_before_ms(facts));
-    if (search->from_ms != 0 && search->from_ms <= from_ms &&
+    if (search && search->from_ms <= from_ms &&
         (search->wants_schema || !wants_schema(facts, policy)))
         return *search;
     return (struct log_search){.next_version = facts->delta.head.commit.version,

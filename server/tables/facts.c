@@ -11,7 +11,7 @@ static const struct field sql_fields[] = {
     FIELD("timestamp_us", struct sql_fact, timestamp_us),
     {"log_state", FIELD_ENUM, offsetof(struct sql_fact, log_state), .names = fact_state_names},
     FIELD("covers_head", struct sql_fact, covers_head),
-    FIELD("next_version", struct sql_fact, next_version),
+    {"search", FIELD_POINTER, offsetof(struct sql_fact, search), &log_search_shape},
 };
 static const struct shape sql_shape = SHAPE(struct sql_fact, sql_fields);
 
@@ -32,7 +32,7 @@ static const struct field fields[] = {
     {"head", FIELD_OBJECT, offsetof(struct table_facts, delta.head), &head_shape},
     FIELD("after_refresh", struct table_facts, delta.after_refresh),
     FIELD("precedes_report", struct table_facts, delta.precedes_report),
-    {"changes", FIELD_OBJECT, offsetof(struct table_facts, delta.changes), &log_search_shape},
+    {"changes", FIELD_POINTER, offsetof(struct table_facts, delta.changes), &log_search_shape},
     {"sql", FIELD_OBJECT, offsetof(struct table_facts, sql), &sql_shape},
 };
 const struct shape table_facts_shape = SHAPE(struct table_facts, fields);

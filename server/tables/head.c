@@ -1,10 +1,5 @@
 #include "lakesync/tables/head.h"
 
-#include "lakesync/base/time.h"
-
-/* Allowed between OneLake's clock and Fabric's. */
-#define SKEW_MS SECOND_MS
-
 const char *const fact_state_names[] = {"not_asked", "known", "unavailable", NULL};
 
 static const struct field commit_fields[] = {
@@ -40,24 +35,3 @@ static const struct field search_fields[] = {
     FIELD("next_etag", struct log_search, next_etag),
 };
 const struct shape log_search_shape = SHAPE(struct log_search, search_fields);
-
-const char *head_name(struct arena *arena, const struct head *head)
-{
-    const struct table_name *folder = &head->folder;
-    return folder->schema ? text_format(arena, "%s.%s", folder->schema, folder->name)
-                          : folder->name;
-}
-
-int64_t commit_consistent_before_ms(int64_t last_synced_at_ms)
-{
-    return last_synced_at_ms - SKEW_MS - SECOND_MS; /* A commit's time has lost its fraction. */
-}
-
-enum freshness commit_freshness(struct commit commit, int64_t last_synced_at_ms)
-{
-    if (last_synced_at_ms == 0)
-        return FRESHNESS_UNKNOWN;
-    if (commit.at_ms < commit_consistent_before_ms(last_synced_at_ms))
-        return FRESHNESS_CONSISTENT;
-    return commit.at_ms > last_synced_at_ms + SKEW_MS ? FRESHNESS_BEHIND : FRESHNESS_UNKNOWN;
-}

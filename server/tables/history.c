@@ -15,14 +15,16 @@ const struct shape table_failure_shape = SHAPE(struct table_failure, failure_fie
 
 static const struct field fields[] = {
     {"failure", FIELD_OBJECT, offsetof(struct table_history, failure), &table_failure_shape},
-    {"sql_failure", FIELD_OBJECT, offsetof(struct table_history, sql_failure), &table_failure_shape},
+    {"sql_failure", FIELD_OBJECT, offsetof(struct table_history, sql_failure),
+     &table_failure_shape},
     FIELD("may_be_dropped", struct table_history, may_be_dropped),
     FIELD("lost_refresh", struct table_history, doubt.lost_refresh),
     FIELD("is_in_doubt", struct table_history, doubt.is_open),
     FIELD("doubted_sync", struct table_history, doubt.last_synced_at_ms),
     FIELD("version", struct table_history, passed.version),
     FIELD("etag", struct table_history, passed.etag),
-    {"evidence", FIELD_ENUM, offsetof(struct table_history, passed.evidence), .names = evidence_names},
+    {"evidence", FIELD_ENUM, offsetof(struct table_history, passed.evidence),
+     .names = evidence_names},
 };
 const struct shape table_history_shape = SHAPE(struct table_history, fields);
 
@@ -78,7 +80,8 @@ struct table_doubt table_doubt_after_report(const struct table_facts *facts,
         return doubt;
     if (doubt.lost_refresh < policy->lost_refresh && facts->report.refresh > policy->lost_refresh)
         doubt = (struct table_doubt){policy->lost_refresh, true, row->last_synced_at_ms};
-    bool is_answered = row->state != ROW_NOT_RUN || row->last_synced_at_ms > doubt.last_synced_at_ms;
+    bool is_answered =
+        row->state != ROW_NOT_RUN || row->last_synced_at_ms > doubt.last_synced_at_ms;
     if (is_answered && facts->report.refresh > doubt.lost_refresh)
         return (struct table_doubt){doubt.lost_refresh};
     return doubt;
@@ -128,9 +131,9 @@ static struct table_failure next_failure(const struct table_facts *facts,
     bool is_stale = verdict->outcome == OUTCOME_STALE && verdict->source == SOURCE_LOG;
     bool is_undiscovered = verdict->outcome == OUTCOME_MISSING && !table_is_reported(facts) &&
                            report->was_full && (table_has_log(facts) || report->row.status);
-    return is_stale || is_undiscovered
-               ? fail_anew(&no_table_history.failure, facts, verdict->outcome, verdict->error, policy)
-               : (struct table_failure){0};
+    return is_stale || is_undiscovered ? fail_anew(&no_table_history.failure, facts,
+                                                   verdict->outcome, verdict->error, policy)
+                                       : (struct table_failure){0};
 }
 
 static bool has_reached(const struct table_facts *facts, const struct table_verdict *verdict,

@@ -18,10 +18,10 @@ static struct table_verdict require_evidence(struct arena *arena, struct table_v
     const char *why = given == EVIDENCE_VISIBLE ? "the SQL endpoint shows no version for it"
                                                 : "no further check was made";
     verdict.outcome = OUTCOME_UNVERIFIED;
-    verdict.error = (struct problem){
-        "insufficient_evidence",
-        text_format(arena, "min_evidence is %s, and it is only %s: %s", evidence_names[wanted],
-                    evidence_names[given], text_or(verdict.warning, why))};
+    verdict.error = (struct problem){"insufficient_evidence",
+                                     text_format(arena, "min_evidence is %s, and it is only %s: %s",
+                                                 evidence_names[wanted], evidence_names[given],
+                                                 text_or(verdict.warning, why))};
     return verdict;
 }
 

@@ -32,8 +32,8 @@ static struct table_verdict fail(const struct table_facts *facts, enum outcome o
 {
     bool may_retry =
         facts->report.tries < TRIES_MAX && !facts->is_ignored && !problem_is_owners(&error);
-    return (struct table_verdict){may_retry ? NEED_RETRY : NEED_NOTHING, outcome,
-                                  .source = source, .error = error};
+    return (struct table_verdict){may_retry ? NEED_RETRY : NEED_NOTHING, outcome, .source = source,
+                                  .error = error};
 }
 
 static struct table_verdict judge_unreported(struct arena *arena, const struct table_facts *facts)
@@ -55,12 +55,12 @@ static struct table_verdict judge_unreported(struct arena *arena, const struct t
         return missing;
     struct table_verdict no_table = {missing.need};
     if (head->state == FACT_UNAVAILABLE)
-        no_table.warning = text_format(
-            arena,
-            was_failing
-                ? "%s was failing and is taken to have been dropped, which OneLake cannot confirm: %s"
-                : "%s is not in Fabric's report, and may be a table: %s",
-            facts->key.name, head->trouble);
+        no_table.warning =
+            text_format(arena,
+                        was_failing ? "%s was failing and is taken to have been dropped, which "
+                                      "OneLake cannot confirm: %s"
+                                    : "%s is not in Fabric's report, and may be a table: %s",
+                        facts->key.name, head->trouble);
     return no_table;
 }
 
@@ -121,7 +121,8 @@ static struct problem not_synced(struct arena *arena, const struct table_facts *
 {
     return (struct problem){
         NOT_SYNCED,
-        text_format(arena, "Fabric did not sync it, though version %" PRId64 " changed it at %s, %s",
+        text_format(arena,
+                    "Fabric did not sync it, though version %" PRId64 " changed it at %s, %s",
                     change.version, time_format(change.at_ms).text,
                     facts->report.row.last_synced_at_ms != 0 ? "after its last sync"
                                                              : "and it has never synced")};
@@ -146,7 +147,8 @@ static struct table_verdict judge_not_run(struct arena *arena, const struct tabl
     if (!is_checked(facts, policy) && !table_doubt_after_report(facts, policy).is_open &&
         !table_sql_failure_stands(facts)) {
         if (table_is_required(facts) && facts->report.row.last_synced_at_ms == 0)
-            verdict.warning = cannot_confirm(arena, facts, "Fabric gives no time for its last sync");
+            verdict.warning =
+                cannot_confirm(arena, facts, "Fabric gives no time for its last sync");
         return verdict;
     }
     struct delta_freshness log = delta_freshness_of(facts, policy);

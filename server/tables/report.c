@@ -43,4 +43,3 @@ void report_index(struct report *report)
             report->items[kept++] = report->items[i];
     report->count = kept;
 }
-

@@ -1,28 +1,14 @@
 #include "lakesync/tables/sql_catalog.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
-static int compare_nocase(const void *left, const void *right)
-{
-    return strcasecmp(((const struct sql_table *)left)->name,
-                      ((const struct sql_table *)right)->name);
-}
-
-static int compare_names(const void *left, const void *right)
-{
-    int order = compare_nocase(left, right);
-    return order != 0 ? order
-                      : strcmp(((const struct sql_table *)left)->name,
-                               ((const struct sql_table *)right)->name);
-}
+#include "lakesync/tables/table_key.h"
 
 void sql_catalog_index(struct sql_catalog *catalog)
 {
     if (catalog->count == 0)
         return;
-    qsort(catalog->items, catalog->count, sizeof *catalog->items, compare_names);
+    qsort(catalog->items, catalog->count, sizeof *catalog->items, name_index_compare);
     size_t kept = 1;
     for (size_t i = 1; i < catalog->count; i++) {
         struct sql_table *last = &catalog->items[kept - 1];
@@ -38,26 +24,9 @@ void sql_catalog_index(struct sql_catalog *catalog)
     catalog->count = kept;
 }
 
-static struct sql_table *search(const struct sql_catalog *catalog, const char *name,
-                                int (*compare)(const void *, const void *))
-{
-    return catalog->count == 0 ? NULL
-                               : bsearch(&(struct sql_table){name}, catalog->items, catalog->count,
-                                         sizeof *catalog->items, compare);
-}
-
 struct sql_table *sql_catalog_find(const struct sql_catalog *catalog, const char *name)
 {
-    return search(catalog, name, compare_names);
-}
-
-const struct sql_table *sql_catalog_find_nocase(const struct sql_catalog *catalog, const char *name)
-{
-    const struct sql_table *seen = search(catalog, name, compare_nocase);
-    if (!seen || (seen > catalog->items && compare_nocase(seen - 1, seen) == 0) ||
-        (seen + 1 < catalog->items + catalog->count && compare_nocase(seen + 1, seen) == 0))
-        return NULL;
-    return seen;
+    return (struct sql_table *)name_index_find(NAME_INDEX(catalog), name);
 }
 
 bool sql_catalog_has_versions(const struct sql_catalog *catalog)

@@ -44,9 +44,9 @@ static void spell(struct table_name parts, const struct table_layout *layout, st
     const char *schema = table_name_qualify(parts, layout->default_schema).schema;
     (void)snprintf(out->qualified, sizeof out->qualified, "%s.%s", schema, parts.name);
     /* Where there are schemas, a bare a.b would be taken for the table b of the schema a. */
-    bool reads_as_qualified = strchr(parts.name, '.') &&
-                              (layout->schemas == SCHEMAS_ON ||
-                               (layout->schemas == SCHEMAS_UNKNOWN && parts.schema));
+    bool reads_as_qualified =
+        strchr(parts.name, '.') &&
+        (layout->schemas == SCHEMAS_ON || (layout->schemas == SCHEMAS_UNKNOWN && parts.schema));
     bool may_be_bare =
         table_name_is_in_default_schema(parts, layout->default_schema) && !reads_as_qualified;
     out->names[0] = out->qualified;

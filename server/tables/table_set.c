@@ -86,8 +86,8 @@ void table_set_take_folders(struct arena *arena, struct table_set *set, const st
         if (found)
             head->folder = found->parts;
         else
-            *head = (struct head){.state = trouble ? FACT_UNAVAILABLE : FACT_KNOWN,
-                                  .trouble = trouble};
+            *head =
+                (struct head){.state = trouble ? FACT_UNAVAILABLE : FACT_KNOWN, .trouble = trouble};
     }
     if (growth == TABLES_FIXED)
         return;
@@ -107,6 +107,7 @@ static void take_row(struct arena *arena, struct table_facts *facts,
     *report = (struct report_fact){refresh->number, .tries = report->tries,
                                    .was_full = refresh->scope->all, .was_missed = was_missed};
     facts->delta.precedes_report = facts->delta.head.state == FACT_KNOWN;
+    facts->delta.head.faults = 0;
     facts->sql = (struct sql_fact){0};
     if (!row)
         return;
@@ -128,8 +129,9 @@ static void take_row(struct arena *arena, struct table_facts *facts,
 static bool is_covered(const struct table_key *key, const struct table_layout *layout,
                        const struct scope *scope)
 {
-    return scope->all || table_names_contain(&scope->tables,
-                                             table_name_qualify(key->parts, layout->default_schema));
+    return scope->all ||
+           table_names_contain(&scope->tables,
+                               table_name_qualify(key->parts, layout->default_schema));
 }
 
 void table_set_take_report(struct arena *arena, struct table_set *set,
@@ -208,10 +210,11 @@ static void take_sql_table(struct sql_fact *sql, const struct sql_table *shown)
     /* An answer without a version does not undo one that showed the table behind. */
     sql->version = shown->version.known ? shown->version : sql->version;
     sql->is_blocked = shown->is_blocked || (sql->is_blocked && !shown->version.known);
-    if (!is_same(before.version, sql->version) || !is_same(before.timestamp_us, sql->timestamp_us)) {
+    if (!is_same(before.version, sql->version) ||
+        !is_same(before.timestamp_us, sql->timestamp_us)) {
         sql->log_state = FACT_NOT_ASKED;
         sql->covers_head = false;
-        sql->next_version = 0;
+        sql->search = NULL;
     }
 }
 

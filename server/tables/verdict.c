@@ -2,8 +2,8 @@
 
 const char *const outcome_names[] = {"pending", "refreshed", "unchanged",  "failed",
                                      "missing", "stale",     "unverified", NULL};
-static const char *const need_names[] = {"nothing", "sql",     "retry", "full_refresh", "refresh",
-                                         "sql_log", "changes", "head",  NULL};
+static const char *const need_names[] = {
+    "nothing", "sql", "retry", "full_refresh", "refresh", "sql_log", "changes", "head", NULL};
 
 /* Enough to show the table if its job is cut short. A step judges it anew. */
 static const struct field fields[] = {

@@ -1,18 +1,21 @@
 #include "lakesync/worker/refresh_step.h"
 
 #include "lakesync/base/log.h"
-#include "lakesync/jobs/verdict.h"
-#include "lakesync/store/endpoints.h"
-#include "lakesync/store/lifecycle.h"
+#include "lakesync/store/histories.h"
 #include "lakesync/store/refreshes.h"
-#include "lakesync/store/targets.h"
+#include "lakesync/store/results.h"
 
 enum { FAILED_TABLES_LOGGED_MAX = 20, DOUBTFUL_POLLS_MAX = 2 };
 
-struct ruling {
+/* All that the end of a refresh stores, worked out before the write. */
+struct refresh_end {
     const struct refresh_step *self;
-    struct attempt attempt;
+    bool may_have_run;
     struct endpoint endpoint;
+    struct table_histories histories;
+    struct history_changes changes;
+    struct refresh_result result;
+    struct result_row row;
 };
 
 const struct refresh_route *route_of(enum refresh_api api)
@@ -20,62 +23,67 @@ const struct refresh_route *route_of(enum refresh_api api)
     return api == API_LEGACY ? &legacy_route : &official_route;
 }
 
-static void rule_on(struct tx *tx, struct target *target, void *context)
+static void load_endpoint(struct tx *tx, void *context)
 {
-    const struct ruling *ruling = context;
-    const struct refresh_step *self = ruling->self;
-    const struct scope *scope = &self->refresh.scope;
-    struct moment moment = {tx->now_ms, entropy_next(self->step->engine->entropy)};
-    if (!self->failed || self->fault.fault != FAULT_PACED)
-        target_add_attempt(tx->arena, target, ruling->attempt);
-    if (self->failed) {
-        target_settle(tx, target,
-                      target_on_refresh_fault(tx->arena, target, scope, &self->fault, moment));
-        return;
-    }
-    verdict_judge(tx->arena, target, scope, &self->progress.report, &ruling->endpoint);
-    target_settle(tx, target, verdict_decide(tx->arena, target, moment));
+    struct refresh_end *end = context;
+    const struct step *step = end->self->step;
+    end->endpoint = step_load_endpoint(step, tx, step->task->id);
+    if (!end->self->failed)
+        end->histories = histories_load(tx, step->task->id);
 }
 
-static struct endpoint remember(struct tx *tx, const struct refresh_step *self)
+static void work_out_end(struct refresh_end *end, struct moment moment)
 {
+    const struct refresh_step *self = end->self;
     const struct refresh *refresh = &self->refresh;
-    struct endpoint endpoint = endpoint_load(tx, self->step->task->id);
-    endpoint.tenant = refresh->tenant;
-    /* A caller who named only the endpoint does not know its item. */
-    if (!endpoint.ref.item_id || !text_equal(refresh->ref.item_id, refresh->ref.sql_endpoint_id))
-        endpoint.ref = refresh->ref;
-    int64_t duration_ms = refresh->operation.duration_ms > 0 ? refresh->operation.duration_ms
-                                                             : tx->now_ms - refresh->sent_at_ms;
-    if (self->failed)
-        endpoint.unseen_refresh_at_ms = tx->now_ms;
-    else
-        endpoint_learn(tx->arena, &endpoint, &refresh->scope, &self->progress.report, duration_ms,
-                       tx->now_ms);
-    endpoint_save(tx, &endpoint);
-    return endpoint;
+    struct arena *arena = self->step->arena;
+    const struct report *report = self->failed ? NULL : &self->progress.report;
+    struct refresh_result *result = &end->result;
+    *result = (struct refresh_result){.scope = refresh->scope, .attempt = refresh_attempt(refresh)};
+    result->attempt.finished_at_ms = moment.now_ms;
+    if (end->may_have_run)
+        result->number =
+            endpoint_add_refresh(arena, &end->endpoint, refresh, report, moment.now_ms);
+    if (report) {
+        result->report = *report;
+        end->changes = endpoint_take_report(arena, &end->endpoint, &end->histories, &refresh->scope,
+                                            report, moment.now_ms);
+    } else {
+        result->attempt.fault = problem_from_fault(arena, &self->fault);
+        result->fault = self->fault.fault;
+        result->error = problem_from_error(arena, &self->fault);
+    }
+    end->row = result_pack(arena, self->step->task->id, moment.random, result);
 }
 
-static void end_refresh(struct tx *tx, void *context)
+static void save_end(struct tx *tx, void *context)
 {
-    struct refresh_step *self = context;
-    struct ruling ruling = {self, refresh_attempt(&self->refresh)};
-    ruling.attempt.finished_at_ms = tx->now_ms;
-    if (self->failed)
-        ruling.attempt.fault = problem_from_fault(tx->arena, &self->fault);
-    if (!self->failed ||
-        fault_may_hide_report(&self->fault, self->refresh.stage == REFRESH_POLLING))
-        ruling.endpoint = remember(tx, self);
-    targets_visit(tx, self->step->task->id, STAGE_REFRESHING, rule_on, &ruling);
+    const struct refresh_end *end = context;
+    const struct refresh_step *self = end->self;
+    if (end->may_have_run)
+        endpoint_save(tx, &end->endpoint);
+    histories_update(tx, &end->endpoint, &end->changes);
+    result_publish(tx, &end->row);
 
     struct refresh next = refresh_queued(self->refresh.tenant, &self->refresh.ref, tx->now_ms);
     int64_t due_at_ms = tx->now_ms;
     if (self->failed && fault_is_temporary(&self->fault)) {
         next.retries = self->refresh.retries;
-        next.last_fault = ruling.attempt.fault;
+        next.last_fault = end->result.attempt.fault;
         due_at_ms = fault_retry_at_ms(&self->fault, &next.retries, step_moment(self->step));
     }
     refresh_hand_over(tx, &next, due_at_ms);
+}
+
+static bool end_refresh(const struct refresh_step *self)
+{
+    struct refresh_end end = {
+        self, !self->failed ||
+                  fault_may_hide_report(&self->fault, self->refresh.stage == REFRESH_POLLING)};
+    if (end.may_have_run && !step_read(self->step, load_endpoint, &end))
+        return false;
+    work_out_end(&end, step_moment(self->step));
+    return step_write(self->step, DURABLE, save_end, &end);
 }
 
 static int64_t next_poll_at_ms(struct refresh_step *self, struct moment moment)
@@ -172,6 +180,6 @@ void refresh_step_save(struct refresh_step *self)
         log_report(self);
     if (is_still_running(self))
         step_write(self->step, LAZY, keep_polling, self);
-    else if (step_write(self->step, DURABLE, end_refresh, self))
+    else if (end_refresh(self))
         count_refresh(self);
 }

@@ -1,6 +1,7 @@
 #include "lakesync/worker/step.h"
 
 #include "lakesync/base/log.h"
+#include "lakesync/store/endpoints.h"
 
 struct guarded {
     const struct task *task;
@@ -38,6 +39,14 @@ bool step_write(const struct step *step, enum durability durability, tx_function
     if (!store_write(step->engine->store, step->arena, durability, run_if_held, &guarded, &err))
         return log_failure(step, &err);
     return guarded.was_held;
+}
+
+struct endpoint step_load_endpoint(const struct step *step, struct tx *tx, const char *key)
+{
+    struct endpoint endpoint = endpoint_load(tx, key);
+    if (step->engine->settings->has_no_history && endpoint.lost_refresh == 0)
+        endpoint.newest_refresh = endpoint.lost_refresh = REFRESH_BEFORE_HISTORY;
+    return endpoint;
 }
 
 struct moment step_moment(const struct step *step)

@@ -2,9 +2,12 @@
  * accepted before Fabric began. That commit is durable, or a refresh could run unremembered. */
 #include "lakesync/refresh/merge.h"
 #include "lakesync/store/refreshes.h"
+#include "lakesync/store/results.h"
 #include "lakesync/store/targets.h"
 #include "lakesync/worker/refresh_step.h"
 #include "lakesync/worker/session.h"
+
+#define AWAIT_TARGETS_MS 20
 
 struct start {
     struct refresh_step base;
@@ -13,23 +16,14 @@ struct start {
     bool found_starting;
 };
 
-static void offer(struct tx *tx, struct target *target, void *context)
-{
-    struct start *self = context;
-    struct arena *arena = self->base.step->arena;
-    struct scope need = merge_need(tx->arena, target);
-    if (!merge_admit(arena, &self->merger, &need, target->deadline_at_ms))
-        return;
-    target_mark_refreshing(tx, target);
-    if (self->merger.count == 1)
-        self->base.refresh.job_id = text_copy(arena, target->job_id);
-}
-
-static void take_targets(struct tx *tx, struct start *self)
+static void take_targets(struct tx *tx, struct start *self, const struct waiting_targets *waiting)
 {
     const struct step *step = self->base.step;
     struct refresh *refresh = &self->base.refresh;
-    targets_visit(tx, step->task->id, STAGE_WAITING, offer, self);
+    EACH(target, waiting)
+        if (merge_admit(step->arena, &self->merger, &target->need))
+            target_mark_refreshing(tx, target->id);
+    refresh->job_id = text_split(step->arena, waiting->items->id, ':').items[0];
     refresh->stage = REFRESH_STARTING;
     refresh->operation.api = step->engine->settings->refresh_api;
     refresh->scope = self->merger.scope;
@@ -53,7 +47,11 @@ static void take_turn(struct tx *tx, void *context)
         return;
     self->session.tenant = refresh->tenant;
     struct error paced;
-    if (!targets_wait_at(tx, step->task->id)) {
+    struct waiting_targets waiting = targets_waiting_at(tx, step->task->id);
+    if (results_are_awaited(tx, step->task->id)) {
+        refresh->stage = REFRESH_QUEUED;
+        refresh_schedule(tx, refresh, tx->now_ms + AWAIT_TARGETS_MS);
+    } else if (waiting.count == 0) {
         refresh_hand_over(tx, refresh, tx->now_ms);
     } else if (refreshes_count_running(tx, refresh) >=
                step->engine->settings->workspace_concurrency) {
@@ -64,7 +62,7 @@ static void take_turn(struct tx *tx, void *context)
             refresh->last_fault = problem_from_fault(tx->arena, &paced);
         refresh_schedule(tx, refresh, paced.retry_at_ms);
     } else {
-        take_targets(tx, self);
+        take_targets(tx, self, &waiting);
     }
 }
 

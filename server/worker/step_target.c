@@ -1,41 +1,61 @@
-/* The steps that a target takes on its own, before it joins a refresh and after. */
-#include "lakesync/jobs/evidence.h"
-#include "lakesync/jobs/lessons.h"
-#include "lakesync/jobs/sighting.h"
-#include "lakesync/jobs/verdict.h"
-#include "lakesync/store/endpoints.h"
+/* A step of one target: judge its tables, fetch what they need, and store how far it has come. */
+#include "lakesync/store/histories.h"
 #include "lakesync/store/jobs.h"
 #include "lakesync/store/lifecycle.h"
-#include "lakesync/store/targets.h"
+#include "lakesync/store/results.h"
+#include "lakesync/worker/actions.h"
 #include "lakesync/worker/resolve.h"
-#include "lakesync/worker/stages.h"
+
+enum { ACTIONS_PER_STEP_MAX = 4 };
 
 struct target_step {
     const struct step *step;
+
+    /* Loaded. */
     bool is_loaded;
     struct target target;
+    const char *result_id;
+    struct refresh_result result;
+    struct endpoint endpoint;
+    struct table_histories histories;
+    struct job job;         /* These two only if this step may end the job. */
+    struct targets targets; /* All of the job's, once this one is done. */
+
+    /* To be saved. */
+    bool has_resolved;
     struct items expansion; /* What "*" turned out to be. */
-    struct lessons lessons;
-    int64_t due_at_ms;
+    struct history_changes changes;
+    struct target_row row;
+    struct job_end end; /* If it has a document, the job ends. */
 };
 
 static void load(struct tx *tx, void *context)
 {
     struct target_step *self = context;
-    self->lessons.as_of_ms = tx->now_ms;
-    self->is_loaded = target_load(tx, self->step->task->id, &self->target);
+    struct target *target = &self->target;
+    if (!target_load(tx, self->step->task->id, target, &self->result_id))
+        return;
+    struct job_view view;
+    if ((target->siblings == 1 || target->stage == STAGE_DONE) &&
+        job_load(tx, target->job_id, DOCUMENT_NONE, &view))
+        self->job = view.job;
+    if (target->stage == STAGE_DONE) {
+        self->targets = targets_of_job(tx, target->job_id, NULL);
+    } else if (target->is_resolved) {
+        const char *key = endpoint_key(tx->arena, target->tenant, &target->ref);
+        self->endpoint = step_load_endpoint(self->step, tx, key);
+        self->endpoint.tenant = target->tenant;
+        self->endpoint.ref = target->ref;
+        self->histories = histories_load(tx, key);
+    }
+    self->is_loaded = !self->result_id || result_load(tx, self->result_id, &self->result);
 }
 
-static void move_in(struct arena *arena, struct target *target, const struct item *item)
+static struct endpoint_ref ref_of(const struct target *target, const struct item *item)
 {
-    bool is_new = !text_equal(target->ref.sql_endpoint_id, item->sql_endpoint_id);
-    target->ref = (struct endpoint_ref){
+    return (struct endpoint_ref){
         target->ref.workspace_id, item->id, item->type, item->name, item->sql_endpoint_id,
         item->default_schema};
-    if (is_new)
-        verdict_begin(arena, target);
-    target->stage = evidence_needs_preparing(target) ? STAGE_PREPARING : STAGE_WAITING;
-    target->retries = 0;
 }
 
 static bool resolve(struct target_step *self, struct error *err)
@@ -45,6 +65,7 @@ static bool resolve(struct target_step *self, struct error *err)
     struct session *session = &(struct session){self->step->engine, target->tenant, target->job_id};
     if (!resolve_workspace(session, arena, target, err))
         return false;
+    self->has_resolved = true;
     if (spec_covers_workspace(&target->spec))
         return resolve_all(session, arena, target, &self->expansion, err);
     struct item item;
@@ -53,8 +74,69 @@ static bool resolve(struct target_step *self, struct error *err)
             target->look_up_after_ms = step_moment(self->step).now_ms + 1;
         return false;
     }
-    move_in(arena, target, &item);
+    struct endpoint_ref ref = ref_of(target, &item);
+    target_resolve(arena, target, &ref);
     return true;
+}
+
+static struct check_policy policy_of(const struct target_step *self)
+{
+    return target_policy(&self->target, &self->endpoint, step_moment(self->step).now_ms);
+}
+
+static void act(struct target_step *self, enum target_action action)
+{
+    static bool (*const actions[])(const struct target_work *, struct error *) = {
+        [ACTION_WRITE_TEST_TABLES] = write_test_tables,
+        [ACTION_LIST_FOLDERS] = list_folders,
+        [ACTION_READ_DELTA] = read_delta,
+        [ACTION_READ_SQL] = read_sql,
+    };
+    struct target *target = &self->target;
+    struct target_work work = {self->step, target, policy_of(self)};
+    int64_t retries = target->retries;
+    struct error fault;
+    if (action == ACTION_RESOLVE ? resolve(self, &fault) : actions[action](&work, &fault)) {
+        target->retries = target->retries == retries ? 0 : target->retries;
+        return;
+    }
+    step_log_fault("target met a fault", target->job_id, &fault);
+    target_on_fault(self->step->arena, target, &fault, step_moment(self->step));
+}
+
+/* `full_refresh` is as for table_set_take_histories. */
+static struct target_plan judge(struct target_step *self, int64_t full_refresh)
+{
+    struct arena *arena = self->step->arena;
+    struct target *target = &self->target;
+    struct check_policy policy = policy_of(self);
+    if (!status_is_final(target->status)) {
+        table_set_take_histories(arena, &target->tables, &self->histories, full_refresh);
+        table_set_ignore(&target->tables, &target->spec.ignore_tables);
+        table_set_judge(arena, &target->tables, &policy);
+        self->changes = table_set_history_changes(arena, &target->tables, &policy);
+    }
+    return target_advance(arena, target, policy.now_ms);
+}
+
+/* A new stage is stored before its first call, so that the job shows what it is waiting for. */
+static struct target_plan work(struct target_step *self)
+{
+    struct target *target = &self->target;
+    enum stage stored_stage = target->stage;
+    int64_t full_refresh = self->result_id
+                               ? target_take_result(self->step->arena, target, &self->result,
+                                                    &self->endpoint, step_moment(self->step))
+                               : 0;
+    struct target_plan plan = judge(self, full_refresh);
+    for (int actions = 0; actions < ACTIONS_PER_STEP_MAX && self->expansion.count == 0 &&
+                          plan.action < ACTION_JOIN_QUEUE && plan.stage == stored_stage &&
+                          plan.due_at_ms <= step_moment(self->step).now_ms;
+         actions++) {
+        act(self, plan.action);
+        plan = judge(self, 0);
+    }
+    return plan;
 }
 
 static void add_child(struct tx *tx, struct target child, const struct item *item)
@@ -63,84 +145,56 @@ static void add_child(struct tx *tx, struct target child, const struct item *ite
     child.spec.workspace = child.ref.workspace_id;
     child.spec.item = item->id;
     child.allowed_workspaces = (struct texts){0};
-    child.ref = (struct endpoint_ref){child.ref.workspace_id, item->id, item->type, item->name};
+    struct endpoint_ref ref = ref_of(&child, item);
+    child.ref = (struct endpoint_ref){ref.workspace_id, ref.item_id, ref.item_type, ref.name};
     if (item->provisioning == PROVISIONING_DONE)
-        move_in(tx->arena, &child, item);
-    target_settle(tx, &child, tx->now_ms);
+        target_resolve(tx->arena, &child, &ref);
+    struct target_row row =
+        target_pack(tx->arena, &child, target_advance(tx->arena, &child, tx->now_ms), tx->now_ms);
+    target_settle(tx, &row);
     tx_end_scratch(tx, outer);
 }
 
-/* The first of the new targets takes the ref of the "*". */
-static bool expand(struct tx *tx, struct target parent, const struct items *items,
-                   struct error *err)
+/* The first of the new targets takes the place of the "*". */
+static void expand(struct tx *tx, struct target parent, const struct items *items)
 {
-    parent.siblings = targets_count(tx, parent.job_id) - 1 + (int64_t)items->count;
-    if (parent.siblings > JOB_TARGETS_MAX)
-        return FAIL(err, ERROR_TOO_LARGE,
-                    "\"*\" in workspace %s would give the job %d targets, and the limit is %d",
-                    parent.spec.workspace, (int)parent.siblings, JOB_TARGETS_MAX);
+    int64_t count = targets_count(tx, parent.job_id) - 1 + (int64_t)items->count;
+    if (count > JOB_TARGETS_MAX) {
+        struct error err;
+        error_format(&err, ERROR_TOO_LARGE,
+                     "\"*\" in workspace %s would give the job %d targets, and the limit is %d",
+                     parent.spec.workspace, (int)count, JOB_TARGETS_MAX);
+        target_fail(tx->arena, &parent, problem_from_error(tx->arena, &err));
+        struct target_row row =
+            target_pack(tx->arena, &parent, target_next(&parent, tx->now_ms), tx->now_ms);
+        target_settle(tx, &row);
+        return;
+    }
+    parent.siblings = count;
     EACH(item, items) {
         add_child(tx, parent, item);
         parent.position++;
     }
-    return true;
-}
-
-static void teach_endpoint(struct tx *tx, const struct target_step *self)
-{
-    struct endpoint endpoint = endpoint_load(
-        tx, tenant_key(tx->arena, self->target.tenant, self->target.ref.sql_endpoint_id));
-    if (!endpoint.ref.sql_endpoint_id)
-        return;
-    lessons_teach(tx->arena, &self->lessons, &endpoint);
-    endpoint_save(tx, &endpoint);
 }
 
 static void save(struct tx *tx, void *context)
 {
     struct target_step *self = context;
-    struct target *target = &self->target;
-    if (target->ref.workspace_id && !guid_is_valid(target->spec.workspace))
+    const struct target *target = &self->target;
+    if (self->has_resolved && !guid_is_valid(target->spec.workspace))
         job_resolve_workspace(tx, target->job_id, target->spec.workspace, target->ref.workspace_id);
-    if (!lessons_are_empty(&self->lessons))
-        teach_endpoint(tx, self);
-    struct error err;
-    if (self->expansion.count > 0 && expand(tx, *target, &self->expansion, &err))
-        return;
+    histories_update(tx, &self->endpoint, &self->changes);
+    if (target->status == STATUS_SUCCEEDED && self->endpoint.ref.sql_endpoint_id &&
+        target->attempts.count > 0)
+        endpoint_mark_success(tx, endpoint_key(tx->arena, target->tenant, &target->ref));
     if (self->expansion.count > 0)
-        target_fail(tx->arena, target, &err);
-    target_settle(tx, target, max_i64(self->due_at_ms, tx->now_ms));
-}
-
-static bool verify(struct target_step *self, struct error *err)
-{
-    const struct step *step = self->step;
-    struct target *target = &self->target;
-    if (!stage_check_logs(step, target, &self->lessons.pardoned, err))
-        return false;
-    lessons_draw(step->arena, &self->lessons, target);
-    if (sighting_is_open(target) && !stage_ask_sql(step, target, &self->due_at_ms, err))
-        return false;
-    if (!sighting_is_open(target))
-        self->due_at_ms = verdict_decide(step->arena, target, step_moment(step));
-    return true;
-}
-
-static bool work(struct target_step *self, struct error *err)
-{
-    switch (self->target.stage) {
-    case STAGE_RESOLVING:
-        return resolve(self, err);
-    case STAGE_PREPARING:
-        return stage_prepare(self->step, &self->target, err);
-    case STAGE_VERIFYING:
-        return verify(self, err);
-    case STAGE_WAITING:    /* It has served its back-off, and only joins the queue again. */
-    case STAGE_REFRESHING: /* In these two it has moved on, and this step has lost its lease. */
-    case STAGE_DONE:
-        break;
-    }
-    return true;
+        expand(tx, *target, &self->expansion);
+    else if (self->end.document)
+        job_end_save(tx, &self->end);
+    else
+        target_settle(tx, &self->row);
+    if (self->result_id)
+        result_release(tx, self->result_id);
 }
 
 void step_target(const struct step *step)
@@ -149,11 +203,14 @@ void step_target(const struct step *step)
     struct target *target = &self.target;
     if (!step_read(step, load, &self) || !self.is_loaded)
         return;
-    struct error fault;
-    if (!work(&self, &fault)) {
-        step_log_fault("target met a fault", target->job_id, &fault);
-        self.due_at_ms = target_on_fault(step->arena, target, &fault, step_moment(step));
-    }
-    step_write(step, target->stage == STAGE_DONE || self.expansion.count > 0 ? DURABLE : LAZY, save,
-               &self);
+    struct target_plan plan = work(&self);
+    int64_t now_ms = step_moment(step).now_ms;
+    bool is_done = plan.stage == STAGE_DONE;
+    if (is_done && target->siblings == 1)
+        self.targets = (struct targets){target, 1, 1};
+    if (self.job.id && self.targets.count > 0)
+        self.end = job_end_render(step->arena, self.job, &self.targets, now_ms);
+    else
+        self.row = target_pack(step->arena, target, plan, now_ms);
+    step_write(step, is_done || self.expansion.count > 0 ? DURABLE : LAZY, save, &self);
 }

@@ -45,7 +45,7 @@ def test_the_work_of_a_killed_replica_is_taken_over(start_replica, database, lak
     with Load([doomed, *others], lakehouses) as load:
         doomed.kill()
         assert (
-            database.execute(f"SELECT max(due_at) - {NOW_MS} <= 10000 FROM tasks WHERE lease <> 0")
+            database.execute(f"SELECT max(due_at) - {NOW_MS} <= 10000 FROM task_queue WHERE lease <> 0")
             == "t"
         ), "no lease outlasts its holder by more than 10 s"
         lakehouse.release()

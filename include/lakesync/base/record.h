@@ -17,6 +17,7 @@ enum field_type {
     FIELD_ENUM,          /* an enum, written as one of `names` */
     FIELD_TEXTS,         /* struct texts */
     FIELD_OBJECT,        /* a struct of `shape`; shown as null while it is all zero */
+    FIELD_POINTER,       /* a pointer to such a struct, or NULL */
     FIELD_INLINE,        /* a struct of `shape`, whose members join the parent's */
     FIELD_LIST,          /* a LIST_OF structs of `shape` */
 };

@@ -31,7 +31,8 @@ struct call refresh_post(struct arena *arena, const char *url, const cJSON *body
 /* A status that we do not know is a failure, and so is any with an error.
  * False if the row lacks its name or status. */
 MUST_USE bool refresh_add_row(struct arena *arena, struct report *report, const char *name,
-                              const char *status, const char *last_synced_at, const cJSON *error);
+                              const char *engine, const char *status, const char *last_synced_at,
+                              const cJSON *error);
 /* Frees rows that were added: as JSON they take four times the room of their text. */
 void refresh_drop_rows(cJSON *rows);
 /* From `started` to `ended`, or 0 if either is not a time. */

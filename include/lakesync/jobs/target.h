@@ -1,9 +1,8 @@
-/* One SQL endpoint within a job: what was wished, how far it has come, and the verdict. */
+/* One SQL endpoint within a job: what was asked for, how far it has come, and the verdict. */
 #pragma once
 #include "lakesync/jobs/request.h"
-#include "lakesync/refresh/endpoint_ref.h"
-#include "lakesync/tables/head.h"
-#include "lakesync/tables/problem.h"
+#include "lakesync/refresh/refresh.h"
+#include "lakesync/tables/table_set.h"
 
 enum status { STATUS_QUEUED, STATUS_RUNNING, STATUS_SUCCEEDED, STATUS_FAILED, STATUS_CANCELED };
 enum stage {
@@ -14,64 +13,26 @@ enum stage {
     STAGE_VERIFYING,
     STAGE_DONE
 };
-enum outcome {
-    OUTCOME_PENDING,
-    OUTCOME_REFRESHED,
-    OUTCOME_UNCHANGED,
-    OUTCOME_FAILED,
-    OUTCOME_MISSING,
-    OUTCOME_STALE,
-    OUTCOME_COUNT
-};
-
-/* What a table needs before its outcome stands. */
-enum need { NEED_FIRST_REFRESH, NEED_FULL_REFRESH, NEED_RETRY, NEED_NOTHING };
 
 extern const char *const status_names[];
 extern const char *const stage_names[];
-extern const char *const outcome_names[];
 
-/* The error of a table that Fabric passed over, though it had changed. */
-#define NOT_SYNCED "not_synced"
-
+/* A table as the job's document shows it. */
 struct table_result {
     const char *name;
     enum outcome outcome;
     enum evidence evidence;
     bool ignored;
     const char *fabric_status;
+    const char *engine;
     int64_t last_synced_at_ms;
     struct maybe_integer delta_version;
+    struct maybe_integer endpoint_version;
     struct problem error;
-
-    struct table_name asked_as; /* How to ask Fabric for it alone; no name if that is in doubt. */
-    bool required;              /* Named by the caller: it must exist, and is never ignored. */
-    bool failed_earlier; /* Fabric passed over it this time, but it is remembered as failing. */
-    bool is_suspect;     /* Fabric passed over it, and that alone is not to be trusted. */
-    int64_t covered_until_ms; /* Its last sync is taken to cover the commits before this time. */
-    bool is_test;
-    bool is_in_doubt; /* Its outcome has yet to be held against its Delta log. */
-    struct head head;
-    struct commit change;
-    enum need need;
-
-    bool awaits_sql;                  /* The endpoint itself has yet to show it. */
-    struct maybe_integer sql_version; /* The log version that the endpoint last gave. */
-    struct problem sql_lack;          /* Its error, unless a later round does better. */
 };
 
 struct table_results {
     LIST_OF(struct table_result);
-};
-
-/* One refresh that was sent for the target. */
-struct attempt {
-    int64_t sent_at_ms;
-    int64_t finished_at_ms;
-    int64_t shared_with; /* How many other targets it served. */
-    const char *operation_id;
-    const char *request_id;
-    struct problem fault;
 };
 
 struct attempts {
@@ -85,6 +46,28 @@ struct summary {
     int64_t ignored;
 };
 
+/* A target's wait for the SQL endpoint to show its tables. */
+struct sql_wait {
+    int64_t since_ms; /* 0 before the first query. */
+    int64_t after_ms; /* Only a catalogue asked for after this time tells it anything. */
+    int64_t next_at_ms;
+    bool is_over;
+};
+
+/* How far a target has come at its endpoint. It starts anew if the item turns out to have another.
+ */
+struct target_progress {
+    bool has_begun;
+    int64_t test_timestamp_us; /* What the test tables hold, once they are written. */
+    bool has_listed_folders;
+    bool has_report;
+    bool has_full_report;
+    bool needs_full_refresh; /* Fabric refused a selective one. */
+    int64_t table_retries;
+    int64_t table_retry_at_ms;
+    struct sql_wait sql;
+};
+
 struct target {
     const char *job_id;
     int64_t position;   /* Orders a job's targets, with gaps for what "*" turns into. */
@@ -96,26 +79,23 @@ struct target {
     struct texts allowed_workspaces; /* What a workspace's name may resolve to. Empty for any. */
 
     struct endpoint_ref ref;
+    bool is_resolved;
     enum status status;
     enum stage stage;
     struct problem error;
     struct problems warnings;
     struct attempts attempts;
-    struct table_results tables;
-    struct summary summary; /* Set at the end, when `tables` may be cut short. */
+    struct target_progress progress;
+    struct table_set tables; /* Until the end. Stored apart from the rest. */
 
-    int64_t test_timestamp_us; /* What the test tables hold, once they are written. */
-    bool has_found_heads;
-    struct heads heads;
-    bool is_prepared;
-    int64_t asking_since_ms; /* When it began to ask the endpoint itself. */
-    int64_t survey_after_ms; /* Only a survey asked for after this time tells it anything. */
+    /* From the end on. The results may be cut short, but the summary counts all. */
+    struct table_results results;
+    struct summary summary;
 
-    bool has_full_report;
-    int64_t unseen_refresh_at_ms; /* Its endpoint's, at the time of that report. */
-    int64_t table_retries;
-    int64_t doubts;
-    int64_t retries;          /* Faults in a row, for the back-off. */
+    /* After faults. */
+    int64_t not_before_ms;
+    int64_t retries;          /* In a row, for the back-off. */
+    int64_t doubts;           /* How often the item was looked up anew. */
     int64_t look_up_after_ms; /* What was looked up before this time is not to be trusted. */
     struct problem last_fault;
 };
@@ -128,24 +108,16 @@ extern const struct shape target_shape;
 extern const struct shape summary_shape;
 
 bool status_is_final(enum status status);
-/* Whether this table fails its job. */
-bool table_is_problem(const struct table_result *table);
 /* The best name that the target has so far, for messages. */
 const char *target_label(const struct target *target);
+
+/* Gives the target its endpoint, and lists the tables that the caller named. */
+void target_resolve(struct arena *arena, struct target *target, const struct endpoint_ref *ref);
 
 /* Keeps the first few. */
 void target_warn(struct arena *arena, struct target *target, const char *code, const char *message);
 /* Keeps the last ten. */
 void target_add_attempt(struct arena *arena, struct target *target, struct attempt attempt);
 
-/* Counts the tables, puts problems first, and keeps the rows that the job has room for. */
-void target_end(struct target *target, enum status status, struct problem error);
-void target_fail(struct arena *arena, struct target *target, const struct error *err);
-
-typedef void target_ender(struct arena *arena, struct target *target);
-/* Says what it was waiting for, and the last fault. */
-void target_time_out(struct arena *arena, struct target *target);
-void target_cancel(struct arena *arena, struct target *target);
-
-/* Drops the long lists that a job's document does not show. Until the end, no outcome stands. */
+/* Drops the long lists that a job's document does not show. */
 void target_keep_outline(struct target *target);

@@ -1,6 +1,6 @@
 /* Which SQL endpoint is meant, and the item that it belongs to. */
 #pragma once
-#include "lakesync/base/record.h"
+#include "lakesync/tables/table_key.h"
 
 /* Texts are NULL until they are known. */
 struct endpoint_ref {
@@ -13,3 +13,7 @@ struct endpoint_ref {
 };
 
 extern const struct shape endpoint_ref_shape;
+
+struct table_layout endpoint_layout(const struct endpoint_ref *ref);
+/* False if the caller named only the endpoint, which does not say where its tables lie. */
+bool endpoint_has_item(const struct endpoint_ref *ref);

@@ -1,6 +1,5 @@
-/* What Fabric's refusals mean, and what a target does about them. */
+/* What Fabric's refusals mean, and when to try again. */
 #pragma once
-#include "lakesync/jobs/target.h"
 #include "lakesync/tables/report.h"
 
 /* The outside world, as far as a decision may see it. */
@@ -27,15 +26,8 @@ int64_t backoff_ms(int64_t retries, uint64_t random);
 
 /* Whether the fault is simply waited out. */
 bool fault_is_temporary(const struct error *fault);
+bool fault_class_is_temporary(enum fault fault);
 /* Whether a refresh that ended with this fault may have run all the same. */
 bool fault_may_hide_report(const struct error *fault, bool had_started);
 /* When to try again after such a fault. Counts it in `retries`. */
 int64_t fault_retry_at_ms(const struct error *fault, int64_t *retries, struct moment moment);
-
-/* A step of the target itself failed. Ends the target, or gives the time of its next step. */
-int64_t target_on_fault(struct arena *arena, struct target *target, const struct error *fault,
-                        struct moment moment);
-/* The same when a refresh that served it failed. Backing off is then the endpoint's business. */
-int64_t target_on_refresh_fault(struct arena *arena, struct target *target,
-                                const struct scope *scope, const struct error *fault,
-                                struct moment moment);

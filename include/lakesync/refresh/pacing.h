@@ -1,6 +1,6 @@
 /* When to poll, and whether the quota has room for a call. */
 #pragma once
-#include "lakesync/refresh/endpoint.h"
+#include "lakesync/tables/past_runs.h"
 
 enum poll_mode { POLL_ADAPTIVE, POLL_RETRY_AFTER };
 extern const char *const poll_mode_names[];

@@ -1,5 +1,6 @@
 /* An endpoint's turn at Fabric. It exists while any target waits there, one to an endpoint. */
 #pragma once
+#include "lakesync/refresh/endpoint_ref.h"
 #include "lakesync/refresh/pacing.h"
 
 enum refresh_api { API_OFFICIAL, API_LEGACY };
@@ -53,5 +54,28 @@ bool refresh_is_overdue(const struct refresh *refresh, int64_t now_ms);
 /* When the next call stops being optional: at Fabric's suggested poll, or at once for a result. */
 int64_t refresh_suggested_poll_at_ms(const struct refresh *refresh);
 
-/* The refresh as its targets list it. */
+/* A refresh as its targets list it. */
+struct attempt {
+    int64_t sent_at_ms;
+    int64_t finished_at_ms;
+    int64_t shared_with; /* How many other targets it served. */
+    const char *operation_id;
+    const char *request_id;
+    struct problem fault;
+};
+
+extern const struct shape attempt_shape;
+
 struct attempt refresh_attempt(const struct refresh *refresh);
+
+/* How a refresh ended. It is stored once, and each of its targets takes it in by itself. */
+struct refresh_result {
+    int64_t number;
+    struct scope scope;
+    struct attempt attempt;
+    struct report report;
+    enum fault fault; /* These two only if `attempt` has a fault, and then there is no report. */
+    struct problem error;
+};
+
+extern const struct shape refresh_result_shape;

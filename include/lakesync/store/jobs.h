@@ -23,7 +23,7 @@ MUST_USE bool job_load(struct tx *tx, const char *id, enum document_form form,
                        struct job_view *out);
 void job_save_state(struct tx *tx, const struct job *job);
 void job_mark_running(struct tx *tx, const char *id);
-void job_mark_ended(struct tx *tx, const struct job *job, cJSON *document);
+void job_mark_ended(struct tx *tx, const struct job *job, const char *brief, const char *document);
 
 /* Ids, the newest first. */
 struct texts jobs_list(struct tx *tx, const struct job_filter *filter);

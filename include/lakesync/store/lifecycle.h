@@ -1,6 +1,6 @@
 /* The changes to a job that span several kinds of row. */
 #pragma once
-#include "lakesync/store/store.h"
+#include "lakesync/store/targets.h"
 
 enum { UNFINISHED_JOBS_MAX = 100 * 1000 };
 
@@ -10,9 +10,23 @@ enum { UNFINISHED_JOBS_MAX = 100 * 1000 };
 MUST_USE bool job_accept(struct tx *tx, struct job *job, const struct targets *targets,
                          struct error *refusal);
 
-/* Stores a target where its stage puts it: in its endpoint's queue, under a task that is due at
- * that time, or among the done. The last to be done ends the job. */
-void target_settle(struct tx *tx, struct target *target, int64_t due_at_ms);
+/* Stores a target where its plan puts it: in its endpoint's queue, under a task, or among the done.
+ * The last to be done keeps a task, in which the job is ended. */
+void target_settle(struct tx *tx, const struct target_row *row);
+
+/* A job's end with its document, which can be rendered before the write begins. */
+struct job_end {
+    struct job job;
+    const char *document;
+    const char *brief; /* NULL if the document is short enough for lists. */
+    struct ending ending;
+};
+
+/* All of the job's targets must be done. */
+struct job_end job_end_render(struct arena *arena, struct job job, const struct targets *targets,
+                              int64_t now_ms);
+/* Stores the document, deletes the job's other rows, and makes its callback due. */
+void job_end_save(struct tx *tx, const struct job_end *end);
 
 /* Does nothing to a job that has ended. */
 void job_cancel(struct tx *tx, const char *id);

@@ -16,6 +16,6 @@ int64_t refreshes_count_running(struct tx *tx, const struct refresh *refresh);
 /* Sets it aside until another refresh in its workspace ends. */
 void refresh_park(struct tx *tx, struct refresh *refresh);
 
-/* Ends a turn, and lets the next endpoint of the workspace in. If targets still wait, `next`
- * becomes the endpoint's turn, due at that time. */
+/* Ends a turn, and lets the next endpoint of the workspace in. If targets still wait, or the
+ * endpoint backs off, `next` becomes the endpoint's turn, due at that time. */
 void refresh_hand_over(struct tx *tx, struct refresh *next, int64_t due_at_ms);

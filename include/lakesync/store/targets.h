@@ -1,13 +1,27 @@
 /* Target rows, which exist only while their job runs. Ids sort by job, then by position. */
 #pragma once
+#include "lakesync/jobs/target_end.h"
+#include "lakesync/jobs/target_next.h"
 #include "lakesync/store/store.h"
 
-const char *target_id(struct arena *arena, const struct target *target);
+/* A target in its stored form, which can be made before the write begins. */
+struct target_row {
+    const struct target *target;
+    const char *id;
+    int64_t due_at_ms;
+    const char *queue; /* The key of the endpoint whose queue it joins, or NULL. */
+    const char *need;
+    const char *state;
+    const char *facts;
+};
 
-/* `queue` is the key of the endpoint at which it waits, or NULL. */
-void target_save(struct tx *tx, const struct target *target, const char *queue);
-MUST_USE bool target_load(struct tx *tx, const char *id, struct target *out);
-void target_mark_refreshing(struct tx *tx, const struct target *target);
+struct target_row target_pack(struct arena *arena, const struct target *target,
+                              struct target_plan plan, int64_t now_ms);
+void target_save(struct tx *tx, const struct target_row *row);
+
+/* `out_result_id` is that of the refresh result that it has yet to take in, or NULL. */
+MUST_USE bool target_load(struct tx *tx, const char *id, struct target *out,
+                          const char **out_result_id);
 
 /* Their outlines, in order, with what each one's endpoint knows: the refresh under way and its last
  * fault. `cut_short`, unless NULL, first ends those that are not done. Nothing is written. */
@@ -17,10 +31,16 @@ bool targets_are_done(struct tx *tx, const char *job_id);
 /* Also their tasks, so that a step which is still running writes nothing. */
 void targets_delete(struct tx *tx, const char *job_id);
 
-bool targets_wait_at(struct tx *tx, const char *queue);
+struct waiting_target {
+    const char *id;
+    struct refresh_need need;
+};
 
-/* Visits the oldest targets of a queue that are in this stage. What `visit` takes from `tx->arena`
- * is released after each, so a long queue needs no more memory than a short one. */
-void targets_visit(struct tx *tx, const char *queue, enum stage stage,
-                   void (*visit)(struct tx *tx, struct target *target, void *context),
-                   void *context);
+struct waiting_targets {
+    LIST_OF(struct waiting_target);
+};
+
+bool targets_wait_at(struct tx *tx, const char *queue);
+/* The oldest of a queue, as many as can share one refresh. */
+struct waiting_targets targets_waiting_at(struct tx *tx, const char *queue);
+void target_mark_refreshing(struct tx *tx, const char *id);

@@ -6,8 +6,8 @@
 
 /* From the newest refresh that covered the table for this job. */
 struct report_fact {
-    int64_t refresh;       /* Its number, or 0 before the first. */
-    struct report_row row; /* Without a status if the report does not list the table. */
+    int64_t refresh;          /* Its number, or 0 before the first. */
+    struct report_row row;    /* Without a status if the report does not list the table. */
     int64_t covered_until_ms; /* The row's last sync is taken to cover the commits before this. */
     int64_t tries;            /* How many reports have shown the table to this job. */
     bool was_full;
@@ -16,9 +16,9 @@ struct report_fact {
 
 struct delta_fact {
     struct head head;
-    int64_t after_refresh;     /* The newest refresh that had ended when the head was read. */
-    bool precedes_report;      /* The head was read before the reported refresh was sent. */
-    struct log_search changes; /* From the head back to the last sync. */
+    int64_t after_refresh; /* The newest refresh that had ended when the head was read. */
+    bool precedes_report;  /* The head was read before the reported refresh was sent. */
+    const struct log_search *changes; /* From the head back to the last sync, once begun. */
 };
 
 struct sql_fact {
@@ -36,7 +36,7 @@ struct sql_fact {
     /* Whether the log shows that what the endpoint serves includes every change up to the head. */
     enum fact_state log_state;
     bool covers_head;
-    int64_t next_version; /* Where the search for that goes on, once it has begun. */
+    const struct log_search *search; /* For that, while it is under way. */
 };
 
 struct table_history;

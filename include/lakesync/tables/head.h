@@ -1,4 +1,4 @@
-/* The newest commit of a Delta table, and what its time allows us to say of a sync. */
+/* The newest commit of a Delta table, and the search for the commits that changed it. */
 #pragma once
 #include "lakesync/tables/table_name.h"
 
@@ -45,13 +45,3 @@ struct log_search {
 };
 
 extern const struct shape commit_shape, head_shape, log_search_shape;
-
-/* The name under which Fabric reports the table. */
-const char *head_name(struct arena *arena, const struct head *head);
-
-enum freshness { FRESHNESS_UNKNOWN, FRESHNESS_CONSISTENT, FRESHNESS_BEHIND };
-
-/* Compares the time of a commit with that of the table's last sync, which two clocks gave. */
-enum freshness commit_freshness(struct commit commit, int64_t last_synced_at_ms);
-/* A commit before this time is consistent with that sync. */
-int64_t commit_consistent_before_ms(int64_t last_synced_at_ms);

@@ -21,11 +21,8 @@ struct sql_catalog {
     int64_t asked_at_ms;
 };
 
-/* Sorts the tables for the look-ups. Of those that share a name, the least advanced is kept. */
+/* Sorts the tables into a name_index. Of those that share a name, the least advanced is kept. */
 void sql_catalog_index(struct sql_catalog *catalog);
 struct sql_table *sql_catalog_find(const struct sql_catalog *catalog, const char *name);
-/* NULL unless exactly one table has this name if case is ignored. */
-const struct sql_table *sql_catalog_find_nocase(const struct sql_catalog *catalog,
-                                                const char *name);
 bool sql_catalog_has_versions(const struct sql_catalog *catalog);
 struct sql_catalog sql_catalog_copy(struct arena *arena, const struct sql_catalog *catalog);

@@ -13,5 +13,5 @@ struct refresh_step {
 
 const struct refresh_route *route_of(enum refresh_api api);
 
-/* Schedules the next poll, or ends the refresh: its targets are judged, or take the fault. */
+/* Schedules the next poll, or ends the refresh: its result is stored for its targets. */
 void refresh_step_save(struct refresh_step *self);

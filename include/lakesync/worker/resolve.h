@@ -1,6 +1,7 @@
 /* From the names and ids that a caller gave to SQL endpoints. */
 #pragma once
 #include "lakesync/fabric/catalog.h"
+#include "lakesync/jobs/target.h"
 #include "lakesync/worker/session.h"
 
 /* Sets the target's workspace id, which must be one that its caller may use. */

@@ -1,5 +1,6 @@
 /* What every kind of step has to work with. */
 #pragma once
+#include "lakesync/refresh/endpoint.h"
 #include "lakesync/refresh/fault.h"
 #include "lakesync/worker/engine.h"
 
@@ -19,6 +20,9 @@ MUST_USE bool step_read(const struct step *step, tx_function *function, void *co
 /* Runs `function` only if the step still holds its lease, and says whether that was committed. */
 bool step_write(const struct step *step, enum durability durability, tx_function *function,
                 void *context);
+
+/* Blank if nothing is remembered. Where nothing can be, no NotRun is trusted at first. */
+struct endpoint step_load_endpoint(const struct step *step, struct tx *tx, const char *key);
 
 struct moment step_moment(const struct step *step);
 void step_log_fault(const char *what, const char *job_id, const struct error *fault);

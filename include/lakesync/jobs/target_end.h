@@ -1,0 +1,12 @@
+/* The ways in which a target ends. Each turns the tables that have a verdict into its results. */
+#pragma once
+#include "lakesync/jobs/target.h"
+
+/* By its tables' verdicts, when none needs anything more. */
+void target_conclude(struct arena *arena, struct target *target);
+void target_fail(struct arena *arena, struct target *target, struct problem error);
+
+typedef void target_ender(struct arena *arena, struct target *target);
+/* Says what it was waiting for, and the last fault. */
+void target_time_out(struct arena *arena, struct target *target);
+void target_cancel(struct arena *arena, struct target *target);

@@ -1,0 +1,184 @@
+#include "lakesync/jobs/target_end.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lakesync/base/time.h"
+#include "lakesync/jobs/job.h"
+#include "lakesync/jobs/target_next.h"
+#include "lakesync/tables/judge.h"
+
+enum { TABLES_NAMED_IN_MESSAGE = 5 };
+
+static bool is_problem(const struct table_result *result)
+{
+    return !outcome_is_fresh(result->outcome) && !result->ignored;
+}
+
+/* Problems, then ignored ones, then the fresh tables. */
+static int rank_of(const struct table_result *result)
+{
+    if (outcome_is_fresh(result->outcome))
+        return 2;
+    return result->ignored ? 1 : 0;
+}
+
+static int compare_results(const void *left, const void *right)
+{
+    const struct table_result *a = left;
+    const struct table_result *b = right;
+    int order = rank_of(a) - rank_of(b);
+    return order != 0 ? order : strcmp(a->name, b->name);
+}
+
+/* A table that was still being checked is left out, unless it had already failed a refresh. */
+static bool has_result(const struct table_verdict *verdict)
+{
+    return verdict->need == NEED_NOTHING
+               ? verdict->outcome != OUTCOME_NONE
+               : outcome_is_failure(verdict->outcome) && verdict->need != NEED_SQL;
+}
+
+static struct table_result result_of(const struct judged_table *table)
+{
+    const struct table_facts *facts = &table->facts;
+    const struct report_row *row = &facts->report.row;
+    struct table_result result = {
+        .name = facts->key.name,
+        .outcome = table->verdict.outcome,
+        .evidence = table->verdict.evidence,
+        .ignored = facts->is_ignored,
+        .fabric_status = table_is_reported(facts) ? row->status : NULL,
+        .engine = row->engine != ENGINE_UNKNOWN ? sync_engine_names[row->engine] : NULL,
+        .last_synced_at_ms = row->last_synced_at_ms,
+        .delta_version = {table_has_log(facts), facts->delta.head.commit.version},
+        .endpoint_version = facts->sql.version,
+        .error = table->verdict.error,
+    };
+    if (is_problem(&result))
+        result.error.hint = table_hint(facts, &table->verdict);
+    return result;
+}
+
+/* Problems first, and only once a table that the caller named in two spellings. */
+static struct table_results results_of(struct arena *arena, const struct table_set *tables)
+{
+    struct table_results results = {arena_alloc(arena, tables->count * sizeof *results.items)};
+    EACH(table, tables)
+        if (has_result(&table->verdict))
+            results.items[results.count++] = result_of(table);
+    qsort(results.items, results.count, sizeof *results.items, compare_results);
+    size_t kept = 0;
+    EACH(result, &results)
+        if (kept == 0 || !text_equal(result->name, results.items[kept - 1].name))
+            results.items[kept++] = *result;
+    results.count = results.capacity = kept;
+    return results;
+}
+
+/* This bounds what a job of many large targets holds while it runs. Problems get more room. */
+static void cut_to_share(struct table_results *results, int64_t siblings)
+{
+    enum { ROW_SIZE_MIN = 150, PROBLEM_SHARES = 4 };
+    size_t size = 0;
+    for (size_t i = 0; i < results->count; i++) {
+        const struct table_result *result = &results->items[i];
+        size += ROW_SIZE_MIN + strlen(result->name) + strlen(text_or(result->error.message, ""));
+        int64_t sharers = siblings / (is_problem(result) ? PROBLEM_SHARES : 1);
+        if (size > JOB_SIZE_MAX / (size_t)max_i64(sharers, 1))
+            results->count = i;
+    }
+}
+
+static void end(struct arena *arena, struct target *target, enum status status,
+                struct problem error)
+{
+    EACH(table, &target->tables)
+        if (table->verdict.warning && table->verdict.need == NEED_NOTHING &&
+            !table->facts.is_ignored)
+            target_warn(arena, target, "freshness_unknown", table->verdict.warning);
+    target->results = results_of(arena, &target->tables);
+    EACH(result, &target->results) {
+        target->summary.tables++;
+        ++*(result->ignored ? &target->summary.ignored : &target->summary.of[result->outcome]);
+    }
+    cut_to_share(&target->results, target->siblings);
+    target->status = status;
+    target->error = error;
+    target_keep_outline(target);
+    target_advance(arena, target, 0);
+}
+
+static int64_t count_problems(const struct summary *summary)
+{
+    return summary->tables - summary->ignored - summary->of[OUTCOME_REFRESHED] -
+           summary->of[OUTCOME_UNCHANGED];
+}
+
+static struct problem describe_failure(struct arena *arena, const struct target *target)
+{
+    int64_t count = count_problems(&target->summary);
+    int64_t named =
+        min_i64(min_i64(count, TABLES_NAMED_IN_MESSAGE), (int64_t)target->results.count);
+    struct buffer message = {.arena = arena};
+    buffer_format(&message, "%d of %d tables in %s %s", (int)count, (int)target->summary.tables,
+                  target_label(target),
+                  count == target->summary.of[OUTCOME_UNVERIFIED] ? "could not be shown to be fresh"
+                                                                  : "failed to sync");
+    for (int64_t i = 0; i < named; i++) {
+        const struct table_result *result = &target->results.items[i];
+        buffer_format(&message, "%s %s (%s)", i == 0 ? ":" : ",", result->name,
+                      result->outcome == OUTCOME_FAILED ? result->error.code
+                                                        : outcome_names[result->outcome]);
+    }
+    if (count > named)
+        buffer_format(&message, " and %d more", (int)(count - named));
+    return (struct problem){error_code_name(ERROR_TABLES_FAILED), message.data,
+                            target->results.items->error.hint};
+}
+
+void target_conclude(struct arena *arena, struct target *target)
+{
+    if (target->spec.skip_refresh)
+        target_warn(arena, target, "not_refreshed",
+                    "the test tables were written, but the SQL endpoint was not refreshed");
+    end(arena, target, STATUS_SUCCEEDED, (struct problem){0});
+    if (count_problems(&target->summary) > 0) {
+        target->status = STATUS_FAILED;
+        target->error = describe_failure(arena, target);
+    }
+}
+
+void target_fail(struct arena *arena, struct target *target, struct problem error)
+{
+    end(arena, target, STATUS_FAILED, error);
+}
+
+void target_time_out(struct arena *arena, struct target *target)
+{
+    static const char *const awaited[] = {
+        [STAGE_RESOLVING] = "Fabric to name its SQL endpoint",
+        [STAGE_PREPARING] = "OneLake",
+        [STAGE_WAITING] = "a refresh to start",
+        [STAGE_REFRESHING] = "Fabric to finish the refresh",
+        [STAGE_VERIFYING] = "evidence that the endpoint has caught up",
+    };
+    struct error err;
+    error_format(&err, ERROR_TIMEOUT, "%s timed out after %" PRId64 " s, waiting for %s",
+                 target_label(target), (target->deadline_at_ms - target->created_at_ms) / SECOND_MS,
+                 awaited[target->stage]);
+    struct problem problem = problem_from_error(arena, &err);
+    if (target->last_fault.code)
+        problem.message =
+            text_format(arena, "%s. Last fault: %s", err.message, target->last_fault.message);
+    target_fail(arena, target, problem);
+}
+
+void target_cancel(struct arena *arena, struct target *target)
+{
+    struct error err;
+    error_format(&err, ERROR_CANCELED, "the job was canceled before %s had synced",
+                 target_label(target));
+    end(arena, target, STATUS_CANCELED, problem_from_error(arena, &err));
+}

@@ -1,0 +1,102 @@
+#include "lakesync/store/histories.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lakesync/store/query.h"
+
+/* The column `failure`. */
+enum { FAILURE_NONE, FAILURE_MAY_BE_DROPPED, FAILURE_COUNTS };
+
+static struct table_histories unpack(struct tx *tx, struct rows rows)
+{
+    struct table_histories histories = {
+        arena_alloc(tx->arena, rows.count * sizeof *histories.items), .capacity = rows.count};
+    EACH(row, &rows) {
+        struct table_history history = {(*row)[0]};
+        if (tx_unpack(tx, &table_history_shape, (*row)[1], &history))
+            histories.items[histories.count++] = history;
+    }
+    qsort(histories.items, histories.count, sizeof *histories.items, name_index_compare);
+    return histories;
+}
+
+struct table_histories histories_load(struct tx *tx, const char *endpoint_key)
+{
+    return unpack(tx, QUERY(tx, "SELECT name, state FROM table_history WHERE endpoint = $1",
+                            sql_text(endpoint_key)));
+}
+
+struct table_histories histories_load_failing(struct tx *tx, const char *endpoint_key,
+                                              int64_t count_max)
+{
+    return unpack(tx, QUERY(tx,
+                            "SELECT name, state FROM table_history"
+                            " WHERE endpoint = $1 AND failure > 0 AND failure = $2"
+                            " ORDER BY name LIMIT $3",
+                            sql_text(endpoint_key), sql_integer(FAILURE_COUNTS),
+                            sql_integer(count_max)));
+}
+
+void history_save(struct tx *tx, const char *endpoint_key, const struct table_history *history)
+{
+    if (table_history_is_empty(history)) {
+        QUERY(tx, "DELETE FROM table_history WHERE endpoint = $1 AND name = $2",
+              sql_text(endpoint_key), sql_text(history->name));
+        return;
+    }
+    int failure = history->may_be_dropped ? FAILURE_MAY_BE_DROPPED : FAILURE_COUNTS;
+    QUERY(tx,
+          "INSERT INTO table_history VALUES ($1, $2, $3, $4)"
+          " ON CONFLICT (endpoint, name) DO UPDATE SET failure = $3, state = $4",
+          sql_text(endpoint_key), sql_text(history->name),
+          sql_integer(table_history_has_failure(history) ? failure : FAILURE_NONE),
+          sql_text(record_pack(tx->arena, &table_history_shape, history)));
+}
+
+static const char *name_of(const struct judged_table *table)
+{
+    return text_or(table->facts.history->name, table->facts.key.name);
+}
+
+/* One query for the range of the changed names, which is mostly one row or nearly all. */
+static struct table_histories load_changed(struct tx *tx, const char *endpoint_key,
+                                           const struct history_changes *changes)
+{
+    const char *first = name_of(changes->items[0]);
+    const char *last = first;
+    EACH(table, changes) {
+        first = strcmp(name_of(*table), first) < 0 ? name_of(*table) : first;
+        last = strcmp(name_of(*table), last) > 0 ? name_of(*table) : last;
+    }
+    return unpack(tx, QUERY(tx,
+                            "SELECT name, state FROM table_history"
+                            " WHERE endpoint = $1 AND name BETWEEN $2 AND $3",
+                            sql_text(endpoint_key), sql_text(first), sql_text(last)));
+}
+
+void histories_update(struct tx *tx, const struct endpoint *endpoint,
+                      const struct history_changes *changes)
+{
+    if (changes->count == 0)
+        return;
+    struct arena *outer = tx_begin_scratch(tx);
+    const char *key = endpoint_key(tx->arena, endpoint->tenant, &endpoint->ref);
+    struct table_histories stored = load_changed(tx, key, changes);
+    EACH(table, changes) {
+        struct table_history blank = {name_of(*table)};
+        const struct table_history *found = name_index_find(NAME_INDEX(&stored), blank.name);
+        struct table_facts facts = (*table)->facts;
+        facts.history = found ? found : &blank;
+        struct table_history updated =
+            table_history_update(&facts, &(*table)->verdict, &changes->policy);
+        if (!record_equal(&table_history_shape, &updated, facts.history))
+            history_save(tx, key, &updated);
+    }
+    endpoint_insert_if_absent(tx, endpoint);
+    QUERY(tx,
+          "UPDATE endpoints SET failing_tables = (SELECT count(*) FROM table_history"
+          " WHERE endpoint = $1 AND failure > 0 AND failure = $2) WHERE id = $1",
+          sql_text(key), sql_integer(FAILURE_COUNTS));
+    tx_end_scratch(tx, outer);
+}

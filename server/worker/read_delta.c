@@ -1,0 +1,230 @@
+/* Fetching facts from OneLake: folders, heads, and what the commits changed. */
+#include "lakesync/onelake/storage.h"
+#include "lakesync/onelake/test_rows.h"
+#include "lakesync/tables/delta_freshness.h"
+#include "lakesync/worker/actions.h"
+
+enum { HEADS_AT_ONCE_MAX = 1000, SEARCHES_AT_ONCE_MAX = 50 };
+
+struct reader {
+    const struct target_work *work;
+    struct arena *arena;
+    struct table_set *tables;
+    struct session session;
+    struct onelake onelake;
+};
+
+static void open_reader(struct reader *self, const struct target_work *work)
+{
+    struct target *target = work->target;
+    *self = (struct reader){work,
+                            work->step->arena,
+                            &target->tables,
+                            {work->step->engine, target->tenant, target->job_id, BUCKET_ONELAKE}};
+    self->onelake = session_onelake(&self->session, &target->ref);
+}
+
+bool cannot_verify(struct error *err)
+{
+    if (!fault_is_temporary(err)) {
+        err->code = ERROR_VERIFICATION_FAILED;
+        err->fault = FAULT_LASTING;
+    }
+    error_prefix(err, "the check could not run");
+    return false;
+}
+
+static bool find_folders(const struct reader *self, enum table_growth growth,
+                         struct texts *out_troubles, struct error *err)
+{
+    enum schemas schemas = self->tables->layout.schemas;
+    struct heads folders = {0};
+    if (!onelake_list_tables(&self->onelake, self->arena, schemas == SCHEMAS_ON,
+                             schemas != SCHEMAS_OFF, &folders, out_troubles, err))
+        return false;
+    table_set_take_folders(self->arena, self->tables, &folders,
+                           out_troubles->count > 0 ? out_troubles->items[0] : NULL, growth);
+    EACH(table, self->tables)
+        if (!table->facts.delta.head.folder.name)
+            table->facts.delta.after_refresh = self->work->policy.newest_refresh;
+    return true;
+}
+
+bool list_folders(const struct target_work *work, struct error *err)
+{
+    struct target *target = work->target;
+    struct reader self;
+    open_reader(&self, work);
+    struct texts troubles = {0};
+    if (!find_folders(&self, target->spec.tables.count == 0 ? TABLES_OPEN : TABLES_FIXED, &troubles,
+                      err))
+        return cannot_verify(err);
+    EACH(trouble, &troubles)
+        target_warn(self.arena, target, "freshness_unknown", *trouble);
+    target->progress.has_listed_folders = true;
+    return true;
+}
+
+static bool needs_head(const struct judged_table *table)
+{
+    return table->verdict.need == NEED_HEAD && table->facts.delta.head.state == FACT_NOT_ASKED;
+}
+
+/* A table's name mostly gives its folder. Where it does not, a listing does. */
+static bool place_heads(const struct reader *self, struct error *err)
+{
+    bool needs_listing = false;
+    EACH(table, self->tables) {
+        struct head *head = &table->facts.delta.head;
+        if (needs_head(table) && !head->folder.name) {
+            head->folder = table_key_folder(&table->facts.key, &self->tables->layout);
+            needs_listing = needs_listing || !head->folder.name;
+        }
+    }
+    return !needs_listing || find_folders(self, TABLES_FIXED, &(struct texts){0}, err);
+}
+
+static bool read_heads(const struct reader *self, struct error *err)
+{
+    struct heads heads = {0};
+    EACH(table, self->tables) {
+        if (!needs_head(table))
+            continue;
+        const struct table_pass *passed = &table->facts.history->passed;
+        struct head head = table->facts.delta.head;
+        head.known_version = (struct maybe_integer){passed->etag != NULL, passed->version};
+        LIST_ADD(self->arena, &heads, head);
+    }
+    bool is_read = heads.count == 0 ||
+                   onelake_read_heads(&self->onelake, self->arena, &heads, HEADS_AT_ONCE_MAX, err);
+    const struct head *read = heads.items;
+    EACH(table, self->tables) {
+        if (!read || !needs_head(table))
+            continue;
+        struct delta_fact *delta = &table->facts.delta;
+        *delta = (struct delta_fact){*read++, self->work->policy.newest_refresh};
+        delta->head.known_version = (struct maybe_integer){0};
+        delta->head.faults = delta->head.state == FACT_NOT_ASKED ? delta->head.faults : 0;
+    }
+    return is_read;
+}
+
+/* Goes on with a copy of the search, which `*kept` then points at. */
+static bool search_log(const struct reader *self, const struct table_facts *facts,
+                       struct log_search search, const struct log_search **kept, struct error *err)
+{
+    struct log_search *copy = arena_copy(self->arena, &search, sizeof search);
+    *kept = copy;
+    return onelake_search_log(&self->onelake, self->arena, facts->delta.head.folder, copy, err);
+}
+
+/* An older version will do if only maintenance has followed it. */
+static bool compare_older_version(const struct reader *self, struct table_facts *facts,
+                                  struct error *err)
+{
+    struct sql_fact *sql = &facts->sql;
+    struct log_search from_head = {.next_version = facts->delta.head.commit.version,
+                                   .after_version = sql->version.value};
+    if (!search_log(self, facts, sql->search ? *sql->search : from_head, &sql->search, err))
+        return false;
+    sql->log_state = sql->search->state;
+    sql->covers_head = sql->log_state == FACT_KNOWN && sql->search->change.at_ms == 0;
+    return true;
+}
+
+/* A newer version will do if it is one of this log, and not of a table that was dropped. */
+static bool compare_newer_version(const struct reader *self, struct table_facts *facts,
+                                  struct error *err)
+{
+    struct head head = {facts->delta.head.folder,
+                        .known_version = {true, facts->delta.head.commit.version}};
+    if (!onelake_read_heads(&self->onelake, self->arena, &(struct heads){&head, 1, 1}, 1, err))
+        return false;
+    facts->sql.log_state = head.state;
+    facts->sql.covers_head =
+        head.commit.at_ms != 0 && head.commit.version >= facts->sql.version.value;
+    return true;
+}
+
+static bool compare_test_rows(const struct reader *self, struct table_facts *facts,
+                              struct error *err)
+{
+    const struct head *head = &facts->delta.head;
+    bool is_read =
+        onelake_find_test_rows(&self->onelake, self->arena, head->folder, head->commit.version,
+                               facts->sql.timestamp_us.value, &facts->sql.covers_head, err);
+    if (!is_read && !storage_is_refused(err))
+        return false;
+    facts->sql.log_state = is_read ? FACT_KNOWN : FACT_UNAVAILABLE;
+    return true;
+}
+
+static bool read_log(const struct reader *self, struct judged_table *table, struct error *err)
+{
+    struct table_facts *facts = &table->facts;
+    if (table->verdict.need == NEED_CHANGES)
+        return search_log(self, facts, delta_freshness_search(facts, &self->work->policy),
+                          &facts->delta.changes, err);
+    if (facts->is_test)
+        return compare_test_rows(self, facts, err);
+    return facts->sql.version.value < facts->delta.head.commit.version
+               ? compare_older_version(self, facts, err)
+               : compare_newer_version(self, facts, err);
+}
+
+static bool needs_log(const struct judged_table *table)
+{
+    return table->verdict.need == NEED_CHANGES || table->verdict.need == NEED_SQL_LOG;
+}
+
+static bool read_logs(const struct reader *self, struct error *err)
+{
+    int searches = 0;
+    EACH(table, self->tables) {
+        if (needs_log(table) && searches++ < SEARCHES_AT_ONCE_MAX && !read_log(self, table, err)) {
+            table->facts.delta.head.faults++;
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Marks whatever is still wanted from OneLake as not to be had. */
+static void give_up(const struct reader *self, const char *trouble)
+{
+    EACH(table, self->tables) {
+        struct table_facts *facts = &table->facts;
+        if (needs_head(table))
+            facts->delta.head = (struct head){.state = FACT_UNAVAILABLE, .trouble = trouble};
+        if (table->verdict.need == NEED_SQL_LOG && facts->sql.log_state == FACT_NOT_ASKED)
+            facts->sql.log_state = FACT_UNAVAILABLE;
+        if (table->verdict.need != NEED_CHANGES)
+            continue;
+        struct log_search search = delta_freshness_search(facts, &self->work->policy);
+        if (search.state == FACT_NOT_ASKED) {
+            search.state = FACT_UNAVAILABLE;
+            search.trouble = trouble;
+            facts->delta.changes = arena_copy(self->arena, &search, sizeof search);
+        }
+    }
+}
+
+bool read_delta(const struct target_work *work, struct error *err)
+{
+    const struct target *target = work->target;
+    struct reader self;
+    open_reader(&self, work);
+    if (!endpoint_has_item(&target->ref)) {
+        give_up(&self, "its folder is not known");
+        return true;
+    }
+    if (place_heads(&self, err) && read_heads(&self, err) && read_logs(&self, err))
+        return true;
+    if (target->spec.verify > VERIFY_FABRIC || !target->progress.has_report)
+        return cannot_verify(err);
+    if (fault_is_temporary(err))
+        return false;
+    /* The caller did not ask for these look-ups, and need not have access to OneLake. */
+    give_up(&self, text_copy(self.arena, err->message));
+    return true;
+}

@@ -1,0 +1,105 @@
+/* Fetching facts from the SQL endpoint itself. */
+#include "lakesync/jobs/sql_wait.h"
+#include "lakesync/sql/catalog_cache.h"
+#include "lakesync/worker/actions.h"
+
+/* Between two looks at the catalogue, which must still find room in the quota. */
+enum { PROCEDURE_CALLS_MAX = 5 };
+
+static struct sql_endpoint endpoint_of(const struct target_work *work, const struct fabric *fabric)
+{
+    const struct target *target = work->target;
+    return (struct sql_endpoint){fabric, work->step->engine->entropy, target->tenant, &target->ref,
+                                 target->deadline_at_ms};
+}
+
+/* Only the new engine shows versions, and only there does the procedure do anything. */
+static bool needs_procedure(const struct judged_table *table)
+{
+    const struct sql_fact *sql = &table->facts.sql;
+    return table->verdict.need == NEED_SQL && table->verdict.outcome == OUTCOME_STALE &&
+           (sql->version.known || sql->is_blocked) && !sql->procedure_was_called;
+}
+
+/* The calls only hurry the endpoint along, so a fault leaves them for the next time. */
+static void call_procedure(const struct target_work *work)
+{
+    const struct step *step = work->step;
+    struct target *target = work->target;
+    struct session session = {step->engine, target->tenant, target->job_id, BUCKET_SQL,
+                              .is_optional = true};
+    struct fabric fabric = session_fabric(&session);
+    struct sql_endpoint endpoint = endpoint_of(work, &fabric);
+    int calls = 0;
+    EACH(table, &target->tables) {
+        struct error err;
+        if (!needs_procedure(table) || calls++ >= PROCEDURE_CALLS_MAX)
+            continue;
+        if (!catalog_cache_refresh_table(step->engine->catalog_cache, step->arena, &endpoint,
+                                         table->facts.sql.listed_as, &err)) {
+            step_log_fault("could not refresh a table's data", target->job_id, &err);
+            return;
+        }
+        table->facts.sql.procedure_was_called = true;
+        target->progress.sql.after_ms =
+            max_i64(target->progress.sql.after_ms, step_moment(step).now_ms - 1);
+    }
+}
+
+/* Ends the wait. False if that leaves a table without the check that the caller asked for. */
+static bool give_up(struct target *target)
+{
+    target->progress.sql.is_over = true;
+    EACH(table, &target->tables) {
+        if (table->verdict.need != NEED_SQL || table->facts.sql.state != FACT_NOT_ASKED)
+            continue;
+        if (target->spec.verify == VERIFY_SQL)
+            return false;
+        table->facts.sql.state = FACT_UNAVAILABLE;
+    }
+    return true;
+}
+
+/* Waiting for the quota uses up the job's time, but not the endpoint's. */
+static bool on_fault(const struct target_work *work, int64_t until_ms, struct error *err)
+{
+    struct target *target = work->target;
+    struct moment moment = step_moment(work->step);
+    bool is_queued = err->fault == FAULT_PACED || err->fault == FAULT_THROTTLED;
+    int64_t limit_ms = is_queued
+                           ? sql_wait_last_query_ms(&target->progress.sql, target->deadline_at_ms)
+                           : until_ms;
+    step_log_fault("target met a fault", target->job_id, err);
+    if (fault_is_temporary(err) && moment.now_ms < limit_ms) {
+        target_on_fault(work->step->arena, target, err, moment);
+        target->not_before_ms = min_i64(limit_ms, target->not_before_ms);
+        return true;
+    }
+    if ((fault_is_temporary(err) || target->spec.verify != VERIFY_SQL) && give_up(target))
+        return true;
+    err->fault = FAULT_LASTING;
+    return cannot_verify(err);
+}
+
+bool read_sql(const struct target_work *work, struct error *err)
+{
+    const struct step *step = work->step;
+    struct target *target = work->target;
+    struct sql_wait *wait = &target->progress.sql;
+    if (wait->since_ms == 0)
+        wait->since_ms = step_moment(step).now_ms;
+    int64_t until_ms =
+        sql_wait_until_ms(wait, target->deadline_at_ms, step->engine->settings->sql_wait_ms);
+    call_procedure(work);
+
+    struct session session = {step->engine, target->tenant, target->job_id, BUCKET_SQL};
+    struct fabric fabric = session_fabric(&session);
+    struct sql_endpoint endpoint = endpoint_of(work, &fabric);
+    struct sql_catalog catalog;
+    if (!catalog_cache_get(step->engine->catalog_cache, step->arena, &endpoint, wait->after_ms,
+                           target->spec.create_test_tables ? TEST_TABLE_ROWS : 0, &catalog, err))
+        return on_fault(work, until_ms, err);
+    table_set_take_catalog(&target->tables, &catalog);
+    sql_wait_take_catalog(wait, catalog.asked_at_ms, until_ms, step_moment(step).now_ms);
+    return true;
+}
