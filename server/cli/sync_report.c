@@ -10,7 +10,7 @@ enum { NAME_COLUMNS_MIN = 5, COLUMNS_MAX = 48, OUTCOME_COLUMNS_MIN = 9 };
 /* The values are the codes of ANSI escape sequences. */
 enum color { COLOR_BOLD = 1, COLOR_DIM = 2, COLOR_RED = 31, COLOR_GREEN = 32, COLOR_YELLOW = 33 };
 
-struct report {
+struct job_report {
     struct buffer text;
     bool in_color;
 };
@@ -56,14 +56,14 @@ const char *sync_report_progress(struct arena *arena, const cJSON *job)
     return count > 1 ? text_format(arena, "%d of %d done; %s", done, count, line) : line;
 }
 
-static const char *escaped_member(const struct report *report, const cJSON *object,
+static const char *escaped_member(const struct job_report *report, const cJSON *object,
                                   const char *name)
 {
     return terminal_escape(report->text.arena, text_or(json_text(object, name), "-"));
 }
 
 /* The text padded to `columns`, and in color if that is on. */
-static const char *cell(const struct report *report, enum color color, const char *text,
+static const char *cell(const struct job_report *report, enum color color, const char *text,
                         size_t columns)
 {
     int padding = (int)max_i64(0, (int64_t)columns - (int64_t)utf8_length(text));
@@ -77,7 +77,7 @@ static bool has_succeeded(const cJSON *object)
     return text_equal(json_text(object, "status"), status_names[STATUS_SUCCEEDED]);
 }
 
-static const char *status_cell(const struct report *report, const cJSON *object)
+static const char *status_cell(const struct job_report *report, const cJSON *object)
 {
     return cell(report, has_succeeded(object) ? COLOR_GREEN : COLOR_RED,
                 escaped_member(report, object, "status"), 0);
@@ -91,14 +91,14 @@ static enum color color_of(const cJSON *table)
     return cJSON_IsTrue(json_get(table, "ignored")) ? COLOR_YELLOW : COLOR_RED;
 }
 
-static void add_remark(struct report *report, const char *lead, const cJSON *remark)
+static void add_remark(struct job_report *report, const char *lead, const cJSON *remark)
 {
     if (remark)
         buffer_format(&report->text, "%s%s: %s\n", lead, escaped_member(report, remark, "code"),
                       escaped_member(report, remark, "message"));
 }
 
-static void add_problem(struct report *report, const char *indent, const cJSON *problem)
+static void add_problem(struct job_report *report, const char *indent, const cJSON *problem)
 {
     if (problem)
         buffer_format(
@@ -108,7 +108,7 @@ static void add_problem(struct report *report, const char *indent, const cJSON *
 }
 
 /* "  (engine V2, serves version 7)", or as much of it as is known. */
-static const char *endpoint_note(const struct report *report, const cJSON *table)
+static const char *endpoint_note(const struct job_report *report, const cJSON *table)
 {
     struct arena *arena = report->text.arena;
     struct texts parts = {0};
@@ -121,10 +121,10 @@ static const char *endpoint_note(const struct report *report, const cJSON *table
     return parts.count > 0 ? text_format(arena, "  (%s)", texts_join(arena, &parts, ", ")) : "";
 }
 
-static void add_row(struct report *report, const cJSON *table, size_t name_columns,
+static void add_row(struct job_report *report, const cJSON *table, size_t name_columns,
                     size_t outcome_columns)
 {
-    const struct report plain = {report->text};
+    const struct job_report plain = {report->text};
     buffer_format(
         &report->text, "  %s  %s  %-10s  %s%s%s\n",
         cell(&plain, COLOR_BOLD, escaped_member(report, table, "name"), name_columns),
@@ -135,7 +135,7 @@ static void add_row(struct report *report, const cJSON *table, size_t name_colum
     add_remark(report, "    ", json_get(table, "error"));
 }
 
-static size_t widest(const struct report *report, const cJSON *tables, const char *member,
+static size_t widest(const struct job_report *report, const cJSON *tables, const char *member,
                      int64_t least)
 {
     int64_t columns = 0;
@@ -144,7 +144,7 @@ static size_t widest(const struct report *report, const cJSON *tables, const cha
     return (size_t)clamp_i64(columns, least, COLUMNS_MAX);
 }
 
-static void add_tables(struct report *report, const cJSON *tables)
+static void add_tables(struct job_report *report, const cJSON *tables)
 {
     static const enum color order[] = {COLOR_RED, COLOR_YELLOW, COLOR_GREEN};
     size_t names = widest(report, tables, "name", NAME_COLUMNS_MIN);
@@ -159,7 +159,7 @@ static void add_tables(struct report *report, const cJSON *tables)
                 add_row(report, table, names, outcomes);
 }
 
-static void add_target(struct report *report, const cJSON *target, const cJSON *job)
+static void add_target(struct job_report *report, const cJSON *target, const cJSON *job)
 {
     const char *label = terminal_escape(report->text.arena, text_or(label_of(target), "target"));
     buffer_format(&report->text, "%s: %s\n", cell(report, COLOR_BOLD, label, 0),
@@ -175,7 +175,7 @@ static void add_target(struct report *report, const cJSON *target, const cJSON *
     buffer_add_text(&report->text, "\n");
 }
 
-static void add_verdict(struct report *report, const cJSON *job)
+static void add_verdict(struct job_report *report, const cJSON *job)
 {
     static const char *const tallies[] = {"failed",    "missing",   "stale",  "unverified",
                                           "refreshed", "unchanged", "ignored"};
@@ -194,7 +194,7 @@ static void add_verdict(struct report *report, const cJSON *job)
 
 const char *sync_report_result(struct arena *arena, const cJSON *job, bool in_color)
 {
-    struct report report = {{.arena = arena}, in_color};
+    struct job_report report = {{.arena = arena}, in_color};
     JSON_EACH(target, json_get(job, "targets"))
         if (!has_succeeded(target))
             add_target(&report, target, job);

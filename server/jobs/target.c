@@ -23,12 +23,8 @@ void target_resolve(struct arena *arena, struct target *target, const struct end
     if (goes_on)
         return;
     target->progress = (struct target_progress){.has_begun = true};
-    target->tables = (struct table_set){.layout = endpoint_layout(ref)};
-    EACH(name, &target->spec.tables)
-        table_set_require(arena, &target->tables, *name)->is_named = true;
-    for (size_t i = 0; target->spec.create_test_tables && i < COUNT_OF(test_table_names); i++)
-        table_set_require(arena, &target->tables, (struct table_name){.name = test_table_names[i]})
-            ->is_test = true;
+    target->tables = table_set_new(arena, endpoint_layout(ref), &target->spec.tables,
+                                   target->spec.create_test_tables);
 }
 
 void target_warn(struct arena *arena, struct target *target, const char *code, const char *message)

@@ -122,22 +122,29 @@ const void *table_key_find(const struct table_key *key, const struct table_layou
     return NULL;
 }
 
-static bool matches(const struct table_key *key, const char *pattern, bool is_open)
+struct table_patterns table_patterns_of(struct arena *arena, const struct table_names *names,
+                                        const struct table_layout *layout)
 {
-    bool may_have_schema = is_open || strchr(pattern, '.');
-    return (may_have_schema || !strchr(key->name, '.')) && text_matches(pattern, key->name) &&
-           (!key->has_case_twin || strchr(pattern, '*') || text_equal(pattern, key->name));
+    struct table_patterns patterns = {0};
+    EACH(parts, names) {
+        struct spellings spellings;
+        spell(*parts, layout, &spellings);
+        bool is_open = !parts->schema && parts->name[0] == '*';
+        for (const char *const *name = spellings.names; *name; name++)
+            LIST_ADD(
+                arena, &patterns,
+                (struct table_pattern){text_copy(arena, *name), is_open || strchr(*name, '.')});
+    }
+    return patterns;
 }
 
-bool table_key_matches_any(const struct table_key *key, const struct table_layout *layout,
-                           const struct table_names *patterns)
+bool table_patterns_match(const struct table_patterns *patterns, const struct table_key *key)
 {
     EACH(pattern, patterns) {
-        struct spellings spellings;
-        spell(*pattern, layout, &spellings);
-        for (const char *const *name = spellings.names; *name; name++)
-            if (matches(key, *name, !pattern->schema && pattern->name[0] == '*'))
-                return true;
+        const char *text = pattern->text;
+        if ((pattern->spans_schemas || !strchr(key->name, '.')) && text_matches(text, key->name) &&
+            (!key->has_case_twin || strchr(text, '*') || text_equal(text, key->name)))
+            return true;
     }
     return false;
 }

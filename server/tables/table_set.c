@@ -35,15 +35,26 @@ static struct table_facts *add(struct arena *arena, struct table_set *set, struc
     return &set->items[set->count - 1].facts;
 }
 
-struct table_facts *table_set_require(struct arena *arena, struct table_set *set,
-                                      struct table_name name)
+/* A test table that the caller has also named must get one verdict. */
+static struct table_facts *find_or_add(struct arena *arena, struct table_set *set, const char *name)
 {
-    struct table_key key = table_key_of_parts(arena, name, &set->layout);
+    struct table_key key =
+        table_key_of_parts(arena, (struct table_name){.name = name}, &set->layout);
     EACH(table, set)
-        if (text_equal(table->facts.key.name, key.name) &&
-            text_equal(table->facts.key.parts.name, name.name))
+        if (text_equal(table->facts.key.name, key.name))
             return &table->facts;
     return add(arena, set, key);
+}
+
+struct table_set table_set_new(struct arena *arena, struct table_layout layout,
+                               const struct table_names *named, bool with_test_tables)
+{
+    struct table_set set = {.layout = layout};
+    EACH(name, named)
+        add(arena, &set, table_key_of_parts(arena, *name, &layout))->is_named = true;
+    for (size_t i = 0; with_test_tables && i < COUNT_OF(test_table_names); i++)
+        find_or_add(arena, &set, test_table_names[i])->is_test = true;
+    return set;
 }
 
 struct folder_keys {
@@ -232,11 +243,12 @@ void table_set_take_catalog(struct table_set *set, const struct sql_catalog *cat
     }
 }
 
-void table_set_ignore(struct table_set *set, const struct table_names *patterns)
+void table_set_ignore(struct arena *arena, struct table_set *set, const struct table_names *names)
 {
+    struct table_patterns patterns = table_patterns_of(arena, names, &set->layout);
     EACH(table, set)
-        table->facts.is_ignored = !table_is_required(&table->facts) &&
-                                  table_key_matches_any(&table->facts.key, &set->layout, patterns);
+        table->facts.is_ignored =
+            !table_is_required(&table->facts) && table_patterns_match(&patterns, &table->facts.key);
 }
 
 void table_set_judge(struct arena *arena, struct table_set *set, const struct check_policy *policy)

@@ -41,7 +41,7 @@ static void load(struct tx *tx, void *context)
         self->job = view.job;
     if (target->stage == STAGE_DONE) {
         self->targets = targets_of_job(tx, target->job_id, NULL);
-    } else if (target->is_resolved) {
+    } else if (target->progress.has_begun) {
         const char *key = endpoint_key(tx->arena, target->tenant, &target->ref);
         self->endpoint = step_load_endpoint(self->step, tx, key);
         self->endpoint.tenant = target->tenant;
@@ -112,7 +112,7 @@ static struct target_plan judge(struct target_step *self, int64_t full_refresh)
     struct check_policy policy = policy_of(self);
     if (!status_is_final(target->status)) {
         table_set_take_histories(arena, &target->tables, &self->histories, full_refresh);
-        table_set_ignore(&target->tables, &target->spec.ignore_tables);
+        table_set_ignore(arena, &target->tables, &target->spec.ignore_tables);
         table_set_judge(arena, &target->tables, &policy);
         self->changes = table_set_history_changes(arena, &target->tables, &policy);
     }

@@ -1,8 +1,7 @@
 /* Fabric's answers to a refresh and its polls, on both routes, as far as the verdict. */
 #include "driver.h"
 #include "lakesync/fabric/refresh.h"
-#include "lakesync/jobs/evidence.h"
-#include "lakesync/jobs/verdict.h"
+#include "lakesync/jobs/target_next.h"
 
 /* These read the last answer a second time, apart from the code under test. */
 
@@ -45,17 +44,19 @@ static bool succeeds(struct arena *arena, struct target target, const struct ref
 {
     struct moment moment = {clock_now_ms(&fixed_clock)};
     struct endpoint endpoint = {0};
+    struct refresh_result result = {.scope = refresh->scope, .report = *report};
     target.siblings = 1;
     target.ref.name = "gold";
-    endpoint_learn(arena, &endpoint, &refresh->scope, report, SECOND_MS, moment.now_ms);
-    verdict_begin(arena, &target);
+    target_resolve(arena, &target, &target.ref);
     do {
-        verdict_judge(arena, &target, &refresh->scope, report, &endpoint);
-        EACH(table, &target.tables)
-            if (table->is_in_doubt)
-                evidence_give_up(arena, &target, table, "OneLake is away");
-        verdict_decide(arena, &target, moment);
-    } while (!status_is_final(target.status));
+        result.number = endpoint_add_refresh(arena, &endpoint, refresh, report, moment.now_ms);
+        target_take_result(arena, &target, &result, &endpoint, moment);
+        struct check_policy policy = target_policy(&target, &endpoint, moment.now_ms);
+        table_set_judge(arena, &target.tables, &policy);
+        assert(record_unpack(arena, &table_set_shape,
+                             record_pack(arena, &table_set_shape, &target.tables),
+                             &(struct table_set){0}));
+    } while (target_advance(arena, &target, moment.now_ms).stage != STAGE_DONE);
 
     const char *stored = record_pack(arena, &target_shape, &target);
     assert_utf8(stored);

@@ -103,7 +103,50 @@ def test_a_failed_recreate_does_not_pass_for_done(service, lakehouse):
 def test_a_table_that_never_synced_does_not_arrive_by_being_passed_over(service, lakehouse):
     lakehouse.add_table("orders").fail("DeltaTableNotFound", times=1, then_not_run=True)
     assert outcomes_of(service.sync(lakehouse, tables=["orders"])) == {"orders": "missing"}
+    assert outcomes_of(service.sync(lakehouse, tables=["orders"])) == {"orders": "missing"}
+
+
+def test_a_named_table_without_any_sync_draws_a_warning(service, lakehouse):
+    lakehouse.add_table("orders").skip()
     assert warnings_of(service.sync(lakehouse, tables=["orders"])) == ["freshness_unknown"]
+
+
+def test_an_outage_of_onelake_does_not_hide_a_failure_in_a_lost_report(
+    service, sim, lakehouse, table
+):
+    sim.inject("refresh", lost_answer)
+    outage = sim.inject("list", storage_error(503, "ServerBusy"))
+    assert outcomes_of(service.sync(lakehouse)) == {"orders": "stale"}
+    assert outage.calls
+    assert outcomes_of(service.sync(lakehouse)) == {"orders": "stale"}
+
+
+def test_a_doubt_outlasts_a_job_that_could_not_look(service, sim, lakehouse, table):
+    sim.inject("refresh", lost_answer)
+    refusal = sim.inject("list", storage_error(403, "Forbidden"), ALWAYS)
+    assert warnings_of(service.sync(lakehouse)) == ["freshness_unknown"]
+    refusal.clear()
+    assert outcomes_of(service.sync(lakehouse)) == {"orders": "stale"}
+
+
+def test_a_table_that_onelake_showed_to_be_missing_stays_so(service, lakehouse):
+    table = lakehouse.add_table("orders")
+    table.overlooked = True
+    assert outcomes_of(service.sync(lakehouse, verify="onelake")) == {"orders": "missing"}
+    assert outcomes_of(service.sync(lakehouse)) == {"orders": "missing"}
+    table.overlooked = False
+    assert outcomes_of(service.sync(lakehouse)) == {"orders": "refreshed"}
+
+
+def test_a_table_that_was_taken_for_dropped_fails_again_when_it_is_back(
+    service, sim, lakehouse, table
+):
+    failure_of(service.sync(lakehouse))
+    table.overlooked = True
+    sim.inject("list", storage_error(403, "Forbidden"), ALWAYS)
+    assert warnings_of(service.sync(lakehouse)) == ["freshness_unknown"]
+    table.overlooked = False
+    assert outcomes_of(service.sync(lakehouse)) == {"orders": "failed"}
 
 
 @pytest.mark.parametrize("verify", ["fabric", "onelake"])
@@ -120,7 +163,7 @@ def test_a_failing_table_that_the_report_omits_is_missing(service, lakehouse, ta
     assert outcomes_of(service.sync(lakehouse)) == {"orders": "failed"}
 
 
-def test_a_dropped_one_is_forgotten_with_a_warning_if_onelake_is_closed(
+def test_a_dropped_one_stops_failing_with_a_warning_if_onelake_is_closed(
     service, sim, lakehouse, table
 ):
     failure_of(service.sync(lakehouse))

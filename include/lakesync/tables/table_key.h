@@ -49,7 +49,17 @@ enum case_rule { CASE_EXACT, CASE_ANY };
 const void *table_key_find(const struct table_key *key, const struct table_layout *layout,
                            struct name_index index, enum case_rule rule);
 
-/* Whether one of `patterns`, which may hold *, covers the table. `tmp_*` matches in the default
- * schema, and `*.tmp_*` or `*_old` in every schema. */
-bool table_key_matches_any(const struct table_key *key, const struct table_layout *layout,
-                           const struct table_names *patterns);
+/* A name of ignore_tables in one of its spellings, with the wildcards left in. */
+struct table_pattern {
+    const char *text;
+    bool spans_schemas; /* Else it is a bare name, and its * must not reach into another schema. */
+};
+
+struct table_patterns {
+    LIST_OF(struct table_pattern);
+};
+
+/* `tmp_*` matches in the default schema, and `*.tmp_*` or `*_old` in every schema. */
+struct table_patterns table_patterns_of(struct arena *arena, const struct table_names *names,
+                                        const struct table_layout *layout);
+bool table_patterns_match(const struct table_patterns *patterns, const struct table_key *key);

@@ -20,9 +20,8 @@ extern const struct shape table_set_shape; /* Without the layout. */
 /* Whether a source may add tables, or only tells of those that are in the set. */
 enum table_growth { TABLES_FIXED, TABLES_OPEN };
 
-/* The table of exactly this name, which is added if need be. */
-struct table_facts *table_set_require(struct arena *arena, struct table_set *set,
-                                      struct table_name name);
+struct table_set table_set_new(struct arena *arena, struct table_layout layout,
+                               const struct table_names *named, bool with_test_tables);
 
 /* Takes in a listing of the item's folders. A table without a folder has no log, unless `trouble`
  * says why the listing is not whole. */
@@ -49,7 +48,8 @@ void table_set_take_histories(struct arena *arena, struct table_set *set,
 /* Tells the tables that need it what the endpoint shows. */
 void table_set_take_catalog(struct table_set *set, const struct sql_catalog *catalog);
 
-void table_set_ignore(struct table_set *set, const struct table_names *patterns);
+/* Marks the tables that `names`, which may hold *, cover. */
+void table_set_ignore(struct arena *arena, struct table_set *set, const struct table_names *names);
 void table_set_judge(struct arena *arena, struct table_set *set, const struct check_policy *policy);
 
 /* The tables whose verdicts change their histories. */

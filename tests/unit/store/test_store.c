@@ -3,7 +3,7 @@
 #include "unit/unit.h"
 
 #include "lakesync/store/budgets.h"
-#include "lakesync/store/endpoints.h"
+#include "lakesync/store/histories.h"
 #include "lakesync/store/jobs.h"
 #include "lakesync/store/lifecycle.h"
 #include "lakesync/store/query.h"
@@ -92,17 +92,20 @@ static struct accepted accept_job(struct tx *tx, const char *lakehouse, const ch
     return accepted;
 }
 
-static void succeed(struct tx *tx, struct target *target)
+static void succeed(struct tx *tx, struct accepted *accepted)
 {
-    target_end(target, STATUS_SUCCEEDED, (struct problem){0});
-    target_settle(tx, target, tx->now_ms);
+    target_conclude(tx->arena, &accepted->target);
+    struct job_end end = job_end_render(tx->arena, accepted->job,
+                                        &(struct targets){&accepted->target, 1, 1}, tx->now_ms);
+    job_end_save(tx, &end);
 }
 
 static void enqueue(struct tx *tx, struct target *target, const char *endpoint_id)
 {
-    target->stage = STAGE_WAITING;
-    target->ref.sql_endpoint_id = endpoint_id;
-    target_settle(tx, target, tx->now_ms);
+    target_resolve(tx->arena, target, &(struct endpoint_ref){.sql_endpoint_id = endpoint_id});
+    struct target_row row =
+        target_pack(tx->arena, target, target_advance(tx->arena, target, tx->now_ms), tx->now_ms);
+    target_settle(tx, &row);
 }
 
 static struct tasks claim(struct tx *tx, enum task_kind kind)
@@ -182,7 +185,7 @@ TX_TEST(a_key_is_held_for_ten_minutes_after_success)
 {
     struct accepted first = accept_job(tx, "gold", "key");
     assert_int_equal(accept_job(tx, "silver", "key").refusal.code, ERROR_IDEMPOTENCY_CONFLICT);
-    succeed(tx, &first.target);
+    succeed(tx, &first);
     tx->now_ms += 10 * MINUTE_MS - 2;
     assert_string_equal(accept_job(tx, "gold", "key").job.id, first.job.id);
     assert_string_not_equal(accept_job(tx, "gold", "key").job.id, first.job.id);
@@ -195,7 +198,7 @@ TX_TEST(a_job_beyond_the_limit_is_refused)
     struct accepted last = accept_job(tx, "gold", NULL);
     assert_true(last.is_accepted);
     assert_int_equal(accept_job(tx, "gold", NULL).refusal.code, ERROR_OVERLOADED);
-    succeed(tx, &last.target);
+    succeed(tx, &last);
     assert_true(accept_job(tx, "gold", NULL).is_accepted);
 }
 
@@ -204,8 +207,8 @@ TX_TEST(a_list_goes_by_every_filter_at_once)
     struct accepted old = accept_job(tx, "gold", NULL);
     struct accepted running = accept_job(tx, "gold", NULL);
     struct accepted newest = accept_job(tx, "gold", NULL);
-    succeed(tx, &old.target);
-    succeed(tx, &newest.target);
+    succeed(tx, &old);
+    succeed(tx, &newest);
     struct texts ids =
         jobs_list(tx, &(struct job_filter){"o'caller", "succeeded", WORKSPACE, newest.job.id, 10});
     assert_string_equal(texts_join(tx->arena, &ids, " "), old.job.id);
@@ -227,23 +230,27 @@ TX_TEST(the_quota_is_shared_within_a_tenant_only)
 TX_TEST(retention_leaves_nothing_but_failing_endpoints)
 {
     struct accepted accepted = accept_job(tx, "gold", NULL);
-    succeed(tx, &accepted.target);
+    succeed(tx, &accepted);
     struct endpoint endpoint = {.ref.sql_endpoint_id = "healthy"};
     endpoint_save(tx, &endpoint);
     endpoint.ref.sql_endpoint_id = "failing";
-    LIST_ADD(tx->arena, &endpoint.failing, (struct failing_table){.name = "orders"});
     endpoint_save(tx, &endpoint);
+    history_save(tx, "healthy@", &(struct table_history){"orders", .passed.etag = "1"});
+    history_save(tx, "failing@",
+                 &(struct table_history){"orders", .failure.outcome = OUTCOME_FAILED});
     budget_block(tx, "bucket", tx->now_ms);
     tx->now_ms += DAY_MS - 1;
     store_sweep(tx, DAY_MS);
     assert_non_null(document_of(tx, accepted.job.id));
     tx->now_ms++;
     store_sweep(tx, DAY_MS);
-    static const char *const tables[] = {"jobs", "job_workspaces", "targets", "tasks", "budgets"};
+    static const char *const tables[] = {"jobs", "job_workspaces", "targets", "task_queue",
+                                         "budgets"};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         assert_int_equal(count_rows(tx, tables[i]), 0);
     assert_int_equal(count_rows(tx, "endpoints"), 1);
-    assert_int_equal(endpoint_load(tx, tenant_key(tx->arena, NULL, "failing")).failing.count, 1);
+    assert_int_equal(count_rows(tx, "table_history"), 1);
+    assert_int_equal(histories_load_failing(tx, "failing@", 9).count, 1);
 }
 
 static void accept_then_fail(struct tx *tx, void *unused)
@@ -284,7 +291,7 @@ static void submitted_and_awaited_writes_run_once_and_in_order(void **state)
     enum { COUNT = 300 };
     const struct fixture *fixture = *state;
     struct {
-        int64_t ref;
+        int64_t position;
         bool is_stored;
         struct error err;
         struct arena *arena;
@@ -295,10 +302,10 @@ static void submitted_and_awaited_writes_run_once_and_in_order(void **state)
         writes[i].arena = arena_new();
         if (i % 150 == 140) {
             writes[i].is_stored = store_write(fixture->store, writes[i].arena, LAZY, count_probes,
-                                              &writes[i].ref, &writes[i].err);
+                                              &writes[i].position, &writes[i].err);
             sem_post(&done);
         } else {
-            store_submit(fixture->store, writes[i].arena, count_probes, &writes[i].ref,
+            store_submit(fixture->store, writes[i].arena, count_probes, &writes[i].position,
                          &writes[i].is_stored, &writes[i].err, (struct continuation){post, &done});
         }
     }
@@ -307,7 +314,7 @@ static void submitted_and_awaited_writes_run_once_and_in_order(void **state)
 
     for (size_t i = 0; i < COUNT; i++) {
         assert_true(writes[i].is_stored);
-        assert_int_equal(writes[i].ref, i + 1);
+        assert_int_equal(writes[i].position, i + 1);
         arena_free(writes[i].arena);
     }
     sem_destroy(&done);
