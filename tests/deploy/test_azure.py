@@ -9,7 +9,7 @@ import pytest
 from recipes import DEPLOY, IMAGE_PORT, KEY, check_probes, tool
 
 from harness.databases import PostgresDatabase
-from simulator.entra import FABRIC, POSTGRESQL
+from simulator.entra import FABRIC, POSTGRESQL, STORAGE
 
 MAIN = DEPLOY / "azure" / "main.bicep"
 
@@ -83,6 +83,6 @@ def test_the_apps_settings_sync_and_its_probes_answer(
 
     assert service.sync(lakehouse)["status"] == "succeeded"
     grants = {(grant.credential, grant.audience) for grant in sim.entra.grants.values()}
-    assert grants == {("managed", FABRIC), ("managed", POSTGRESQL)}
+    assert grants == {("managed", audience) for audience in (FABRIC, STORAGE, POSTGRESQL)}
     alive = [probes["Startup"], probes["Liveness"]]
     check_probes(service, database, alive=alive, ready=probes["Readiness"])

@@ -6,7 +6,7 @@ from api_server import api_server
 from recipes import DEPLOY, IMAGE_PORT, KEY, check_probes, tool
 
 from harness.databases import PostgresDatabase
-from simulator.entra import FABRIC, POSTGRESQL
+from simulator.entra import FABRIC, POSTGRESQL, STORAGE
 
 
 @pytest.fixture
@@ -90,5 +90,5 @@ def test_the_pods_settings_sync_and_its_probes_answer(
 
     assert service.sync(lakehouse)["status"] == "succeeded"
     grants = {(grant.credential, grant.audience) for grant in sim.entra.grants.values()}
-    assert grants == {("federated", FABRIC), ("federated", POSTGRESQL)}
+    assert grants == {("federated", audience) for audience in (FABRIC, STORAGE, POSTGRESQL)}
     check_probes(service, database, alive=[each["path"] for each in alive], ready=ready["path"])

@@ -152,3 +152,25 @@ def test_a_job_is_canceled_only_after_a_second_question(page, service, lakehouse
     page.shows(".title", "Canceled")
     assert service.job(job_id)["status"] == "canceled"
     assert page.count("[data-action=cancel]") == 0
+
+
+def test_the_form_leaves_the_level_to_the_service(page, start_service, lakehouse):
+    service = start_service(LAKESYNC_VERIFY="onelake")
+    service.sync(lakehouse, verify="fabric")
+    page.open(f"{service.url}/ui").click(".endpoint button")
+
+    page.click("#sync-form [type=submit]")
+
+    page.shows(".tables .evidence", "consistent")
+
+
+def test_a_job_shows_unverified_tables_and_what_the_endpoint_serves(page, service, lakehouse):
+    job = service.sync(lakehouse, min_evidence="verified")
+    page.open(f"{service.url}/ui#job={job['id']}").shows(".facts", "2 unverified")
+    assert page.texts(".tables .status") == ["Unverified", "Unverified"]
+
+    lakehouse.engine = "V2"
+    version = lakehouse.tables["orders"].write()
+    job = service.sync(lakehouse, min_evidence="verified")
+    page.open(f"{service.url}/ui#job={job['id']}")
+    page.shows(".tables .evidence", f"version {version} · endpoint at {version} · engine V2")
