@@ -45,12 +45,14 @@ def test_without_a_database_it_warns_if_onelake_refuses(cli, sim, lakehouse):
     )
 
 
+@pytest.mark.store
 def test_with_a_database_it_remembers_the_failure(cli, failing_once):
     for _ in range(2):
         code, job = run(cli, "--database", cli.database.location)
         assert (code, outcomes_of(job)["orders"]) == (1, "failed")
 
 
+@pytest.mark.store
 def test_it_leaves_a_services_database_alone(service, lakehouse):
     job = service.sync(lakehouse)
 

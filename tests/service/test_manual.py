@@ -92,8 +92,7 @@ def test_the_errors_page_lists_each_warning(warnings):
 
 
 def test_the_errors_page_lists_each_of_our_own_table_errors(warnings):
-    files = ("verdict", "evidence", "sighting", "vanished")
-    judging = source("include/lakesync/jobs/target.h", *(f"server/jobs/{each}.c" for each in files))
+    judging = source("include/lakesync/tables/judge.h", "server/tables/judge*.c")
     codes = set(re.findall(r'"([a-z]+_[a-z_]+)"', judging)) - warnings
     assert {code for code in rows("errors.md", "Table errors") if code.islower()} == codes
 
