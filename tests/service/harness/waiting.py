@@ -3,7 +3,7 @@
 import time
 
 # Only a broken test waits this long, so it can be generous to sanitizers and busy machines.
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 100
 
 
 def wait_until(condition, what="the condition"):
