@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import failure_of, outcomes_of, tables_of, target_of
+from harness import failure_of, outcomes_of, tables_of, target_of, wait_until
 
 PROCEDURE = "sp_dw_refresh_ext_table"
 
@@ -128,11 +128,14 @@ def test_a_blocked_table_is_stale(hasty, lakehouse, orders, is_at_head):
     assert failed(hasty.sync(lakehouse, verify="sql")) == ("stale", "endpoint_blocked")
 
 
-def test_passing_errors_do_not_hide_that_the_endpoint_is_behind(hasty, sim, lakehouse, orders):
+def test_passing_errors_do_not_hide_that_a_table_is_behind(start_service, sim, lakehouse, orders):
+    service = start_service(LAKESYNC_SQL_QUOTA_PER_MINUTE=1000)
     orders.pretends = True
     sim.sql.cold_queries.update({"global": 2, "item": 1})
+    job_id = service.submit(lakehouse, verify="sql")
+    wait_until(lambda: procedure_calls(sim), "the table to be seen behind")
 
-    job = hasty.sync(lakehouse, verify="sql")
+    job = service.restart(LAKESYNC_SQL_WAIT="1s").finished(job_id)  # Ends the wait.
 
     assert failed(job) == ("stale", "endpoint_behind")
     assert tables_of(job)["orders"]["endpoint_version"] == 0

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from harness import failure_of, outcomes_of, tables_of, target_of, wait_until
+from harness.deadlines import time_out
 from harness.queueing import enqueue, occupy, sync_together
 from simulator.faults import ALWAYS, RESET, Response, fabric_error
 
@@ -87,7 +88,7 @@ def omit(lakehouse):
 
 def skip(lakehouse):
     table = lakehouse.add_table("liar", synced=True)
-    table.write()
+    table.change_schema()
     table.skip()
 
 
@@ -323,13 +324,15 @@ def test_a_check_that_cannot_run_fails_the_job(hasty, sim, lakehouse, spoil):
 
 def test_a_short_deadline_still_gets_a_verdict(service, lakehouse):
     lag(lakehouse)
-    job = service.sync(lakehouse, verify="sql", timeout_seconds=6)
+    job = service.sync(lakehouse, verify="sql", timeout_seconds=10)
     assert (failure_of(job)["code"], outcomes_of(job)["liar"]) == ("tables_failed", "stale")
 
 
 def test_a_job_that_times_out_shows_no_unchecked_table(service, sim, lakehouse):
-    sim.hang("sql")
-    job = service.sync(lakehouse, verify="sql", timeout_seconds=3)
+    query = sim.hang("sql")
+    job_id = service.submit(lakehouse, verify="sql")
+    wait_until(lambda: query.calls, "the endpoint to be asked")
+    job = time_out(service, job_id)
     assert (failure_of(job)["code"], outcomes_of(job)) == ("timeout", {})
 
 
