@@ -35,6 +35,9 @@ static void load(struct tx *tx, void *context)
     struct target *target = &self->target;
     if (!target_load(tx, self->step->task->id, target, &self->result_id))
         return;
+    /* Only a step that has lost its lease finds its target done before the job's others. */
+    if (target->stage == STAGE_DONE && !targets_are_done(tx, target->job_id))
+        return;
     struct job_view view;
     if ((target->siblings == 1 || target->stage == STAGE_DONE) &&
         job_load(tx, target->job_id, DOCUMENT_NONE, &view))
