@@ -26,8 +26,7 @@ static void call_procedure(const struct target_work *work)
 {
     const struct step *step = work->step;
     struct target *target = work->target;
-    struct session session = {step->engine, target->tenant, target->job_id, BUCKET_SQL,
-                              .is_optional = true};
+    struct session session = {step->engine, target->tenant, target->job_id, BUCKET_SQL};
     struct fabric fabric = session_fabric(&session);
     struct sql_endpoint endpoint = endpoint_of(work, &fabric);
     int calls = 0;
@@ -46,39 +45,43 @@ static void call_procedure(const struct target_work *work)
     }
 }
 
-/* Ends the wait. False if that leaves a table without the check that the caller asked for. */
-static bool give_up(struct target *target)
+static bool is_unasked(const struct judged_table *table)
 {
-    target->progress.sql.is_over = true;
-    EACH(table, &target->tables) {
-        if (table->verdict.need != NEED_SQL || table->facts.sql.state != FACT_NOT_ASKED)
-            continue;
-        if (target->spec.verify == VERIFY_SQL)
-            return false;
-        table->facts.sql.state = FACT_UNAVAILABLE;
-    }
-    return true;
+    return table->verdict.need == NEED_SQL && table->facts.sql.state == FACT_NOT_ASKED;
 }
 
-/* Waiting for the quota uses up the job's time, but not the endpoint's. */
+/* Whether a table still lacks the check that the caller asked for. */
+static bool owes_check(const struct target *target)
+{
+    EACH(table, &target->tables)
+        if (is_unasked(table) && target->spec.verify == VERIFY_SQL)
+            return true;
+    return false;
+}
+
+/* A first answer and room in the quota are awaited for as long as the job has time. Otherwise the
+ * tables stay as they were last seen, or as they are remembered, once the wait is over. */
 static bool on_fault(const struct target_work *work, int64_t until_ms, struct error *err)
 {
     struct target *target = work->target;
     struct moment moment = step_moment(work->step);
-    bool is_queued = err->fault == FAULT_PACED || err->fault == FAULT_THROTTLED;
-    int64_t limit_ms = is_queued
-                           ? sql_wait_last_query_ms(&target->progress.sql, target->deadline_at_ms)
-                           : until_ms;
+    if (err->fault == FAULT_PACED || err->fault == FAULT_THROTTLED || owes_check(target))
+        until_ms = sql_wait_last_query_ms(&target->progress.sql, target->deadline_at_ms);
     step_log_fault("target met a fault", target->job_id, err);
-    if (fault_is_temporary(err) && moment.now_ms < limit_ms) {
+    if (fault_is_temporary(err) && moment.now_ms < until_ms) {
         target_on_fault(work->step->arena, target, err, moment);
-        target->not_before_ms = min_i64(limit_ms, target->not_before_ms);
+        target->not_before_ms = min_i64(until_ms, target->not_before_ms);
         return true;
     }
-    if ((fault_is_temporary(err) || target->spec.verify != VERIFY_SQL) && give_up(target))
-        return true;
-    err->fault = FAULT_LASTING;
-    return cannot_verify(err);
+    if (owes_check(target) || (!fault_is_temporary(err) && target->spec.verify == VERIFY_SQL)) {
+        err->fault = FAULT_LASTING;
+        return cannot_verify(err);
+    }
+    target->progress.sql.is_over = true;
+    EACH(table, &target->tables)
+        if (is_unasked(table))
+            table->facts.sql.state = FACT_UNAVAILABLE;
+    return true;
 }
 
 bool read_sql(const struct target_work *work, struct error *err)

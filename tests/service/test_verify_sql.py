@@ -296,7 +296,7 @@ def test_a_429_is_obeyed_even_past_the_wait(hasty, sim, lakehouse):
 def test_the_route_has_a_quota_of_its_own(start_service, sim, lakehouse):
     service = start_service(LAKESYNC_SQL_QUOTA_PER_MINUTE=4)
     assert evidence_of(service.sync(lakehouse, verify="sql")) == {"verified"}
-    job = service.sync(lakehouse, verify="sql", timeout_seconds=6)
+    job = service.sync(lakehouse, verify="sql", timeout_seconds=12)
     assert failure_of(job)["code"] == "verification_failed"
     assert "quota" in job["error"]["message"]
     assert (len(sim.calls("sql")), len(lakehouse.refreshes)) == (4, 2)
@@ -317,7 +317,7 @@ def test_the_route_has_a_quota_of_its_own(start_service, sim, lakehouse):
 )
 def test_a_check_that_cannot_run_fails_the_job(hasty, sim, lakehouse, spoil):
     spoil(sim)
-    job = hasty.sync(lakehouse, verify="sql")
+    job = hasty.sync(lakehouse, verify="sql", timeout_seconds=12)
     assert (failure_of(job)["code"], outcomes_of(job)) == ("verification_failed", {})
     assert "verify=onelake" in job["error"]["hint"]
 
