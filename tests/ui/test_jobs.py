@@ -157,6 +157,7 @@ def test_a_job_is_canceled_only_after_a_second_question(page, service, lakehouse
 def test_the_form_leaves_the_level_to_the_service(page, start_service, lakehouse):
     service = start_service(LAKESYNC_VERIFY="onelake")
     service.sync(lakehouse, verify="fabric")
+    lakehouse.tables["orders"].write()
     page.open(f"{service.url}/ui").click(".endpoint button")
 
     page.click("#sync-form [type=submit]")
