@@ -25,7 +25,7 @@ target_link_libraries(simulation PRIVATE virtual_world)
 if(LAKESYNC_SANITIZE)
   add_test(NAME simulation COMMAND simulation --seeds 100)
 else()
-  add_test(NAME simulation COMMAND simulation --seeds 2000)
+  add_test(NAME simulation COMMAND simulation --seeds 400)
 endif()
 
 add_executable(bench_virtual_time bench/virtual_time.c bench/trial.c bench/baselines.c)

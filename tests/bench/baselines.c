@@ -8,19 +8,19 @@
 
 struct script {
     struct baseline baseline;
-    struct gateway *gateway;
+    struct cloud *cloud;
     struct world *world;
     struct arena *arena;
 };
 
 static struct reply call_once(const struct script *script, const struct call *call)
 {
-    struct exchange exchange = gateway_read(script->gateway, script->arena, call);
+    struct exchange exchange = cloud_read(script->cloud, script->arena, call);
     world_note(script->world, SAW_CALL, "%s %s", call->method, call->url);
-    world_sleep(script->world, gateway_latency_ms(script->gateway));
-    world_sleep_until(script->world, gateway_receive(script->gateway, &exchange));
-    gateway_answer(script->gateway, &exchange);
-    world_sleep(script->world, gateway_latency_ms(script->gateway));
+    world_sleep(script->world, cloud_latency_ms(script->cloud));
+    world_sleep_until(script->world, cloud_receive(script->cloud, &exchange));
+    cloud_answer(script->cloud, &exchange);
+    world_sleep(script->world, cloud_latency_ms(script->cloud));
     return exchange.reply;
 }
 
@@ -43,7 +43,7 @@ static struct reply refresh(const struct script *script, const char *url)
     struct reply reply = request(script, url, "{}");
     if (reply.status != 202)
         return reply;
-    const char *operation = text_format(script->arena, GATEWAY_URL "/v1/operations/%s",
+    const char *operation = text_format(script->arena, FABRIC_URL "/v1/operations/%s",
                                         headers_get(&reply.headers, "x-ms-operation-id"));
     do {
         world_sleep(script->world,
@@ -58,14 +58,14 @@ static struct reply refresh(const struct script *script, const char *url)
 static bool run_script(const struct script *script, const struct lakehouse *lakehouse)
 {
     struct arena *arena = script->arena;
-    const char *workspace = text_format(arena, GATEWAY_URL "/v1/workspaces/%s",
-                                        lake_id(arena, ID_WORKSPACE, lakehouse->workspace));
+    const char *workspace = text_format(arena, FABRIC_URL "/v1/workspaces/%s",
+                                        tenant_id(arena, ID_WORKSPACE, lakehouse->workspace));
     const char *item = text_format(arena, "%s/lakehouses/%s", workspace,
-                                   lake_id(arena, ID_LAKEHOUSE, lakehouse->index));
+                                   tenant_id(arena, ID_LAKEHOUSE, lakehouse->index));
     if (request(script, item, NULL).status != 200)
         return false;
     const char *url = text_format(arena, "%s/sqlEndpoints/%s/refreshMetadata", workspace,
-                                  lake_id(arena, ID_ENDPOINT, lakehouse->index));
+                                  tenant_id(arena, ID_ENDPOINT, lakehouse->index));
     struct reply reply = refresh(script, url);
     while (script->baseline.retries_on_lock && strstr(reply.body, "LockConflict")) {
         world_sleep(script->world, LOCK_WAIT_MS);
@@ -74,10 +74,9 @@ static bool run_script(const struct script *script, const struct lakehouse *lake
     return strstr(reply.body, "tableName");
 }
 
-bool baseline_sync(struct baseline baseline, struct gateway *gateway,
-                   const struct lakehouse *lakehouse)
+bool baseline_sync(struct baseline baseline, struct cloud *cloud, const struct lakehouse *lakehouse)
 {
-    struct script script = {baseline, gateway, gateway->lake->world, arena_new()};
+    struct script script = {baseline, cloud, cloud->tenant->world, arena_new()};
     bool is_synced = run_script(&script, lakehouse);
     arena_free(script.arena);
     return is_synced;

@@ -1,8 +1,8 @@
-/* One contender at one workload, in a world of its own. Each meets the same refresh durations. */
+/* One client at one workload, in a world of its own. Each meets the same refresh durations. */
 #pragma once
 #include "baselines.h"
 
-struct contender {
+struct trial_client {
     const char *name;
     bool is_service;
     struct baseline baseline;
@@ -29,4 +29,4 @@ struct figures {
     double elapsed_s;
 };
 
-struct figures trial_run(const struct contender *contender, const struct workload *workload);
+struct figures trial_run(const struct trial_client *client, const struct workload *workload);

@@ -2,17 +2,18 @@
 
 #include "lakesync/base/json.h"
 
-static struct claim invent_claim(struct service *service, struct lakehouse *lakehouse)
+static struct requested_target random_target(struct service *service, struct lakehouse *lakehouse)
 {
-    struct dice *dice = &service->world->dice;
-    struct claim claim = {lakehouse, {.tables = ALL_TABLES}};
-    claim.order.is_selective = dice_chance(dice, 500);
-    claim.order.recreates = service->settings.refresh_api == API_OFFICIAL && dice_chance(dice, 200);
-    if (claim.order.is_selective)
-        claim.order.tables = (unsigned)dice_between(dice, 1, ALL_TABLES);
-    else if (dice_chance(dice, 250))
-        claim.ignored = 1U << dice_index(dice, TABLE_COUNT);
-    return claim;
+    struct rng *rng = &service->world->rng;
+    struct requested_target target = {lakehouse, {.tables = ALL_TABLES}};
+    target.request.is_selective = rng_chance(rng, 500);
+    target.request.recreates =
+        service->settings.refresh_api == API_OFFICIAL && rng_chance(rng, 200);
+    if (target.request.is_selective)
+        target.request.tables = (unsigned)rng_between(rng, 1, ALL_TABLES);
+    else if (rng_chance(rng, 250))
+        target.ignored = 1U << rng_index(rng, TABLE_COUNT);
+    return target;
 }
 
 static void add_tables(struct arena *arena, cJSON *target, const char *member, unsigned tables)
@@ -25,77 +26,97 @@ static void add_tables(struct arena *arena, cJSON *target, const char *member, u
 
 static const char *name_or_id(struct world *world, char initial, enum id_kind kind, size_t index)
 {
-    return dice_chance(&world->dice, 500) ? text_format(world->arena, "%c%zu", initial, index)
-                                          : lake_id(world->arena, kind, index);
+    return rng_chance(&world->rng, 500) ? text_format(world->arena, "%c%zu", initial, index)
+                                        : tenant_id(world->arena, kind, index);
 }
 
-static void add_target(struct world *world, cJSON *targets, const struct claim *claim,
+static void add_target(struct world *world, cJSON *targets, const struct requested_target *target,
                        const char *lakehouse)
 {
-    cJSON *target = json_append_object(targets);
-    json_add_text(target, "workspace",
-                  name_or_id(world, 'w', ID_WORKSPACE, claim->lakehouse->workspace));
-    json_add_text(target, "lakehouse", lakehouse);
-    add_tables(world->arena, target, "tables", claim->order.is_selective ? claim->order.tables : 0);
-    add_tables(world->arena, target, "ignore_tables", claim->ignored);
-    if (claim->order.recreates)
-        cJSON_AddTrueToObject(target, "recreate_tables");
+    cJSON *object = json_append_object(targets);
+    json_add_text(object, "workspace",
+                  name_or_id(world, 'w', ID_WORKSPACE, target->lakehouse->workspace));
+    json_add_text(object, "lakehouse", lakehouse);
+    add_tables(world->arena, object, "tables",
+               target->request.is_selective ? target->request.tables : 0);
+    add_tables(world->arena, object, "ignore_tables", target->ignored);
+    if (target->request.recreates)
+        cJSON_AddTrueToObject(object, "recreate_tables");
 }
 
-static struct claims ask_for_workspace(struct service *service, cJSON *targets,
-                                       struct lakehouse *lakehouse)
+static struct requested_targets ask_for_workspace(struct service *service, cJSON *targets,
+                                                  struct lakehouse *lakehouse)
 {
-    struct claims claims = {0};
-    struct order everything = {.tables = ALL_TABLES};
-    add_target(service->world, targets, &(struct claim){lakehouse, everything}, "*");
-    EACH(other, &service->gateway->lake->lakehouses)
+    struct requested_targets requested = {0};
+    struct refresh_request everything = {.tables = ALL_TABLES};
+    add_target(service->world, targets, &(struct requested_target){lakehouse, everything}, "*");
+    EACH(other, &service->cloud->tenant->lakehouses)
         if (other->workspace == lakehouse->workspace)
-            LIST_ADD(service->world->arena, &claims, (struct claim){other, everything});
-    return claims;
+            LIST_ADD(service->world->arena, &requested,
+                     (struct requested_target){other, everything});
+    return requested;
 }
 
-static struct claims ask_for_some(struct service *service, cJSON *targets,
-                                  struct lakehouse *lakehouse)
+static struct requested_targets ask_for_some(struct service *service, cJSON *targets,
+                                             struct lakehouse *lakehouse)
 {
     struct world *world = service->world;
-    size_t count = service->gateway->lake->lakehouses.count;
-    struct claims claims = {0};
+    size_t count = service->cloud->tenant->lakehouses.count;
+    struct requested_targets requested = {0};
     do {
-        struct claim claim = invent_claim(service, lakehouse);
-        add_target(world, targets, &claim, name_or_id(world, 'l', ID_LAKEHOUSE, lakehouse->index));
-        LIST_ADD(world->arena, &claims, claim);
-    } while (lakehouse++->index + 1 < count && dice_chance(&world->dice, 200));
-    return claims;
+        struct requested_target target = random_target(service, lakehouse);
+        add_target(world, targets, &target, name_or_id(world, 'l', ID_LAKEHOUSE, lakehouse->index));
+        LIST_ADD(world->arena, &requested, target);
+    } while (lakehouse++->index + 1 < count && rng_chance(&world->rng, 200));
+    return requested;
 }
 
-void callers_submit(struct ledger *ledger, struct lakehouse *lakehouse)
+/* Half of the jobs ask for nothing beyond Fabric's report, and so rest on the service's memory. */
+static void add_levels(struct rng *rng, cJSON *request, struct accepted_job *accepted)
 {
-    struct service *service = ledger->service;
+    static const char *const verify_names[] = {"fabric", "onelake", "sql"};
+    if (rng_chance(rng, 500))
+        return;
+    if (rng_chance(rng, 400)) {
+        accepted->min_evidence = (enum level)rng_between(rng, LEVEL_REPORTED, LEVEL_VERIFIED);
+        json_add_text(request, "min_evidence", level_names[accepted->min_evidence]);
+    }
+    accepted->verify = (enum level)min_i64(accepted->min_evidence, LEVEL_VISIBLE);
+    if (rng_chance(rng, 800)) {
+        accepted->verify = (enum level)rng_between(rng, accepted->verify, LEVEL_VISIBLE);
+        json_add_text(request, "verify", verify_names[accepted->verify]);
+    }
+}
+
+void callers_submit(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
+{
+    struct service *service = jobs->service;
     struct world *world = service->world;
     if (service->is_down)
         return;
     cJSON *request = json_object(world->arena);
     cJSON *targets = cJSON_AddArrayToObject(request, "targets");
-    struct claims claims = dice_chance(&world->dice, 80)
-                               ? ask_for_workspace(service, targets, lakehouse)
-                               : ask_for_some(service, targets, lakehouse);
+    struct accepted_job accepted = {
+        .requested = rng_chance(&world->rng, 80) ? ask_for_workspace(service, targets, lakehouse)
+                                                 : ask_for_some(service, targets, lakehouse)};
+    add_levels(&world->rng, request, &accepted);
     json_add_integer(request, "timeout_seconds",
-                     dice_chance(&world->dice, 200) ? dice_between(&world->dice, 10, 90)
-                                                    : PATIENT_TIMEOUT_MS / SECOND_MS);
+                     rng_chance(&world->rng, 200) ? rng_between(&world->rng, 10, 90)
+                                                  : LONG_TIMEOUT_MS / SECOND_MS);
     const char *body = json_print(world->arena, request);
-    struct job job = service_submit(service, body);
-    world_note(world, SAW_ACCEPTED, "%s %s", job.id, body);
-    ledger_add(ledger, job, claims);
+    accepted.job = service_submit(service, body);
+    world_note(world, SAW_ACCEPTED, "%s %s", accepted.job.id, body);
+    job_rules_add(jobs, accepted);
 }
 
-void callers_cancel(struct ledger *ledger)
+void callers_cancel(struct accepted_jobs *jobs)
 {
-    struct service *service = ledger->service;
-    size_t age = dice_index(&service->world->dice, 3);
-    if (service->is_down || age >= ledger->count)
+    struct service *service = jobs->service;
+    size_t age = rng_index(&service->world->rng, 3);
+    if (service->is_down || age >= jobs->count)
         return;
-    struct entry *entry = &ledger->items[ledger->count - 1 - age];
-    world_note(service->world, SAW_CANCEL, "%s", entry->job.id);
-    entry->is_excused = true;
-    service_cancel(service, entry->job.id);
+    struct accepted_job *accepted = &jobs->items[jobs->count - 1 - age];
+    world_note(service->world, SAW_CANCEL, "%s", accepted->job.id);
+    accepted->may_fail = true;
+    service_cancel(service, accepted->job.id);
 }

@@ -1,8 +1,8 @@
 /* Pipelines that ask for syncs of every shape. Nothing happens while the service is down. */
 #pragma once
-#include "ledger.h"
+#include "job_rules.h"
 
 /* One job that includes this lakehouse. */
-void callers_submit(struct ledger *ledger, struct lakehouse *lakehouse);
+void callers_submit(struct accepted_jobs *jobs, struct lakehouse *lakehouse);
 /* Cancels one of the latest jobs, whether it has ended or not. */
-void callers_cancel(struct ledger *ledger);
+void callers_cancel(struct accepted_jobs *jobs);

@@ -1,4 +1,4 @@
-/* simulation --seeds COUNT plays the seeds from 1 on. simulation --seed N replays one, traced. */
+/* simulation --seeds COUNT runs the seeds from 1 on. simulation --seed N replays one, traced. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,21 +10,21 @@
 enum { HEALTHY_SUCCESS_PERCENT_MIN = 99 };
 
 struct totals {
-    int64_t counts[HAPPENING_COUNT];
+    int64_t counts[COUNTER_COUNT];
     int64_t healthy_count;
     int64_t healthy_successes;
 };
 
-static void play(int64_t seed, bool is_traced, struct totals *totals)
+static void run_seed(int64_t seed, bool is_traced, struct totals *totals)
 {
     struct arena *arena = arena_new();
     struct world *world = world_new(arena, (uint64_t)seed);
     world->is_traced = is_traced;
-    const struct ledger *ledger = scenario_play(world);
-    for (enum happening what = 0; what < HAPPENING_COUNT; what++)
+    const struct accepted_jobs *jobs = scenario_run(world);
+    for (enum counter what = 0; what < COUNTER_COUNT; what++)
         totals->counts[what] += world->counts[what];
-    totals->healthy_count += ledger->healthy_count;
-    totals->healthy_successes += ledger->healthy_successes;
+    totals->healthy_count += jobs->healthy_count;
+    totals->healthy_successes += jobs->healthy_successes;
     arena_free(arena);
 }
 
@@ -32,8 +32,8 @@ static void play(int64_t seed, bool is_traced, struct totals *totals)
 static bool show_liveness(const struct totals *totals)
 {
     bool saw_all = true;
-    for (enum happening what = 0; what < HAPPENING_COUNT; what++) {
-        printf("%9" PRId64 "  %s%s\n", totals->counts[what], happening_names[what],
+    for (enum counter what = 0; what < COUNTER_COUNT; what++) {
+        printf("%9" PRId64 "  %s%s\n", totals->counts[what], counter_names[what],
                totals->counts[what] > 0 ? "" : ": FAILED, it must happen");
         saw_all = saw_all && totals->counts[what] > 0;
     }
@@ -55,11 +55,11 @@ int main(int argc, char **argv)
     log_configure(LOG_ERROR, LOG_TEXT);
     struct totals totals = {0};
     if (text_equal(argv[1], "--seed")) {
-        play(number, true, &totals);
+        run_seed(number, true, &totals);
         return EXIT_SUCCESS;
     }
     for (int64_t seed = 1; seed <= number; seed++)
-        play(seed, false, &totals);
+        run_seed(seed, false, &totals);
     printf("%" PRId64 " seeds broke no rule\n", number);
     return show_liveness(&totals) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

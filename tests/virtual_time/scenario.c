@@ -1,142 +1,228 @@
 #include "scenario.h"
 
+#include "call_rules.h"
 #include "callers.h"
-#include "conduct.h"
 
-enum { INCIDENT_COUNT = 24, EVENTS_MAX = 100 * 1000 };
+enum { ACTION_COUNT = 32, EVENTS_MAX = 100 * 1000 };
 
-#define CALM_AT_MS (WORLD_START_MS + 10 * MINUTE_MS)
-#define REST_AT_MS (CALM_AT_MS + PATIENT_TIMEOUT_MS + 20 * MINUTE_MS)
+#define FAULTS_END_AT_MS (WORLD_START_MS + 22 * MINUTE_MS)
+#define IDLE_AT_MS (FAULTS_END_AT_MS + LONG_TIMEOUT_MS + 20 * MINUTE_MS)
 
-typedef void incident(struct ledger *ledger, struct lakehouse *lakehouse);
+typedef void action(struct accepted_jobs *jobs, struct lakehouse *lakehouse);
 
-static void write_table(struct ledger *ledger, struct lakehouse *lakehouse)
+static void write_to(struct world *world, struct lakehouse *lakehouse, size_t t,
+                     enum write_kind kind)
 {
-    struct world *world = ledger->service->world;
-    size_t t = dice_index(&world->dice, TABLE_COUNT);
-    int64_t version = ++lakehouse->tables[t].version;
-    world_note(world, SAW_WRITE, "l%zu.t%zu@%d", lakehouse->index, t, (int)version);
+    static const char *const kinds[] = {"data", "schema", "maintenance"};
+    struct virtual_table *table = &lakehouse->tables[t];
+    virtual_table_write(world, table, kind);
+    world_note(world, SAW_WRITE, "l%zu.t%zu@%d %s", lakehouse->index, t,
+               (int)virtual_table_head(table), kinds[kind]);
 }
 
-static void load_and_sync(struct ledger *ledger, struct lakehouse *lakehouse)
+/* The first table has the most trouble, so that faults meet on it. */
+static size_t random_table(struct world *world)
 {
-    write_table(ledger, lakehouse);
-    callers_submit(ledger, lakehouse);
+    return rng_chance(&world->rng, 300) ? 0 : rng_index(&world->rng, TABLE_COUNT);
 }
 
-static void burst(struct ledger *ledger, struct lakehouse *lakehouse)
+static void write_table(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
 {
-    struct world *world = ledger->service->world;
-    for (int64_t left = dice_between(&world->dice, 2, 4); left > 0; left--) {
-        load_and_sync(ledger, lakehouse);
-        world_sleep(world, dice_between(&world->dice, 0, 150));
+    static const enum write_kind kinds[] = {WRITE_DATA, WRITE_DATA, WRITE_SCHEMA,
+                                            WRITE_MAINTENANCE};
+    struct world *world = jobs->service->world;
+    size_t t = random_table(world);
+    write_to(world, lakehouse, t, kinds[rng_index(&world->rng, COUNT_OF(kinds))]);
+}
+
+static void load_and_sync(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
+{
+    write_table(jobs, lakehouse);
+    callers_submit(jobs, lakehouse);
+}
+
+static void burst(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
+{
+    struct world *world = jobs->service->world;
+    for (int64_t left = rng_between(&world->rng, 2, 4); left > 0; left--) {
+        load_and_sync(jobs, lakehouse);
+        world_sleep(world, rng_between(&world->rng, 0, 150));
     }
 }
 
-static void cancel(struct ledger *ledger, struct lakehouse *lakehouse)
+static void cancel(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
 {
-    callers_cancel(ledger);
+    callers_cancel(jobs);
 }
 
-static void break_or_mend(struct ledger *ledger, struct lakehouse *lakehouse)
+static void break_or_mend(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
 {
-    struct world *world = ledger->service->world;
-    struct table *table = &lakehouse->tables[0];
+    struct world *world = jobs->service->world;
+    struct virtual_table *table = &lakehouse->tables[0];
     table->is_broken = !table->is_broken;
-    table->version++;
-    world_note(world, SAW_BREAKAGE, "l%zu.t0@%d is %s", lakehouse->index, (int)table->version,
+    world_note(world, SAW_BREAKAGE, "l%zu.t0 is %s", lakehouse->index,
                table->is_broken ? "broken" : "mended");
+    write_to(world, lakehouse, 0, WRITE_SCHEMA);
 }
 
-static void refresh_from_outside(struct ledger *ledger, struct lakehouse *lakehouse)
+/* Fabric overlooks the table, or the new engine blocks it. Or that ends. */
+static void omit_or_block(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
 {
-    struct lake *lake = ledger->service->gateway->lake;
-    if (lake_is_locked(lake, lakehouse))
+    struct world *world = jobs->service->world;
+    size_t t = random_table(world);
+    struct virtual_table *table = &lakehouse->tables[t];
+    if (table->is_omitted || table->is_blocked)
+        table->is_omitted = table->is_blocked = false;
+    else if (table->has_new_engine && rng_chance(&world->rng, 600))
+        table->is_blocked = true;
+    else
+        table->is_omitted = true;
+    world_note(world, table->is_blocked ? SAW_BLOCK : SAW_OMISSION, "l%zu.t%zu%s", lakehouse->index,
+               t, table->is_omitted || table->is_blocked ? "" : " is back");
+}
+
+static void load_in_background(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
+{
+    struct world *world = jobs->service->world;
+    size_t t = random_table(world);
+    tenant_settle(jobs->service->cloud->tenant, lakehouse);
+    if (virtual_table_load_data(&lakehouse->tables[t]))
+        world_note(world, SAW_DATA_LOAD, "l%zu.t%zu@%d", lakehouse->index, t,
+                   (int)lakehouse->tables[t].served_version);
+}
+
+static void take_log_down(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
+{
+    struct world *world = jobs->service->world;
+    size_t t = random_table(world);
+    int64_t down_ms = rng_between(&world->rng, SECOND_MS, 90 * SECOND_MS);
+    lakehouse->tables[t].log_down_until_ms = world->now_ms + down_ms;
+    world_note(world, SAW_LOG_DOWN, "l%zu.t%zu, for %d ms", lakehouse->index, t, (int)down_ms);
+}
+
+static void fail_queries(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
+{
+    lakehouse->failing_queries = rng_between(&jobs->service->world->rng, 1, 5);
+}
+
+static void refresh_from_outside(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
+{
+    struct tenant *tenant = jobs->service->cloud->tenant;
+    if (tenant_is_locked(tenant, lakehouse))
         return;
-    const struct run *run =
-        lake_refresh(lake, lakehouse, (struct order){.tables = ALL_TABLES}, NULL);
-    world_note(lake->world, SAW_OUTSIDER, "run %zu on l%zu", run->index, lakehouse->index);
+    const struct refresh_run *run =
+        tenant_refresh(tenant, lakehouse, (struct refresh_request){.tables = ALL_TABLES}, NULL);
+    world_note(tenant->world, SAW_OUTSIDER, "run %zu on l%zu", run->index, lakehouse->index);
 }
 
-static void throttle(struct ledger *ledger, struct lakehouse *lakehouse)
+static void throttle(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
 {
-    struct world *world = ledger->service->world;
-    struct quota *quotas = ledger->service->gateway->quotas;
-    quotas[dice_index(&world->dice, QUOTA_BUCKET_COUNT)].blocked_until_ms =
-        world->now_ms + dice_between(&world->dice, SECOND_MS, 59 * SECOND_MS);
+    struct world *world = jobs->service->world;
+    struct quota *quotas = jobs->service->cloud->quotas;
+    quotas[rng_between(&world->rng, QUOTA_GENERAL, QUOTA_SQL)].blocked_until_ms =
+        world->now_ms + rng_between(&world->rng, SECOND_MS, 59 * SECOND_MS);
 }
 
-static void make_trouble(void *self)
+static void run_actions(void *self)
 {
-    static incident *const incidents[] = {
-        write_table, write_table,          write_table,   load_and_sync, load_and_sync,
-        burst,       refresh_from_outside, break_or_mend, cancel,        throttle,
-        write_table, refresh_from_outside, callers_submit};
-    struct ledger *ledger = self;
-    struct lake *lake = ledger->service->gateway->lake;
-    struct dice *dice = &lake->world->dice;
-    int64_t gap_ms = dice_between(dice, SECOND_MS, 20 * SECOND_MS);
-    for (int i = 0; i < INCIDENT_COUNT; i++) {
-        incident *happen = incidents[dice_index(dice, COUNT_OF(incidents))];
-        happen(ledger, &lake->lakehouses.items[dice_index(dice, lake->lakehouses.count)]);
-        world_sleep(lake->world, dice_between(dice, 0, gap_ms));
+    static action *const actions[] = {
+        write_table,    write_table,    write_table,          load_and_sync,
+        load_and_sync,  burst,          refresh_from_outside, break_or_mend,
+        cancel,         throttle,       write_table,          refresh_from_outside,
+        callers_submit, callers_submit, omit_or_block,        load_in_background,
+        take_log_down,  fail_queries};
+    struct accepted_jobs *jobs = self;
+    struct tenant *tenant = jobs->service->cloud->tenant;
+    struct rng *rng = &tenant->world->rng;
+    int64_t gap_ms = rng_between(rng, SECOND_MS, 40 * SECOND_MS);
+    for (int i = 0; i < ACTION_COUNT; i++) {
+        action *act = actions[rng_index(rng, COUNT_OF(actions))];
+        act(jobs, &tenant->lakehouses.items[rng_index(rng, tenant->lakehouses.count)]);
+        world_sleep(tenant->world, rng_between(rng, 0, gap_ms));
     }
 }
 
 /* Each kind of trouble is absent from some seeds, so that it cannot always mask the others. */
-static int64_t maybe_up_to(struct dice *dice, int64_t per_mille)
+static int64_t maybe_up_to(struct rng *rng, int64_t per_mille)
 {
-    return dice_chance(dice, 300) ? 0 : dice_between(dice, 1, per_mille);
+    return rng_chance(rng, 300) ? 0 : rng_between(rng, 1, per_mille);
 }
 
-static struct gateway *invent_fabric(struct world *world)
+/* Most tables were synced half an hour ago. The last one may not exist yet. */
+static void randomize_lakehouse(struct rng *rng, struct lakehouse *lakehouse, bool has_new_engine)
 {
-    struct dice *dice = &world->dice;
-    size_t workspace_count = 1 + dice_index(dice, 2);
-    struct gateway *gateway = arena_alloc(world->arena, sizeof *gateway);
-    gateway->lake = lake_new(world, workspace_count, workspace_count + dice_index(dice, 3));
-    gateway->quota_per_minute = dice_chance(dice, 200) ? 15 : 200;
-    gateway->faults_per_mille = maybe_up_to(dice, 80);
-    EACH(lakehouse, &gateway->lake->lakehouses) {
-        lakehouse->has_schemas = dice_chance(dice, 500);
-        lakehouse->usual_ms = dice_between(dice, 200, 45 * SECOND_MS);
-        lakehouse->variation_percent = 50;
-        lakehouse->tables[TABLE_COUNT - 1].version = dice_chance(dice, 700);
+    lakehouse->has_schemas = rng_chance(rng, 500);
+    lakehouse->usual_ms = rng_between(rng, 200, 45 * SECOND_MS);
+    lakehouse->variation_percent = 50;
+    lakehouse->lacks_log_view = !has_new_engine && rng_chance(rng, 300);
+    lakehouse->tables[TABLE_COUNT - 1].log.count = rng_chance(rng, 700);
+    for (size_t t = 0; t < TABLE_COUNT; t++) {
+        struct virtual_table *table = &lakehouse->tables[t];
+        table->has_new_engine = has_new_engine;
+        table->is_log_denied = rng_chance(rng, 30);
+        if (table->log.count > 0 && rng_chance(rng, 800)) {
+            table->served_version = 0;
+            table->synced_at_ms = WORLD_START_MS - HOUR_MS / 2;
+        }
     }
-    return gateway;
 }
 
-static struct service *invent_service(struct world *world)
+static struct tenant *random_tenant(struct world *world)
 {
-    struct dice *dice = &world->dice;
-    struct service *service = service_new(invent_fabric(world));
-    service->settings.refresh_api = dice_chance(dice, 250) ? API_LEGACY : API_OFFICIAL;
-    service->settings.poll = dice_chance(dice, 400) ? POLL_RETRY_AFTER : POLL_ADAPTIVE;
-    service->settings.quota_per_minute = dice_chance(dice, 300) ? 12 : 200;
-    service->settings.workspace_concurrency = dice_between(dice, 1, 3);
-    service->workers_per_kind = 1 + dice_index(dice, 4);
-    service->losses_per_mille = maybe_up_to(dice, 50);
-    service->freezes_per_mille = maybe_up_to(dice, 30);
+    struct rng *rng = &world->rng;
+    size_t workspace_count = 1 + rng_index(rng, 2);
+    struct tenant *tenant = tenant_new(world, workspace_count, workspace_count + rng_index(rng, 2));
+    tenant->onelake_clock_skew_ms = rng_between(rng, -SECOND_MS, SECOND_MS);
+    tenant->false_not_run_per_mille = maybe_up_to(rng, 200);
+    tenant->false_success_per_mille = maybe_up_to(rng, 200);
+    tenant->not_run_after_failure_per_mille = rng_chance(rng, 800) ? 1000 : 300;
+    tenant->not_run_after_data_per_mille = rng_chance(rng, 500) ? 1000 : maybe_up_to(rng, 500);
+    EACH(lakehouse, &tenant->lakehouses)
+        randomize_lakehouse(rng, lakehouse, rng_chance(rng, 500));
+    return tenant;
+}
+
+static struct cloud *random_cloud(struct world *world)
+{
+    struct cloud *cloud = arena_alloc(world->arena, sizeof *cloud);
+    cloud->tenant = random_tenant(world);
+    cloud->quota_per_minute = rng_chance(&world->rng, 200) ? 15 : 200;
+    cloud->faults_per_mille = maybe_up_to(&world->rng, 80);
+    return cloud;
+}
+
+static struct service *random_service(struct world *world)
+{
+    struct rng *rng = &world->rng;
+    struct service *service = service_new(random_cloud(world));
+    service->settings.refresh_api = rng_chance(rng, 250) ? API_LEGACY : API_OFFICIAL;
+    service->settings.poll = rng_chance(rng, 400) ? POLL_RETRY_AFTER : POLL_ADAPTIVE;
+    service->settings.quota_per_minute = rng_chance(rng, 300) ? 12 : 200;
+    service->settings.workspace_concurrency = rng_between(rng, 1, 3);
+    service->workers_per_kind = 1 + rng_index(rng, 4);
+    service->losses_per_mille = maybe_up_to(rng, 50);
+    service->freezes_per_mille = maybe_up_to(rng, 30);
     return service;
 }
 
-struct ledger *scenario_play(struct world *world)
+struct accepted_jobs *scenario_run(struct world *world)
 {
-    struct ledger *ledger = arena_alloc(world->arena, sizeof *ledger);
-    struct service *service = ledger->service = invent_service(world);
-    int64_t crashes_per_mille = maybe_up_to(&world->dice, 15);
-    conduct_watch(ledger);
-    world_spawn(world, make_trouble, ledger);
-    for (int events = 0; world_advance(world, REST_AT_MS); events++) {
-        ledger_check(ledger);
+    struct accepted_jobs *jobs = arena_alloc(world->arena, sizeof *jobs);
+    struct service *service = jobs->service = random_service(world);
+    int64_t crashes_per_mille = maybe_up_to(&world->rng, 15);
+    call_rules_watch(jobs);
+    job_rules_watch(jobs);
+    world_spawn(world, run_actions, jobs);
+    for (int events = 0; world_advance(world, IDLE_AT_MS); events++) {
+        job_rules_check(jobs);
         if (events == EVENTS_MAX)
-            world_fail(world, "the service never comes to rest");
-        if (world->now_ms >= CALM_AT_MS)
+            world_fail(world, "the service never becomes idle");
+        if (world->now_ms >= FAULTS_END_AT_MS)
             service->losses_per_mille = service->freezes_per_mille =
-                service->gateway->faults_per_mille = 0;
-        else if (!service->is_down && dice_chance(&world->dice, crashes_per_mille))
-            service_crash(service, dice_between(&world->dice, 1, 12 * SECOND_MS));
+                service->cloud->faults_per_mille = 0;
+        else if (!service->is_down && rng_chance(&world->rng, crashes_per_mille))
+            service_crash(service, rng_between(&world->rng, 1, 12 * SECOND_MS));
     }
-    ledger_check_rest(ledger);
-    return ledger;
+    job_rules_check_idle(jobs);
+    return jobs;
 }

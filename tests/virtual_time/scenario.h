@@ -1,6 +1,6 @@
-/* One seed's story: a small tenant, a few troubled minutes, and then calm. */
+/* One seed's scenario: a small tenant, some minutes of jobs and faults, and then neither. */
 #pragma once
-#include "ledger.h"
+#include "job_rules.h"
 
-/* Plays it to the end, checking the rules after every event. */
-struct ledger *scenario_play(struct world *world);
+/* Runs it to the end, checking the rules after every event. */
+struct accepted_jobs *scenario_run(struct world *world);

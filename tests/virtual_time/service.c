@@ -2,12 +2,16 @@
 
 #include <string.h>
 
+#include "lakesync/sql/catalog_cache.h"
 #include "lakesync/store/lifecycle.h"
 #include "lakesync/worker/item_cache.h"
 #include "worker.h"
 
-static const struct credential_settings credential = {
-    .kind = CREDENTIAL_TOKEN, .fabric_token = "virtual", .fabric_scope = GATEWAY_URL "/.default"};
+static const struct credential_settings credential = {.tenant_id = "tenant",
+                                                      .client_id = "client",
+                                                      .client_secret = "secret",
+                                                      .authority_url = "https://entra.invalid",
+                                                      .fabric_scope = FABRIC_URL "/.default"};
 
 struct submission {
     struct job job;
@@ -24,6 +28,20 @@ static void close_store(void *store)
 static void free_item_cache(void *item_cache)
 {
     item_cache_free(item_cache);
+}
+
+static void free_catalog_cache(void *catalog_cache)
+{
+    catalog_cache_free(catalog_cache);
+}
+
+/* Entra answers at once, and never fails. */
+static bool grant_token(void *self, struct arena *arena, const struct call *call,
+                        struct reply *out_reply, struct error *err)
+{
+    static const char body[] = "{\"access_token\":\"virtual\",\"expires_in\":3600}";
+    *out_reply = (struct reply){.status = 200, .body = body, .body_size = strlen(body)};
+    return true;
 }
 
 static void free_tokens(void *tokens)
@@ -61,6 +79,8 @@ static void boot(struct service *service)
     arena_defer(world->arena, free_tokens, engine->tokens);
     engine->item_cache = item_cache_new();
     arena_defer(world->arena, free_item_cache, engine->item_cache);
+    engine->catalog_cache = catalog_cache_new();
+    arena_defer(world->arena, free_catalog_cache, engine->catalog_cache);
     service_transact(service, world->arena, tasks_reclaim, NULL);
     service->tick = (struct tick){0};
     service->is_down = false;
@@ -120,26 +140,32 @@ static void on_work(void *self)
 static void on_ending(void *self, const struct ending *ending)
 {
     const struct service *service = self;
-    if (service->audience.on_ending)
-        service->audience.on_ending(service->audience.self, ending);
+    if (service->listener.on_ending)
+        service->listener.on_ending(service->listener.self, ending);
 }
 
-struct service *service_new(struct gateway *gateway)
+struct service *service_new(struct cloud *cloud)
 {
-    struct world *world = gateway->lake->world;
+    struct world *world = cloud->tenant->world;
     struct service *service = arena_alloc(world->arena, sizeof *service);
     *service = (struct service){
         .world = world,
-        .gateway = gateway,
-        .settings = {.fabric_url = GATEWAY_URL,
+        .cloud = cloud,
+        .settings = {.fabric_url = FABRIC_URL,
                      .fabric_scope = credential.fabric_scope,
-                     .legacy_url = GATEWAY_URL,
+                     .legacy_url = FABRIC_URL,
+                     .onelake_dfs_url = ONELAKE_URL,
+                     .onelake_blob_url = ONELAKE_URL,
+                     .onelake_concurrency = 1, /* More would start real threads. */
                      .quota_per_minute = 200,
+                     .sql_quota_per_minute = 20,
+                     .sql_wait_ms = 2 * MINUTE_MS,
                      .workspace_concurrency = 8,
                      .retention_ms = 7 * DAY_MS},
         .workers_per_kind = 16,
         .engine = {.settings = &service->settings,
                    .store = open_store(world),
+                   .transport = {grant_token},
                    .entropy = &world->entropy},
         .dispatcher = world_spawn(world, dispatch, service),
     };
@@ -186,11 +212,11 @@ void service_crash(struct service *service, int64_t down_for_ms)
 {
     struct world *world = service->world;
     world_note(world, SAW_CRASH, "down for %d ms", (int)down_for_ms);
-    if (!service->void_store)
-        service->void_store = open_store(world);
+    if (!service->empty_store)
+        service->empty_store = open_store(world);
     for (struct worker *worker = service->workers; worker; worker = worker->next) {
         worker->is_dead = true;
-        worker->engine.store = service->void_store;
+        worker->engine.store = service->empty_store;
         world_wake(world, worker->actor);
     }
     service->is_down = true;

@@ -1,7 +1,7 @@
 /* The real engine and the real store as one process in virtual time. It stands in for the pool and
  * the network alone: each step is an actor, which sleeps before it begins and around each call. */
 #pragma once
-#include "gateway.h"
+#include "cloud.h"
 #include "lakesync/worker/engine.h"
 
 /* One step under way. */
@@ -18,7 +18,7 @@ struct worker {
 };
 
 /* Sees each call as it leaves a step, and again when it is over. Both may be NULL. */
-struct wiretap {
+struct call_observer {
     void (*on_call)(void *self, const struct worker *worker, const struct exchange *exchange);
     void (*on_return)(void *self, const struct worker *worker, const struct exchange *exchange,
                       bool is_answered);
@@ -27,18 +27,18 @@ struct wiretap {
 
 struct service {
     struct world *world;
-    struct gateway *gateway;
+    struct cloud *cloud;
 
     /* To be changed before the first event, if at all. */
     struct engine_settings settings;
     size_t workers_per_kind;
     int64_t losses_per_mille;
     int64_t freezes_per_mille;
-    struct wiretap wiretap;
-    struct store_listener audience; /* Hears of endings, if it is set. */
+    struct call_observer call_observer;
+    struct store_listener listener; /* Hears of endings, if it is set. */
 
     struct engine engine;
-    struct store *void_store; /* Empty. The steps of a dead process unwind against it. */
+    struct store *empty_store; /* Empty. The steps of a dead process unwind against it. */
     struct actor *dispatcher;
     struct worker *workers;
     struct tick tick;
@@ -48,7 +48,7 @@ struct service {
 };
 
 /* With the product's default settings. */
-MUST_USE struct service *service_new(struct gateway *gateway);
+MUST_USE struct service *service_new(struct cloud *cloud);
 
 /* One transaction, which must not fail. */
 void service_transact(struct service *service, struct arena *arena, tx_function *function,

@@ -9,55 +9,55 @@ static bool pause_for(struct worker *worker, int64_t wait_ms)
     struct world *world = worker->service->world;
     if (!worker->is_dead)
         world_sleep(world, wait_ms);
-    if (!worker->is_dead && dice_chance(&world->dice, worker->service->freezes_per_mille)) {
+    if (!worker->is_dead && rng_chance(&world->rng, worker->service->freezes_per_mille)) {
         world_note(world, SAW_FREEZE, "%s", worker->task.id);
         worker->is_frozen = worker->was_frozen = true;
-        world_sleep(world, dice_between(&world->dice, LEASE_MS / 2, 6 * LEASE_MS));
+        world_sleep(world, rng_between(&world->rng, LEASE_MS / 2, 6 * LEASE_MS));
         worker->is_frozen = false;
     }
     return !worker->is_dead;
 }
 
 /* One way over the network. */
-static bool travel(struct worker *worker, enum happening death, enum happening loss)
+static bool transmit(struct worker *worker, enum counter death, enum counter loss)
 {
     struct service *service = worker->service;
-    bool is_alive = pause_for(worker, gateway_latency_ms(service->gateway));
-    if (is_alive && !dice_chance(&service->world->dice, service->losses_per_mille))
+    bool is_alive = pause_for(worker, cloud_latency_ms(service->cloud));
+    if (is_alive && !rng_chance(&service->world->rng, service->losses_per_mille))
         return true;
     world_note(service->world, is_alive ? loss : death, "%s", worker->task.id);
     return false;
 }
 
-static bool carry(struct worker *worker, struct exchange *exchange)
+static bool round_trip(struct worker *worker, struct exchange *exchange)
 {
     struct service *service = worker->service;
-    if (!travel(worker, SAW_DEATH_BEFORE_CALL, SAW_LOST_CALL))
+    if (!transmit(worker, SAW_DEATH_BEFORE_CALL, SAW_LOST_CALL))
         return false;
-    int64_t held_until_ms = gateway_receive(service->gateway, exchange);
+    int64_t held_until_ms = cloud_receive(service->cloud, exchange);
     if (held_until_ms > service->world->now_ms)
         world_sleep_until(service->world, held_until_ms);
-    gateway_answer(service->gateway, exchange);
-    if (!travel(worker, SAW_DEATH_AFTER_CALL, SAW_LOST_ANSWER))
+    cloud_answer(service->cloud, exchange);
+    if (!transmit(worker, SAW_DEATH_AFTER_CALL, SAW_LOST_ANSWER))
         return false;
     world_note(service->world, SAW_ANSWER, "%d %.70s", exchange->reply.status,
                exchange->reply.body);
     return true;
 }
 
-static bool converse(struct worker *worker, struct arena *arena, const struct call *call,
-                     struct reply *out_reply)
+static bool observe_call(struct worker *worker, struct arena *arena, const struct call *call,
+                         struct reply *out_reply)
 {
     struct service *service = worker->service;
-    const struct wiretap *wiretap = &service->wiretap;
-    struct exchange exchange = gateway_read(service->gateway, arena, call);
-    world_note(service->world, SAW_CALL, "%s %s %s", call->method, call->url + strlen(GATEWAY_URL),
-               text_or(call->body, ""));
-    if (wiretap->on_call)
-        wiretap->on_call(wiretap->self, worker, &exchange);
-    bool is_answered = carry(worker, &exchange);
-    if (wiretap->on_return)
-        wiretap->on_return(wiretap->self, worker, &exchange, is_answered);
+    const struct call_observer *call_observer = &service->call_observer;
+    struct exchange exchange = cloud_read(service->cloud, arena, call);
+    world_note(service->world, SAW_CALL, "%s %s %s", call->method, call->url,
+               exchange.starts_refresh ? call->body : "");
+    if (call_observer->on_call)
+        call_observer->on_call(call_observer->self, worker, &exchange);
+    bool is_answered = round_trip(worker, &exchange);
+    if (call_observer->on_return)
+        call_observer->on_return(call_observer->self, worker, &exchange, is_answered);
     if (is_answered)
         *out_reply = exchange.reply;
     return is_answered;
@@ -67,7 +67,7 @@ static bool send_call(void *self, struct arena *arena, const struct call *call,
                       struct reply *out_reply, struct error *err)
 {
     struct worker *worker = self;
-    if (!worker->is_dead && converse(worker, arena, call, out_reply))
+    if (!worker->is_dead && observe_call(worker, arena, call, out_reply))
         return true;
     error_format(err, ERROR_REFRESH_FAILED, "the connection was reset");
     err->fault = FAULT_PASSING;
@@ -78,7 +78,7 @@ static void work(void *self)
 {
     struct worker *worker = self;
     struct service *service = worker->service;
-    if (pause_for(worker, dice_between(&service->world->dice, 0, 2)))
+    if (pause_for(worker, rng_between(&service->world->rng, 0, 2)))
         engine_run(&worker->engine, &worker->task);
     struct worker **link = &service->workers;
     while (*link != worker)

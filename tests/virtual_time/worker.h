@@ -1,4 +1,4 @@
-/* One step as an actor, and its line to the virtual Fabric. */
+/* One step as an actor, and its calls to the virtual cloud. */
 #pragma once
 #include "service.h"
 

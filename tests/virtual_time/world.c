@@ -8,8 +8,8 @@
 
 #include "fiber.h"
 
-#define HAPPENING_AS_TEXT(name, text) text,
-const char *const happening_names[] = {HAPPENINGS(HAPPENING_AS_TEXT)};
+#define COUNTER_AS_TEXT(name, text) text,
+const char *const counter_names[] = {COUNTERS(COUNTER_AS_TEXT)};
 
 struct actor {
     struct world *world;
@@ -40,8 +40,8 @@ struct world *world_new(struct arena *arena, uint64_t seed)
     struct world *world = arena_alloc(arena, sizeof *world);
     *world = (struct world){.arena = arena,
                             .seed = seed,
-                            .dice = {seed},
-                            .entropy = {dice_next, &world->dice},
+                            .rng = {seed},
+                            .entropy = {rng_next, &world->rng},
                             .clock = {read_clock, world},
                             .now_ms = WORLD_START_MS};
     arena_defer(arena, free_fibers, world);
@@ -111,7 +111,7 @@ static struct actor *pick_next(struct world *world)
         if (actor->wake_at_ms == TIME_NEVER || (next && actor->wake_at_ms > next->wake_at_ms))
             continue;
         ties = next && actor->wake_at_ms == next->wake_at_ms ? ties + 1 : 1;
-        if (ties == 1 || dice_index(&world->dice, ties) == 0)
+        if (ties == 1 || rng_index(&world->rng, ties) == 0)
             next = actor;
     }
     return next;
@@ -135,14 +135,14 @@ static double elapsed_seconds(const struct world *world)
     return (double)(world->now_ms - WORLD_START_MS) / SECOND_MS;
 }
 
-void world_note(struct world *world, enum happening what, const char *format, ...)
+void world_note(struct world *world, enum counter what, const char *format, ...)
 {
     world->counts[what]++;
     if (!world->is_traced)
         return;
     va_list arguments;
     va_start(arguments, format);
-    printf("%9.3f  %-21s ", elapsed_seconds(world), happening_names[what]);
+    printf("%9.3f  %-21s ", elapsed_seconds(world), counter_names[what]);
     vprintf(format, arguments);
     printf("\n");
     va_end(arguments);

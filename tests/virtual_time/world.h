@@ -1,14 +1,14 @@
 /* Virtual time, and the actors that take turns in it. An event is one turn: from an actor's waking
  * to its next sleep. The seed decides everything. */
 #pragma once
-#include "dice.h"
 #include "lakesync/base/id.h"
 #include "lakesync/base/time.h"
+#include "rng.h"
 
 #define WORLD_START_MS (20000 * DAY_MS)
 
 /* What is counted, so that a run can show what it exercised. */
-#define HAPPENINGS(X)                                 \
+#define COUNTERS(X)                                   \
     X(SAW_ACCEPTED, "job accepted")                   \
     X(SAW_SUCCEEDED, "job succeeded")                 \
     X(SAW_FAILED, "job failed")                       \
@@ -24,7 +24,26 @@
     X(SAW_RECREATE, "recreate")                       \
     X(SAW_OFFICIAL_REPORT, "official report")         \
     X(SAW_LEGACY_REPORT, "legacy report")             \
-    X(SAW_PASSED_OVER, "NotRun after Failure")        \
+    X(SAW_FAILURE_HIDDEN, "NotRun after Failure")     \
+    X(SAW_FALSE_NOT_RUN, "false NotRun")              \
+    X(SAW_FALSE_SUCCESS, "false Success")             \
+    X(SAW_NOT_RUN_AFTER_DATA, "NotRun after data")    \
+    X(SAW_OMISSION, "table omitted")                  \
+    X(SAW_BLOCK, "table blocked")                     \
+    X(SAW_DATA_LOAD, "background load")               \
+    X(SAW_LOG_DOWN, "log answers 503")                \
+    X(SAW_LOG_DENIED, "log answers 403")              \
+    X(SAW_QUERY, "SQL query")                         \
+    X(SAW_QUERY_ERROR, "SQL error")                   \
+    X(SAW_PROCEDURE, "SQL procedure")                 \
+    X(SAW_REPORTED, "table reported")                 \
+    X(SAW_CONSISTENT, "table consistent")             \
+    X(SAW_VISIBLE, "table visible")                   \
+    X(SAW_VERIFIED, "table verified")                 \
+    X(SAW_STALE, "table stale")                       \
+    X(SAW_MISSING, "table missing")                   \
+    X(SAW_UNVERIFIED, "table unverified")             \
+    X(SAW_FAILURE_REMEMBERED, "failure remembered")   \
     X(SAW_FAILED_OPERATION, "failed operation")       \
     X(SAW_FORGOTTEN_OPERATION, "forgotten operation") \
     X(SAW_OUTSIDER, "outside lock holder")            \
@@ -39,23 +58,23 @@
     X(SAW_DEATH_AFTER_CALL, "died after its call")    \
     X(SAW_RESTART, "restart")
 
-#define HAPPENING_AS_ENUM(name, text) name,
-enum happening { HAPPENINGS(HAPPENING_AS_ENUM) HAPPENING_COUNT };
-extern const char *const happening_names[];
+#define COUNTER_AS_ENUM(name, text) name,
+enum counter { COUNTERS(COUNTER_AS_ENUM) COUNTER_COUNT };
+extern const char *const counter_names[];
 
 struct actor;
 
 struct world {
     struct arena *arena; /* Owns the world and all that is in it. */
     uint64_t seed;
-    struct dice dice;
+    struct rng rng;
     struct entropy entropy;
     struct clock clock;
     int64_t now_ms;
     struct actor *actors;
     struct actor *running;
     bool is_traced;
-    int64_t counts[HAPPENING_COUNT];
+    int64_t counts[COUNTER_COUNT];
 };
 
 MUST_USE struct world *world_new(struct arena *arena, uint64_t seed);
@@ -72,6 +91,6 @@ void world_wake(struct world *world, struct actor *actor);
 bool world_advance(struct world *world, int64_t until_ms);
 
 PRINTF_LIKE(3, 4)
-void world_note(struct world *world, enum happening what, const char *format, ...);
+void world_note(struct world *world, enum counter what, const char *format, ...);
 /* Names the seed and ends the program. */
 PRINTF_LIKE(2, 3) _Noreturn void world_fail(const struct world *world, const char *format, ...);

@@ -6,7 +6,7 @@
  *   workspace as it allows. What was lost with an answer, a lease or a process is not known,
  *   and neither is a refresh whose third poll in a row was refused for good. */
 #pragma once
-#include "ledger.h"
+#include "job_rules.h"
 
-/* Taps the line of the ledger's service. */
-void conduct_watch(const struct ledger *ledger);
+/* Watches the service's calls, and notes in the tenant which answers reached it. */
+void call_rules_watch(const struct accepted_jobs *jobs);

@@ -1,0 +1,5 @@
+/* The replies of the virtual SQL route: MCP, the catalog query and the refresh procedure. */
+#pragma once
+#include "cloud.h"
+
+void answer_mcp(const struct tenant *tenant, struct exchange *exchange);

@@ -1,0 +1,49 @@
+/* The truth about one table: its Delta log, and the version that its SQL endpoint serves. */
+#pragma once
+#include "world.h"
+
+enum { VERSION_NONE = -1 };
+
+enum write_kind { WRITE_DATA, WRITE_SCHEMA, WRITE_MAINTENANCE };
+
+struct virtual_commit {
+    enum write_kind kind;
+    int64_t at_ms;
+};
+
+struct virtual_table {
+    struct {
+        LIST_OF(struct virtual_commit); /* By version. Empty until the table is created. */
+    } log;
+    bool is_log_denied;
+    int64_t log_down_until_ms;
+
+    bool has_new_engine;
+    int64_t served_version;  /* VERSION_NONE while the endpoint does not list the table. */
+    int64_t synced_at_ms;    /* What Fabric reports as its last sync, or 0. */
+    int64_t skipped_version; /* While this is the head, Fabric says NotRun. */
+    bool is_broken;          /* A sync of it fails. */
+    bool is_blocked;         /* The new engine loads nothing, and only SQL says so. */
+    bool is_omitted;         /* Refreshes overlook it. */
+
+    /* The latest query whose answer reached the service with this table in it, and the latest
+     * that also showed its version and no block. */
+    int64_t listed_at_ms;
+    int64_t version_shown_at_ms;
+    int64_t shown_version;
+};
+
+int64_t virtual_table_head(const struct virtual_table *table);
+/* Adds a commit, now. The first one sets the schema, whatever `kind` says. */
+void virtual_table_write(struct world *world, struct virtual_table *table, enum write_kind kind);
+
+/* The newest commit up to `version` that is not maintenance, or VERSION_NONE. */
+int64_t virtual_table_last_change(const struct virtual_table *table, int64_t version);
+/* The newest commit up to `version` that sets the schema, or VERSION_NONE. */
+int64_t virtual_table_last_schema(const struct virtual_table *table, int64_t version);
+/* Whether the endpoint lacks a change that was made up to `version`. */
+bool virtual_table_is_behind(const struct virtual_table *table, int64_t version);
+
+/* What the new engine does apart from refreshes: it loads data, up to the next change of schema.
+ * False if it cannot. */
+bool virtual_table_load_data(struct virtual_table *table);
