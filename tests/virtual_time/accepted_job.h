@@ -34,7 +34,7 @@ struct accepted_job {
 struct stale_table {
     const struct virtual_table *table;
     int64_t version;
-    int64_t refreshed_at_ms; /* When the job's last refresh was over. */
+    int64_t last_synced_at_ms;
     int64_t ended_at_ms;
 };
 

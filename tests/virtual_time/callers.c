@@ -75,6 +75,8 @@ static struct requested_targets ask_for_some(struct service *service, cJSON *tar
 static void add_levels(struct rng *rng, cJSON *request, struct accepted_job *accepted)
 {
     static const char *const verify_names[] = {"fabric", "onelake", "sql"};
+    static const enum level levels[] = {LEVEL_REPORTED, LEVEL_CONSISTENT, LEVEL_CONSISTENT,
+                                        LEVEL_VISIBLE,  LEVEL_VISIBLE,    LEVEL_VISIBLE};
     if (rng_chance(rng, 500))
         return;
     if (rng_chance(rng, 400)) {
@@ -83,7 +85,8 @@ static void add_levels(struct rng *rng, cJSON *request, struct accepted_job *acc
     }
     accepted->verify = (enum level)min_i64(accepted->min_evidence, LEVEL_VISIBLE);
     if (rng_chance(rng, 800)) {
-        accepted->verify = (enum level)rng_between(rng, accepted->verify, LEVEL_VISIBLE);
+        accepted->verify =
+            (enum level)max_i64(accepted->verify, levels[rng_index(rng, COUNT_OF(levels))]);
         json_add_text(request, "verify", verify_names[accepted->verify]);
     }
 }

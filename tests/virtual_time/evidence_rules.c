@@ -115,7 +115,7 @@ static bool was_called_stale(const struct checked_table *self)
     EACH(stale, &self->jobs->stale_tables)
         if (stale->table == self->table && stale->ended_at_ms < self->accepted->job.created_at_ms &&
             virtual_table_is_behind(self->table, stale->version) &&
-            !has_misleading_sync(self, stale->refreshed_at_ms + 1))
+            !has_misleading_sync(self, stale->last_synced_at_ms + 1))
             return true;
     return false;
 }
@@ -200,11 +200,8 @@ static void note_stale(const struct checked_table *self)
     struct world *world = self->tenant->world;
     struct stale_table stale = {self->table, version_in(self->row, "delta_version"),
                                 .ended_at_ms = world->now_ms};
-    JSON_EACH(refresh, json_get(self->target, "refreshes")) {
-        int64_t at_ms = 0;
-        if (time_parse(json_text(refresh, "finished_at"), &at_ms))
-            stale.refreshed_at_ms = at_ms;
-    }
+    if (!time_parse(json_text(self->row, "last_synced_at"), &stale.last_synced_at_ms))
+        stale.last_synced_at_ms = 0;
     world_note(world, SAW_STALE, "t%zu", self->index);
     LIST_ADD(world->arena, &self->jobs->stale_tables, stale);
 }

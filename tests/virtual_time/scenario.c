@@ -3,7 +3,7 @@
 #include "call_rules.h"
 #include "callers.h"
 
-enum { ACTION_COUNT = 32, EVENTS_MAX = 100 * 1000 };
+enum { ACTION_COUNT = 30, EVENTS_MAX = 100 * 1000 };
 
 #define FAULTS_END_AT_MS (WORLD_START_MS + 22 * MINUTE_MS)
 #define IDLE_AT_MS (FAULTS_END_AT_MS + LONG_TIMEOUT_MS + 20 * MINUTE_MS)
@@ -63,6 +63,7 @@ static void break_or_mend(struct accepted_jobs *jobs, struct lakehouse *lakehous
     world_note(world, SAW_BREAKAGE, "l%zu.t0 is %s", lakehouse->index,
                table->is_broken ? "broken" : "mended");
     write_to(world, lakehouse, 0, WRITE_SCHEMA);
+    callers_submit(jobs, lakehouse);
 }
 
 /* Fabric overlooks the table, or the new engine blocks it. Or that ends. */
@@ -103,6 +104,7 @@ static void take_log_down(struct accepted_jobs *jobs, struct lakehouse *lakehous
 static void fail_queries(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
 {
     lakehouse->failing_queries = rng_between(&jobs->service->world->rng, 1, 5);
+    load_and_sync(jobs, lakehouse);
 }
 
 static void refresh_from_outside(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
@@ -174,7 +176,7 @@ static struct tenant *random_tenant(struct world *world)
     struct tenant *tenant = tenant_new(world, workspace_count, workspace_count + rng_index(rng, 2));
     tenant->onelake_clock_skew_ms = rng_between(rng, -SECOND_MS, SECOND_MS);
     tenant->false_not_run_per_mille = maybe_up_to(rng, 200);
-    tenant->false_success_per_mille = maybe_up_to(rng, 200);
+    tenant->false_success_per_mille = maybe_up_to(rng, 500);
     tenant->not_run_after_failure_per_mille = rng_chance(rng, 800) ? 1000 : 300;
     tenant->not_run_after_data_per_mille = rng_chance(rng, 500) ? 1000 : maybe_up_to(rng, 500);
     EACH(lakehouse, &tenant->lakehouses)
@@ -199,8 +201,9 @@ static struct service *random_service(struct world *world)
     service->settings.poll = rng_chance(rng, 400) ? POLL_RETRY_AFTER : POLL_ADAPTIVE;
     service->settings.quota_per_minute = rng_chance(rng, 300) ? 12 : 200;
     service->settings.workspace_concurrency = rng_between(rng, 1, 3);
+    service->settings.sql_wait_ms = rng_chance(rng, 700) ? 20 * SECOND_MS : 2 * MINUTE_MS;
     service->workers_per_kind = 1 + rng_index(rng, 4);
-    service->losses_per_mille = maybe_up_to(rng, 50);
+    service->losses_per_mille = maybe_up_to(rng, 80);
     service->freezes_per_mille = maybe_up_to(rng, 30);
     return service;
 }
