@@ -38,7 +38,7 @@ struct service {
     struct store_listener listener; /* Hears of endings, if it is set. */
 
     struct engine engine;
-    struct store *empty_store; /* Empty. The steps of a dead process unwind against it. */
+    struct store *empty_store; /* The steps of a dead process unwind against it. */
     struct actor *dispatcher;
     struct worker *workers;
     struct tick tick;
