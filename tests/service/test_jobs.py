@@ -15,7 +15,7 @@ pytestmark = pytest.mark.store
 MEMBERS = {
     "job": "id status error created_at finished_at duration_ms caller labels summary targets "
     "targets_omitted callback links",
-    "summary": "targets tables refreshed unchanged failed missing stale ignored",
+    "summary": "targets tables refreshed unchanged failed missing stale unverified ignored",
     "target": "workspace_id item_id item_type name sql_endpoint_id status stage error warnings "
     "refreshes tables tables_omitted",
     "refresh": "sent_at finished_at shared_with operation_id request_id fault",

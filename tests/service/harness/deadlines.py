@@ -10,7 +10,7 @@ def await_idle(service):
 
     def is_idle():
         busy = f"lease <> 0 OR due_at <= {int(time.time() * 1000)}"
-        return service.database.execute(f"SELECT count(*) FROM tasks WHERE {busy}") == "0"
+        return service.database.execute(f"SELECT count(*) FROM task_queue WHERE {busy}") == "0"
 
     wait_until(is_idle, "the service to be idle")
 
