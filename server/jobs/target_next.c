@@ -162,6 +162,8 @@ static void warn_not_recreated(struct arena *arena, struct target *target,
             why = result->scope.all ? NULL : "Fabric found no table of exactly that name";
         else if (facts->report.row.state == ROW_FAILURE)
             why = "it failed, and a further try only syncs it";
+        else if (facts->report.row.state == ROW_NOT_RUN)
+            why = "Fabric passed over it";
         if (why && facts->report.refresh == result->number)
             target_warn(arena, target, "not_recreated",
                         text_format(arena, "%s was not recreated: %s", facts->key.name, why));

@@ -25,6 +25,11 @@ bool storage_is_absent(const struct error *err)
            (text_equal(err->cause, "PathNotFound") || text_equal(err->cause, "BlobNotFound"));
 }
 
+bool storage_item_is_gone(const struct error *err)
+{
+    return err->code == ERROR_ITEM_NOT_FOUND && !storage_is_absent(err);
+}
+
 bool storage_is_refused(const struct error *err)
 {
     return err->fault == FAULT_LASTING && !text_is_empty(err->cause) &&

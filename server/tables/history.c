@@ -53,22 +53,30 @@ static bool has_row(const struct table_facts *facts, enum row_state state, int64
            facts->report.refresh > after_refresh;
 }
 
-bool table_failure_stands(const struct table_facts *facts)
+static bool was_synced_since(const struct table_facts *facts, const struct table_failure *failure)
 {
-    const struct table_failure *failure = &facts->history->failure;
     /* If the failure came without a sync time, only a sync after it counts. */
     int64_t known_ms =
         failure->last_synced_at_ms ? failure->last_synced_at_ms : failure->failed_at_ms;
-    bool was_synced_since = has_row(facts, ROW_NOT_RUN, failure->refresh) &&
-                            facts->report.row.last_synced_at_ms > known_ms;
+    return has_row(facts, ROW_NOT_RUN, failure->refresh) &&
+           facts->report.row.last_synced_at_ms > known_ms;
+}
+
+bool table_failure_stands(const struct table_facts *facts)
+{
+    const struct table_failure *failure = &facts->history->failure;
     return failure->outcome != OUTCOME_NONE && !has_row(facts, ROW_SUCCESS, failure->refresh) &&
-           !was_synced_since;
+           !was_synced_since(facts, failure);
 }
 
 bool table_sql_failure_stands(const struct table_facts *facts)
 {
     const struct table_failure *failure = &facts->history->sql_failure;
-    return failure->outcome != OUTCOME_NONE && !has_row(facts, ROW_SUCCESS, failure->refresh);
+    /* The old engine will never show the version to reach, so a later sync has to do. */
+    bool is_synced = facts->report.row.engine != ENGINE_V2 && failure->must_reach.known &&
+                     !failure->shown.known && was_synced_since(facts, failure);
+    return failure->outcome != OUTCOME_NONE && !has_row(facts, ROW_SUCCESS, failure->refresh) &&
+           !is_synced;
 }
 
 struct table_doubt table_doubt_after_report(const struct table_facts *facts,
@@ -145,7 +153,19 @@ static bool has_reached(const struct table_facts *facts, const struct table_verd
     if (!failure->must_reach.known || (version.known && version.value >= failure->must_reach.value))
         return true;
     /* A recreated table never reaches the old version, so a later head counts as well. */
-    return verdict->evidence == EVIDENCE_VERIFIED && facts->delta.after_refresh > failure->refresh;
+    return verdict->evidence == EVIDENCE_VERIFIED &&
+           (facts->delta.head.commit.version >= failure->must_reach.value ||
+            facts->delta.after_refresh > failure->refresh);
+}
+
+/* A job may be canceled or lose the route while it waits, so what it has seen counts at once. The
+ * rows of a test table do not: without a version, other jobs could not wait for them. */
+static bool is_shown_lacking(const struct table_facts *facts, const struct table_verdict *verdict)
+{
+    const struct sql_fact *sql = &facts->sql;
+    return verdict->source == SOURCE_SQL && outcome_is_failure(verdict->outcome) &&
+           (verdict->need == NEED_NOTHING || sql->version.known || !sql->listed_as.name ||
+            sql->is_blocked);
 }
 
 static struct table_failure next_sql_failure(const struct table_facts *facts,
@@ -154,17 +174,20 @@ static struct table_failure next_sql_failure(const struct table_facts *facts,
 {
     const struct table_failure *old =
         table_sql_failure_stands(facts) ? &facts->history->sql_failure : &no_table_history.failure;
-    if (verdict->need != NEED_NOTHING)
-        return *old;
-    if (verdict->source != SOURCE_SQL || !outcome_is_failure(verdict->outcome))
-        return has_reached(facts, verdict, old) ? (struct table_failure){0} : *old;
+    if (!is_shown_lacking(facts, verdict))
+        return verdict->need == NEED_NOTHING && has_reached(facts, verdict, old)
+                   ? (struct table_failure){0}
+                   : *old;
     if (old->outcome == verdict->outcome && old->refresh >= policy->newest_refresh &&
-        old->must_reach.value >= facts->delta.head.commit.version)
+        (!facts->sql.listed_as.name || old->must_reach.value >= facts->delta.head.commit.version))
         return *old;
     struct table_failure failure = fail_anew(old, facts, verdict->outcome, verdict->error, policy);
     failure.must_reach = old->must_reach;
     failure.shown = facts->sql.version;
-    if (facts->sql.listed_as.name && table_has_log(facts))
+    /* A head that was read before the old failure must not lower the version to reach. */
+    bool is_outdated = facts->delta.after_refresh < old->refresh &&
+                       facts->delta.head.commit.version < old->must_reach.value;
+    if (facts->sql.listed_as.name && table_has_log(facts) && !is_outdated)
         failure.must_reach = (struct maybe_integer){true, facts->delta.head.commit.version};
     return failure;
 }

@@ -13,7 +13,10 @@ static struct table_verdict require_evidence(struct arena *arena, struct table_v
 {
     /* Being listed by the endpoint does not make up for a log that could not confirm the report. */
     enum evidence given = verdict.warning ? EVIDENCE_REPORTED : verdict.evidence;
-    if (!outcome_is_fresh(verdict.outcome) || given >= wanted)
+    /* A warning without an outcome is about a folder that may be a table. */
+    bool would_pass =
+        outcome_is_fresh(verdict.outcome) || (verdict.outcome == OUTCOME_NONE && verdict.warning);
+    if (!would_pass || given >= wanted)
         return verdict;
     const char *why = given == EVIDENCE_VISIBLE ? "the SQL endpoint shows no version for it"
                                                 : "no further check was made";

@@ -67,8 +67,7 @@ int name_index_compare(const void *left, const void *right)
     return order != 0 ? order : strcmp(a, b);
 }
 
-/* The items that have this name if case is ignored. */
-static struct name_index narrow(struct name_index index, const char *name)
+struct name_index name_index_any_case(struct name_index index, const char *name)
 {
     size_t first = 0;
     for (size_t end = index.count; first < end;) {
@@ -86,16 +85,11 @@ static struct name_index narrow(struct name_index index, const char *name)
 
 const void *name_index_find(struct name_index index, const char *name)
 {
-    struct name_index twins = narrow(index, name);
+    struct name_index twins = name_index_any_case(index, name);
     for (size_t i = 0; i < twins.count; i++)
         if (text_equal(*item_at(twins, i), name))
             return item_at(twins, i);
     return NULL;
-}
-
-size_t name_index_count_any_case(struct name_index index, const char *name)
-{
-    return narrow(index, name).count;
 }
 
 const void *table_key_find(const struct table_key *key, const struct table_layout *layout,
@@ -115,7 +109,7 @@ const void *table_key_find(const struct table_key *key, const struct table_layou
     }
     for (const char *const *name = names; *name && rule == CASE_ANY && !key->has_case_twin;
          name++) {
-        struct name_index twins = narrow(index, *name);
+        struct name_index twins = name_index_any_case(index, *name);
         if (twins.count == 1)
             return twins.items;
     }

@@ -74,7 +74,7 @@ static struct folder_keys index_folders(struct arena *arena, const struct table_
     if (keys.count > 1)
         qsort(keys.items, keys.count, sizeof *keys.items, name_index_compare);
     EACH(key, &keys)
-        key->has_case_twin = name_index_count_any_case(NAME_INDEX(&keys), key->name) > 1;
+        key->has_case_twin = name_index_any_case(NAME_INDEX(&keys), key->name).count > 1;
     return keys;
 }
 
@@ -133,7 +133,7 @@ static void take_row(struct arena *arena, struct table_facts *facts,
         facts->key.name = key.name;
         facts->key.parts = key.parts;
     }
-    if (name_index_count_any_case(NAME_INDEX(refresh->report), row->name) > 1)
+    if (name_index_any_case(NAME_INDEX(refresh->report), row->name).count > 1)
         facts->key.has_case_twin = true;
 }
 
@@ -172,16 +172,28 @@ void table_set_take_report(struct arena *arena, struct table_set *set,
                      &set->layout, refresh, row);
 }
 
+/* A table that was dropped must not be taken for one that has its name in another case. */
+static void mark_case_twins(const struct table_histories *histories, const char *name, bool *marks)
+{
+    struct name_index twins = name_index_any_case(NAME_INDEX(histories), name);
+    const struct table_history *first = twins.items;
+    for (size_t i = 0; i < twins.count; i++)
+        marks[&first[i] - histories->items] = true;
+}
+
 void table_set_take_histories(struct arena *arena, struct table_set *set,
                               const struct table_histories *histories, int64_t full_refresh)
 {
     bool *is_taken = arena_alloc(arena, histories->count * sizeof(bool));
+    bool *has_case_twin = arena_alloc(arena, histories->count * sizeof(bool));
     EACH(table, set) {
         const struct table_history *history =
             table_key_find(&table->facts.key, &set->layout, NAME_INDEX(histories), CASE_EXACT);
         table->facts.history = history ? history : &no_table_history;
         if (history)
             is_taken[history - histories->items] = true;
+        if (full_refresh != 0)
+            mark_case_twins(histories, table->facts.key.name, has_case_twin);
     }
     if (full_refresh == 0)
         return;
@@ -195,6 +207,7 @@ void table_set_take_histories(struct arena *arena, struct table_set *set,
         struct table_facts *facts =
             add(arena, set, table_key_of_name(arena, history->name, &set->layout));
         facts->history = history;
+        facts->key.has_case_twin = has_case_twin[history - histories->items];
         facts->report = (struct report_fact){full_refresh, .was_full = true};
         /* With no failure to forget, it is taken as dropped without a call to OneLake. */
         if (!table_history_has_failure(history))

@@ -57,8 +57,12 @@ bool list_folders(const struct target_work *work, struct error *err)
     open_reader(&self, work);
     struct texts troubles = {0};
     if (!find_folders(&self, target->spec.tables.count == 0 ? TABLES_OPEN : TABLES_FIXED, &troubles,
-                      err))
-        return cannot_verify(err);
+                      err)) {
+        bool is_gone = storage_item_is_gone(err);
+        cannot_verify(err);
+        err->fault = is_gone ? FAULT_DOUBTFUL : err->fault;
+        return false;
+    }
     EACH(trouble, &troubles)
         target_warn(self.arena, target, "freshness_unknown", *trouble);
     target->progress.has_listed_folders = true;

@@ -1,3 +1,4 @@
+#include "lakesync/onelake/storage.h"
 #include "lakesync/worker/actions.h"
 
 bool write_test_tables(const struct target_work *work, struct error *err)
@@ -10,8 +11,10 @@ bool write_test_tables(const struct target_work *work, struct error *err)
         struct table_key key = {.parts.name = test_table_names[i]};
         if (!onelake_write_test_table(&onelake, work->step->arena,
                                       table_key_folder(&key, &target->tables.layout), timestamp_us,
-                                      err))
+                                      err)) {
+            err->fault = storage_item_is_gone(err) ? FAULT_DOUBTFUL : err->fault;
             return false;
+        }
     }
     target->progress.test_timestamp_us = timestamp_us;
     return true;

@@ -356,3 +356,13 @@ def test_a_check_that_cannot_be_meant_is_refused(service, lakehouse, members, wo
 def test_an_endpoint_alone_does_not_say_where_the_logs_are(service, workspace, lakehouse):
     body = {"workspace": workspace.id, "sql_endpoint": lakehouse.endpoint_id, "verify": "onelake"}
     assert "sql_endpoint" in refusal_of(service.post("/sync", body))
+
+
+@pytest.mark.parametrize("members", [{"verify": "onelake"}, {"create_test_tables": True}])
+def test_a_lakehouse_that_was_replaced_is_looked_up_again(service, workspace, members):
+    old = workspace.add_lakehouse("replaced", ["orders"])
+    request = {"workspace": workspace.id, "lakehouse": "replaced", **members}
+    run_request(service, **request)
+    workspace.remove(old)
+    workspace.add_lakehouse("replaced", ["returns"])
+    assert outcomes_of(run_request(service, **request))["returns"] == "refreshed"

@@ -56,6 +56,8 @@ MUST_USE bool storage_put_if_absent(const struct onelake *onelake, struct arena 
 
 /* Whether the failure only says that the path is not there. */
 bool storage_is_absent(const struct error *err);
+/* The whole item is not there, as when another one has taken its name. */
+bool storage_item_is_gone(const struct error *err);
 /* Whether OneLake itself refused this path for good, as it does behind a denied or broken shortcut.
  * Never true of a limit of ours, or of an answer that something else may have given. */
 bool storage_is_refused(const struct error *err);

@@ -39,8 +39,8 @@ struct name_index {
 int name_index_compare(const void *left, const void *right);
 /* NULL unless one has exactly this name. */
 const void *name_index_find(struct name_index index, const char *name);
-/* How many have this name if case is ignored. */
-size_t name_index_count_any_case(struct name_index index, const char *name);
+/* The items that have this name if case is ignored. */
+struct name_index name_index_any_case(struct name_index index, const char *name);
 
 enum case_rule { CASE_EXACT, CASE_ANY };
 

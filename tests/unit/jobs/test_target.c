@@ -268,6 +268,29 @@ static void a_follow_up_never_recreates(void **state)
     assert_ended(&bench, STATUS_SUCCEEDED, "a=refreshed");
 }
 
+static void a_recreate_that_fabric_passes_over_draws_a_warning(void **state)
+{
+    struct bench bench = begin(state, ",\"recreate_tables\":true", NULL);
+    refresh(&bench, "a=NotRun b=Success");
+    assert_int_equal(bench.target.warnings.count, 1);
+    assert_string_equal(bench.target.warnings.items->code, "not_recreated");
+}
+
+static void a_dropped_table_is_not_taken_for_its_successor_in_another_case(void **state)
+{
+    struct bench first = begin(state, "", NULL);
+    refresh(&first, "Orders=AdalRetryException");
+    struct bench second = begin(state, "", NULL);
+    second.endpoint = first.endpoint;
+    second.histories = first.histories;
+    refresh(&second, "orders=Success");
+    struct head folder = {{NULL, "orders"}};
+    table_set_take_folders(*state, &second.target.tables, &(struct heads){&folder, 1, 1}, NULL,
+                           TABLES_FIXED);
+    judge(&second, 0);
+    assert_ended(&second, STATUS_SUCCEEDED, "orders=refreshed");
+}
+
 static void a_recreate_shares_only_with_its_twin(void **state)
 {
     static const char *const others[] = {"", ",\"tables\":\"a,b\"", ",\"recreate_tables\":true",
@@ -396,6 +419,8 @@ int main(void)
         TEST(a_wildcard_stays_in_its_schema_unless_it_leads),
         TEST(a_known_table_that_is_not_found_is_failing),
         TEST(a_follow_up_never_recreates),
+        TEST(a_recreate_that_fabric_passes_over_draws_a_warning),
+        TEST(a_dropped_table_is_not_taken_for_its_successor_in_another_case),
         TEST(a_recreate_shares_only_with_its_twin),
         TEST(a_union_beyond_fabrics_limit_is_a_full_refresh),
         TEST(a_dotted_name_is_not_taken_for_a_table_of_that_schema),

@@ -29,6 +29,8 @@ static bool describe_report(struct table *table, const char *word)
         report->row.engine = text_equal(word, "V2") ? ENGINE_V2 : ENGINE_UNKNOWN;
     else if (text_equal(word, "never_synced"))
         report->row.last_synced_at_ms = report->covered_until_ms = 0;
+    else if (text_equal(word, "synced_since"))
+        report->row.last_synced_at_ms = report->covered_until_ms = SYNCED_MS + MINUTE_MS;
     else if (text_equal(word, "long_sync"))
         report->covered_until_ms -= MINUTE_MS;
     else if (text_equal(word, "first_try"))
@@ -243,11 +245,11 @@ static const char *const cases[][3] = {
     {"sql Success new_head @4", "needs sql log", ""},
     {"sql Success new_head @6 over", "needs sql log", ""},
     {"sql Success new_head @4 covers", "refreshed verified", ""},
-    {"sql Success new_head @4 lacks", "needs sql", ""},
+    {"sql Success new_head @4 lacks", "needs sql", "behind"},
     {"sql Success new_head @4 lacks over", "stale visible", "behind"},
-    {"sql Success new_head not_listed", "needs sql", ""},
+    {"sql Success new_head not_listed", "needs sql", "behind"},
     {"sql Success new_head not_listed over", "missing reported", "behind"},
-    {"sql Success new_head @5 blocked", "needs sql", ""},
+    {"sql Success new_head @5 blocked", "needs sql", "behind"},
     {"sql Success new_head @5 blocked after_procedure", "stale visible", "behind"},
     {"sql Failure new_head @5", "failed reported", "failing"},
     {"sql NotRun close_head data @5", "unchanged verified", ""},
@@ -256,7 +258,8 @@ static const char *const cases[][3] = {
     {"sql NotRun V2 new_head schema @5", "stale reported", "failing"},
     {"sql NotRun no_engine new_head data @5", "unchanged verified", ""},
     {"sql NotRun no_engine new_head data listed", "stale reported", "failing"},
-    {"sql Success new_head test @5", "needs sql", ""},
+    {"sql Success new_head test @5", "needs sql", "behind"},
+    {"sql Success new_head test listed", "needs sql", ""},
     {"sql Success new_head test @5 our_rows", "refreshed verified", ""},
     {"sql Success new_head test @5 other_rows", "needs sql log", ""},
     {"sql Success new_head test listed other_rows covers", "refreshed verified", ""},
@@ -268,6 +271,9 @@ static const char *const cases[][3] = {
     {"behind_before NotRun old_head listed", "stale reported", "behind"},
     {"behind_before NotRun old_head no_route", "stale reported", "behind"},
     {"behind_before NotRun old_head @5", "unchanged verified", ""},
+    {"behind_before NotRun old_head @4 covers", "unchanged verified", ""},
+    {"behind_before NotRun old_head listed synced_since", "unchanged reported", ""},
+    {"behind_before NotRun V2 old_head listed synced_since", "stale reported", "behind"},
     {"behind_before NotRun denied @4 over", "stale visible", "behind"},
     {"behind_before NotRun denied @5", "unchanged visible warning", ""},
 
@@ -276,6 +282,10 @@ static const char *const cases[][3] = {
     {"onelake consistent Success denied", "unverified reported warning", ""},
     {"onelake consistent Success denied ignored", "refreshed reported warning", ""},
     {"onelake consistent NotRun V2 new_head data", "unverified reported warning", ""},
+    {"onelake consistent unlisted no_log", "none reported", ""},
+    {"onelake consistent unlisted denied", "unverified reported warning", ""},
+    {"onelake consistent unlisted denied ignored", "none reported warning", ""},
+    {"onelake consistent failed_before unlisted denied", "unverified reported warning", "failing"},
     {"sql consistent Success denied listed", "unverified visible warning", ""},
     {"sql visible Success new_head listed", "refreshed visible", ""},
     {"sql verified Success new_head listed", "unverified visible", ""},
@@ -315,12 +325,23 @@ static void a_success_from_before_a_failure_does_not_clear_it(void **state)
     assert_non_null(table_history_failure(&history));
 }
 
+static void an_older_job_does_not_lower_the_version_to_reach(void **state)
+{
+    struct table table;
+    describe(*state, &table, "sql behind_before NotRun old_head early_head @4 lacks");
+    table.history.sql_failure.must_reach.value = HEAD + 2;
+    struct table_verdict verdict = table_judge(*state, &table.facts, &table.policy);
+    struct table_history history = table_history_update(&table.facts, &verdict, &table.policy);
+    assert_int_equal(history.sql_failure.must_reach.value, HEAD + 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(each_case_gets_its_verdict_and_its_history),
         TEST(a_commit_during_a_sync_is_not_taken_to_be_part_of_it),
         TEST(a_success_from_before_a_failure_does_not_clear_it),
+        TEST(an_older_job_does_not_lower_the_version_to_reach),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
