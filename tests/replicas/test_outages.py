@@ -44,10 +44,8 @@ def test_the_work_of_a_killed_replica_is_taken_over(start_replica, database, lak
 
     with Load([doomed, *others], lakehouses) as load:
         doomed.kill()
-        assert (
-            database.execute(f"SELECT max(due_at) - {NOW_MS} <= 10000 FROM task_queue WHERE lease <> 0")
-            == "t"
-        ), "no lease outlasts its holder by more than 10 s"
+        is_short = f"SELECT max(due_at) - {NOW_MS} <= 10000 FROM task_queue WHERE lease <> 0"
+        assert database.execute(is_short) == "t", "no lease outlasts its holder by more than 10 s"
         lakehouse.release()
         assert others[0].finished(orphan)["status"] == "succeeded"
         load.await_progress()
