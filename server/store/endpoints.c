@@ -46,10 +46,10 @@ void endpoint_insert_if_absent(struct tx *tx, const struct endpoint *endpoint)
     insert(tx, INSERT_ENDPOINT " ON CONFLICT DO NOTHING", endpoint);
 }
 
-void endpoint_mark_success(struct tx *tx, const char *key)
+void endpoint_mark_success(struct tx *tx, const char *key, int64_t at_ms)
 {
     QUERY(tx, "UPDATE endpoints SET last_success_at = $2 WHERE id = $1", sql_text(key),
-          sql_integer(tx->now_ms));
+          sql_integer(at_ms));
 }
 
 struct texts endpoints_list(struct tx *tx, const char *after_key, int64_t count_max)

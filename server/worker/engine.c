@@ -16,7 +16,7 @@ struct ticking {
 
 static void watch_other_replicas(struct tx *tx, struct tick *tick)
 {
-    if (tx->now_ms >= tick->watched_at_ms + WATCH_EVERY_MS || tx->now_ms < tick->watched_at_ms) {
+    if (tx->now_ms >= tick->watched_at_ms + WATCH_EVERY_MS) {
         jobs_report_news(tx, tick->watched_at_ms - WATCH_EVERY_MS);
         tick->watched_at_ms = tx->now_ms;
     }

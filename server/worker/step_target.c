@@ -22,6 +22,7 @@ struct target_step {
     struct targets targets; /* All of the job's, once this one is done. */
 
     /* To be saved. */
+    int64_t now_ms; /* When its work was done. */
     bool has_resolved;
     struct items expansion; /* What "*" turned out to be. */
     struct history_changes changes;
@@ -189,7 +190,8 @@ static void save(struct tx *tx, void *context)
     histories_update(tx, &self->endpoint, &self->changes);
     if (target->status == STATUS_SUCCEEDED && self->endpoint.ref.sql_endpoint_id &&
         target->attempts.count > 0)
-        endpoint_mark_success(tx, endpoint_key(tx->arena, target->tenant, &target->ref));
+        endpoint_mark_success(tx, endpoint_key(tx->arena, target->tenant, &target->ref),
+                              self->now_ms);
     if (self->expansion.count > 0)
         expand(tx, *target, &self->expansion);
     else if (self->end.document)
@@ -207,13 +209,13 @@ void step_target(const struct step *step)
     if (!step_read(step, load, &self) || !self.is_loaded)
         return;
     struct target_plan plan = work(&self);
-    int64_t now_ms = step_moment(step).now_ms;
+    self.now_ms = step_moment(step).now_ms;
     bool is_done = plan.stage == STAGE_DONE;
     if (is_done && target->siblings == 1)
         self.targets = (struct targets){target, 1, 1};
     if (self.job.id && self.targets.count > 0)
-        self.end = job_end_render(step->arena, self.job, &self.targets, now_ms);
+        self.end = job_end_render(step->arena, self.job, &self.targets, self.now_ms);
     else
-        self.row = target_pack(step->arena, target, plan, now_ms);
+        self.row = target_pack(step->arena, target, plan, self.now_ms);
     step_write(step, is_done || self.expansion.count > 0 ? DURABLE : LAZY, save, &self);
 }

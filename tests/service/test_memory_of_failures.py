@@ -52,6 +52,7 @@ def test_it_fails_a_job_that_was_not_in_that_refresh(service, sim, lakehouse, ta
     assert outcomes_of(service.finished(second)) == {"orders": "stale"}
 
 
+@pytest.mark.store
 def test_tables_are_checked_once_after_an_unseen_report(service, sim, lakehouse):
     lakehouse.add_table("idle", synced=True)
     sim.inject("refresh", lost_answer)
@@ -121,6 +122,7 @@ def test_an_outage_of_onelake_does_not_hide_a_failure_in_a_lost_report(
     assert outcomes_of(service.sync(lakehouse)) == {"orders": "stale"}
 
 
+@pytest.mark.store
 def test_a_doubt_outlasts_a_job_that_could_not_look(service, sim, lakehouse, table):
     sim.inject("refresh", lost_answer)
     refusal = sim.inject("list", storage_error(403, "Forbidden"), ALWAYS)
@@ -163,6 +165,7 @@ def test_a_failing_table_that_the_report_omits_is_missing(service, lakehouse, ta
     assert outcomes_of(service.sync(lakehouse)) == {"orders": "failed"}
 
 
+@pytest.mark.store
 def test_a_dropped_one_stops_failing_with_a_warning_if_onelake_is_closed(
     service, sim, lakehouse, table
 ):

@@ -166,6 +166,7 @@ def test_a_crash_changes_no_verdict(service, sim, lakehouse, skipped, place):
     assert lakehouse.caught_up()
 
 
+@pytest.mark.store
 def test_heads_outlast_a_crash_during_the_refresh(service, sim, lakehouse):
     lakehouse.post_hold_seconds = 0
     lakehouse.tables["orders"].overlooked = True

@@ -23,6 +23,7 @@ def failed_once(service, lakehouse, idle):
 
 
 @pytest.mark.parametrize("level", ["fabric", "onelake"])
+@pytest.mark.store
 def test_a_failure_is_forgotten_if_nothing_was_written_since_the_last_sync(
     service, lakehouse, failed_once, level
 ):
@@ -56,6 +57,7 @@ def test_a_failure_in_a_lost_answer_does_not_turn_green(flow, service, sim, lake
     assert outcomes_of(job)["orders"] in ("refreshed", "unchanged")
 
 
+@pytest.mark.store
 def test_a_failure_in_an_answer_lost_to_a_crash_does_not_turn_green(service, lakehouse):
     lakehouse.tables["returns"].fail(times=1, then_not_run=True)
     job_id = occupy(service, lakehouse)

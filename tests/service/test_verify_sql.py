@@ -344,6 +344,7 @@ def test_a_canceled_job_shows_only_what_was_checked(service, sim, lakehouse):
     assert (job["status"], set(outcomes_of(job))) == ("canceled", {"orders", "returns"})
 
 
+@pytest.mark.store
 def test_the_check_goes_on_after_a_crash(service, sim, lakehouse):
     lag(lakehouse)
     job_id = service.submit(lakehouse, verify="sql")
