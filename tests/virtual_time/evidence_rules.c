@@ -200,6 +200,10 @@ static void note_stale(const struct checked_table *self)
     struct world *world = self->tenant->world;
     struct stale_table stale = {self->table, version_in(self->row, "delta_version"),
                                 .ended_at_ms = world->now_ms};
+    /* On the new engine, only SQL can show that data is missing. */
+    if (self->table->has_new_engine &&
+        text_equal(json_text(json_get(self->row, "error"), "code"), "not_synced"))
+        stale.version = virtual_table_last_schema(self->table, stale.version);
     if (!time_parse(json_text(self->row, "last_synced_at"), &stale.last_synced_at_ms))
         stale.last_synced_at_ms = 0;
     world_note(world, SAW_STALE, "t%zu", self->index);
