@@ -30,11 +30,11 @@ static void save(struct tx *tx, const char *key, const struct budget *budget)
         else
             buffer_format(&calls, "%" PRId64 " ", budget->calls[age]);
     }
-    QUERY(tx,
-          "INSERT INTO budgets VALUES ($1, $2, $3, $4)"
-          " ON CONFLICT (id) DO UPDATE SET blocked_until = $2, newest_second = $3, calls = $4",
-          sql_text(key), sql_integer(budget->blocked_until_ms), sql_integer(budget->newest_second),
-          sql_text(calls.data));
+    SEND(tx,
+         "INSERT INTO budgets VALUES ($1, $2, $3, $4)"
+         " ON CONFLICT (id) DO UPDATE SET blocked_until = $2, newest_second = $3, calls = $4",
+         sql_text(key), sql_integer(budget->blocked_until_ms), sql_integer(budget->newest_second),
+         sql_text(calls.data));
 }
 
 int64_t budget_draw(struct tx *tx, const char *key, int64_t per_minute, bool is_optional)

@@ -56,10 +56,10 @@ int64_t store_time_save(struct store_time *time, struct tx *tx)
     struct steady_clock steady = time->steady;
     pthread_mutex_unlock(&time->mutex);
     if (steady.correction != steady.stored_correction)
-        QUERY(tx,
-              "INSERT INTO counters VALUES ('clock_correction', $1)"
-              " ON CONFLICT (name) DO UPDATE SET value = $1",
-              sql_integer(steady.correction));
+        SEND(tx,
+             "INSERT INTO counters VALUES ('clock_correction', $1)"
+             " ON CONFLICT (name) DO UPDATE SET value = $1",
+             sql_integer(steady.correction));
     return steady.correction;
 }
 

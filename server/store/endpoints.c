@@ -30,9 +30,9 @@ struct endpoint endpoint_load(struct tx *tx, const char *key)
 
 static void insert(struct tx *tx, const char *sql, const struct endpoint *endpoint)
 {
-    QUERY(tx, sql, sql_text(endpoint_key(tx->arena, endpoint->tenant, &endpoint->ref)),
-          sql_integer(tx->now_ms + (endpoint->lost_refresh != 0 ? FAILURES_KEPT_MS : 0)),
-          sql_text(record_pack(tx->arena, &endpoint_shape, endpoint)));
+    SEND(tx, sql, sql_text(endpoint_key(tx->arena, endpoint->tenant, &endpoint->ref)),
+         sql_integer(tx->now_ms + (endpoint->lost_refresh != 0 ? FAILURES_KEPT_MS : 0)),
+         sql_text(record_pack(tx->arena, &endpoint_shape, endpoint)));
 }
 
 void endpoint_save(struct tx *tx, const struct endpoint *endpoint)
@@ -48,8 +48,8 @@ void endpoint_insert_if_absent(struct tx *tx, const struct endpoint *endpoint)
 
 void endpoint_mark_success(struct tx *tx, const char *key, int64_t at_ms)
 {
-    QUERY(tx, "UPDATE endpoints SET last_success_at = $2 WHERE id = $1", sql_text(key),
-          sql_integer(at_ms));
+    SEND(tx, "UPDATE endpoints SET last_success_at = $2 WHERE id = $1", sql_text(key),
+         sql_integer(at_ms));
 }
 
 struct texts endpoints_list(struct tx *tx, const char *after_key, int64_t count_max)

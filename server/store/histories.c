@@ -41,17 +41,17 @@ struct table_histories histories_load_failing(struct tx *tx, const char *endpoin
 void history_save(struct tx *tx, const char *endpoint_key, const struct table_history *history)
 {
     if (table_history_is_empty(history)) {
-        QUERY(tx, "DELETE FROM table_history WHERE endpoint = $1 AND name = $2",
-              sql_text(endpoint_key), sql_text(history->name));
+        SEND(tx, "DELETE FROM table_history WHERE endpoint = $1 AND name = $2",
+             sql_text(endpoint_key), sql_text(history->name));
         return;
     }
     int failure = history->may_be_dropped ? FAILURE_MAY_BE_DROPPED : FAILURE_COUNTS;
-    QUERY(tx,
-          "INSERT INTO table_history VALUES ($1, $2, $3, $4)"
-          " ON CONFLICT (endpoint, name) DO UPDATE SET failure = $3, state = $4",
-          sql_text(endpoint_key), sql_text(history->name),
-          sql_integer(table_history_has_failure(history) ? failure : FAILURE_NONE),
-          sql_text(record_pack(tx->arena, &table_history_shape, history)));
+    SEND(tx,
+         "INSERT INTO table_history VALUES ($1, $2, $3, $4)"
+         " ON CONFLICT (endpoint, name) DO UPDATE SET failure = $3, state = $4",
+         sql_text(endpoint_key), sql_text(history->name),
+         sql_integer(table_history_has_failure(history) ? failure : FAILURE_NONE),
+         sql_text(record_pack(tx->arena, &table_history_shape, history)));
 }
 
 static const char *name_of(const struct judged_table *table)
@@ -94,9 +94,9 @@ void histories_update(struct tx *tx, const struct endpoint *endpoint,
             history_save(tx, key, &updated);
     }
     endpoint_insert_if_absent(tx, endpoint);
-    QUERY(tx,
-          "UPDATE endpoints SET failing_tables = (SELECT count(*) FROM table_history"
-          " WHERE endpoint = $1 AND failure > 0 AND failure = $2) WHERE id = $1",
-          sql_text(key), sql_integer(FAILURE_COUNTS));
+    SEND(tx,
+         "UPDATE endpoints SET failing_tables = (SELECT count(*) FROM table_history"
+         " WHERE endpoint = $1 AND failure > 0 AND failure = $2) WHERE id = $1",
+         sql_text(key), sql_integer(FAILURE_COUNTS));
     tx_end_scratch(tx, outer);
 }

@@ -7,8 +7,8 @@
 
 static void count_unfinished(struct tx *tx, int64_t change)
 {
-    QUERY(tx, "UPDATE counters SET value = value + $1 WHERE name = 'unfinished_jobs'",
-          sql_integer(change));
+    SEND(tx, "UPDATE counters SET value = value + $1 WHERE name = 'unfinished_jobs'",
+         sql_integer(change));
 }
 
 int64_t jobs_count_unfinished(struct tx *tx)
@@ -19,12 +19,12 @@ int64_t jobs_count_unfinished(struct tx *tx)
 
 void job_insert(struct tx *tx, const struct job *job)
 {
-    QUERY(tx,
-          "INSERT INTO jobs (id, caller, status, deadline_at, idempotency_key, state)"
-          " VALUES ($1, $2, $3, $4, $5, $6)",
-          sql_text(job->id), sql_text(job->caller), sql_text(status_names[job->status]),
-          sql_integer(job->deadline_at_ms), sql_text(job->idempotency_key),
-          sql_text(record_pack(tx->arena, &job_shape, job)));
+    SEND(tx,
+         "INSERT INTO jobs (id, caller, status, deadline_at, idempotency_key, state)"
+         " VALUES ($1, $2, $3, $4, $5, $6)",
+         sql_text(job->id), sql_text(job->caller), sql_text(status_names[job->status]),
+         sql_integer(job->deadline_at_ms), sql_text(job->idempotency_key),
+         sql_text(record_pack(tx->arena, &job_shape, job)));
     count_unfinished(tx, 1);
 }
 
@@ -74,24 +74,24 @@ bool job_load(struct tx *tx, const char *id, enum document_form form, struct job
 
 void job_save_state(struct tx *tx, const struct job *job)
 {
-    QUERY(tx, "UPDATE jobs SET state = $2 WHERE id = $1", sql_text(job->id),
-          sql_text(record_pack(tx->arena, &job_shape, job)));
+    SEND(tx, "UPDATE jobs SET state = $2 WHERE id = $1", sql_text(job->id),
+         sql_text(record_pack(tx->arena, &job_shape, job)));
 }
 
 void job_mark_running(struct tx *tx, const char *id)
 {
-    QUERY(tx, "UPDATE jobs SET status = 'running' WHERE id = $1 AND status = 'queued'",
-          sql_text(id));
+    SEND(tx, "UPDATE jobs SET status = 'running' WHERE id = $1 AND status = 'queued'",
+         sql_text(id));
 }
 
 void job_mark_ended(struct tx *tx, const struct job *job, const char *brief, const char *document)
 {
     /* Other replicas find ended jobs by this column, so it has the time of the write. */
-    QUERY(tx,
-          "UPDATE jobs SET status = $2, finished_at = $3, brief = $4, document = $5"
-          " WHERE id = $1 AND finished_at IS NULL",
-          sql_text(job->id), sql_text(status_names[job->status]), sql_integer(tx->now_ms),
-          sql_text(brief), sql_text(document));
+    SEND(tx,
+         "UPDATE jobs SET status = $2, finished_at = $3, brief = $4, document = $5"
+         " WHERE id = $1 AND finished_at IS NULL",
+         sql_text(job->id), sql_text(status_names[job->status]), sql_integer(tx->now_ms),
+         sql_text(brief), sql_text(document));
     count_unfinished(tx, -1);
 }
 
@@ -132,7 +132,7 @@ const char *job_find_by_key(struct tx *tx, const char *caller, const char *key)
 
 void job_free_key(struct tx *tx, const char *id)
 {
-    QUERY(tx, "UPDATE jobs SET idempotency_key = NULL WHERE id = $1", sql_text(id));
+    SEND(tx, "UPDATE jobs SET idempotency_key = NULL WHERE id = $1", sql_text(id));
 }
 
 void jobs_report_news(struct tx *tx, int64_t after_ms)
@@ -170,14 +170,14 @@ struct texts job_workspaces(struct tx *tx, const char *id)
 
 void job_add_workspace(struct tx *tx, const char *id, const char *workspace)
 {
-    QUERY(tx, "INSERT INTO job_workspaces VALUES ($1, $2) ON CONFLICT DO NOTHING", sql_text(id),
-          sql_text(workspace));
+    SEND(tx, "INSERT INTO job_workspaces VALUES ($1, $2) ON CONFLICT DO NOTHING", sql_text(id),
+         sql_text(workspace));
 }
 
 void job_resolve_workspace(struct tx *tx, const char *id, const char *name,
                            const char *workspace_id)
 {
-    QUERY(tx, "DELETE FROM job_workspaces WHERE job_id = $1 AND workspace = $2", sql_text(id),
-          sql_text(name));
+    SEND(tx, "DELETE FROM job_workspaces WHERE job_id = $1 AND workspace = $2", sql_text(id),
+         sql_text(name));
     job_add_workspace(tx, id, workspace_id);
 }

@@ -154,6 +154,6 @@ void store_migrate(struct tx *tx, void *unused)
         run_script(tx, migrations[version].script);
         if (migrations[version].then)
             migrations[version].then(tx);
-        QUERY(tx, "INSERT INTO schema_migrations VALUES ($1)", sql_integer(version + 1));
+        SEND(tx, "INSERT INTO schema_migrations VALUES ($1)", sql_integer(version + 1));
     }
 }

@@ -207,7 +207,7 @@ static bool execute(struct connection *connection, const struct statement *state
         finish(self, self->server && send_statement(self->server, statement, arena), err);
     if (!result)
         return false;
-    for (int row = 0; row < PQntuples(result); row++) {
+    for (int row = 0; out && row < PQntuples(result); row++) {
         const char **cells = arena_alloc(arena, (size_t)PQnfields(result) * sizeof *cells);
         for (int i = 0; i < PQnfields(result); i++)
             cells[i] =

@@ -11,6 +11,13 @@ struct rows tx_execute(struct tx *tx, const struct statement *statement)
     return tx->failed ? (struct rows){0} : rows;
 }
 
+void tx_send(struct tx *tx, const struct statement *statement)
+{
+    if (!tx->failed)
+        tx->failed =
+            !tx->connection->driver->execute(tx->connection, statement, tx->arena, NULL, tx->err);
+}
+
 struct arena *tx_begin_scratch(struct tx *tx)
 {
     struct arena *outer = tx->arena;

@@ -26,12 +26,12 @@ bool refresh_load(struct tx *tx, const char *key, struct refresh *out)
 
 void refresh_save(struct tx *tx, const struct refresh *refresh)
 {
-    QUERY(tx,
-          "INSERT INTO refreshes VALUES ($1, $2, $3, $4, $5)"
-          " ON CONFLICT (id) DO UPDATE SET workspace = $2, stage = $3, queued_at = $4, state = $5",
-          sql_text(key_of(tx, refresh)), workspace_of(tx, refresh),
-          sql_text(refresh_stage_names[refresh->stage]), sql_integer(refresh->queued_at_ms),
-          sql_text(record_pack(tx->arena, &refresh_shape, refresh)));
+    SEND(tx,
+         "INSERT INTO refreshes VALUES ($1, $2, $3, $4, $5)"
+         " ON CONFLICT (id) DO UPDATE SET workspace = $2, stage = $3, queued_at = $4, state = $5",
+         sql_text(key_of(tx, refresh)), workspace_of(tx, refresh),
+         sql_text(refresh_stage_names[refresh->stage]), sql_integer(refresh->queued_at_ms),
+         sql_text(record_pack(tx->arena, &refresh_shape, refresh)));
 }
 
 void refresh_schedule(struct tx *tx, const struct refresh *refresh, int64_t due_at_ms)
@@ -85,7 +85,7 @@ void refresh_hand_over(struct tx *tx, struct refresh *next, int64_t due_at_ms)
     const char *key = key_of(tx, next);
     bool gave_way = wake_oldest_parked(tx, next);
     if (due_at_ms <= tx->now_ms && !targets_wait_at(tx, key)) {
-        QUERY(tx, "DELETE FROM refreshes WHERE id = $1", sql_text(key));
+        SEND(tx, "DELETE FROM refreshes WHERE id = $1", sql_text(key));
         task_delete(tx, key);
     } else if (gave_way && due_at_ms <= tx->now_ms) {
         refresh_park(tx, next); /* Or a busy endpoint could keep its workspace's others out. */

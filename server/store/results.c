@@ -24,15 +24,14 @@ struct result_row result_pack(struct arena *arena, const char *endpoint_key, uin
 void result_publish(struct tx *tx, const struct result_row *row)
 {
     struct value queue = sql_text(row->endpoint_key);
-    QUERY(tx,
-          "INSERT INTO results SELECT $2, $3, $4, $5 WHERE EXISTS (SELECT 1 FROM targets" SERVED
-          ")",
-          queue, sql_text(row->id), sql_integer(row->is_awaited ? tx->now_ms + AWAITED_MAX_MS : 0),
-          sql_text(row->attempt), sql_text(row->state));
-    QUERY(tx, "INSERT INTO task_queue SELECT id, 'target', $2, 0 FROM targets" SERVED, queue,
-          sql_integer(tx->now_ms));
-    QUERY(tx, "UPDATE targets SET stage = 'verifying', queue = NULL, result = $2" SERVED, queue,
-          sql_text(row->id));
+    SEND(tx,
+         "INSERT INTO results SELECT $2, $3, $4, $5 WHERE EXISTS (SELECT 1 FROM targets" SERVED ")",
+         queue, sql_text(row->id), sql_integer(row->is_awaited ? tx->now_ms + AWAITED_MAX_MS : 0),
+         sql_text(row->attempt), sql_text(row->state));
+    SEND(tx, "INSERT INTO task_queue SELECT id, 'target', $2, 0 FROM targets" SERVED, queue,
+         sql_integer(tx->now_ms));
+    SEND(tx, "UPDATE targets SET stage = 'verifying', queue = NULL, result = $2" SERVED, queue,
+         sql_text(row->id));
     tx->made_work = true;
 }
 
@@ -45,10 +44,10 @@ bool result_load(struct tx *tx, const char *id, struct refresh_result *out)
 
 void result_release(struct tx *tx, const char *id)
 {
-    QUERY(tx,
-          "DELETE FROM results WHERE id = $1"
-          " AND NOT EXISTS (SELECT 1 FROM targets WHERE result = $1)",
-          sql_text(id));
+    SEND(tx,
+         "DELETE FROM results WHERE id = $1"
+         " AND NOT EXISTS (SELECT 1 FROM targets WHERE result = $1)",
+         sql_text(id));
 }
 
 bool results_are_awaited(struct tx *tx, const char *endpoint_key)

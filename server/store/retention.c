@@ -12,9 +12,9 @@ static void sweep_endpoints(struct tx *tx, int64_t cutoff_ms)
     " (SELECT 1 FROM table_history h WHERE h.endpoint = endpoints.id AND h.failure > 0))"
     struct value cutoff = sql_integer(cutoff_ms);
     struct value failures_cutoff = sql_integer(cutoff_ms - FAILURES_KEPT_MS);
-    QUERY(tx, "DELETE FROM table_history WHERE endpoint IN (SELECT id " IDLE_ENDPOINTS ")", cutoff,
-          failures_cutoff);
-    QUERY(tx, "DELETE " IDLE_ENDPOINTS, cutoff, failures_cutoff);
+    SEND(tx, "DELETE FROM table_history WHERE endpoint IN (SELECT id " IDLE_ENDPOINTS ")", cutoff,
+         failures_cutoff);
+    SEND(tx, "DELETE " IDLE_ENDPOINTS, cutoff, failures_cutoff);
 }
 
 /* Targets, refreshes and tasks delete themselves when their work is done. A job stays while it has
@@ -29,8 +29,8 @@ int64_t store_sweep(struct tx *tx, int64_t retention_ms)
               " ORDER BY finished_at LIMIT $2",
               cutoff, sql_integer(SWEPT_AT_ONCE_MAX));
     EACH(job, &jobs) {
-        QUERY(tx, "DELETE FROM job_workspaces WHERE job_id = $1", sql_text((*job)[0]));
-        QUERY(tx, "DELETE FROM jobs WHERE id = $1", sql_text((*job)[0]));
+        SEND(tx, "DELETE FROM job_workspaces WHERE job_id = $1", sql_text((*job)[0]));
+        SEND(tx, "DELETE FROM jobs WHERE id = $1", sql_text((*job)[0]));
     }
     if (jobs.count == SWEPT_AT_ONCE_MAX)
         return tx->now_ms;
@@ -38,13 +38,13 @@ int64_t store_sweep(struct tx *tx, int64_t retention_ms)
     tx_ask(tx, "DELETE FROM results"
                " WHERE NOT EXISTS (SELECT 1 FROM targets WHERE result = results.id)");
     int64_t spent_before_ms = tx->now_ms - 2 * MINUTE_MS;
-    QUERY(tx, "DELETE FROM budgets WHERE blocked_until < $1 AND newest_second < $2",
-          sql_integer(spent_before_ms), sql_integer(spent_before_ms / SECOND_MS));
+    SEND(tx, "DELETE FROM budgets WHERE blocked_until < $1 AND newest_second < $2",
+         sql_integer(spent_before_ms), sql_integer(spent_before_ms / SECOND_MS));
     return tx->now_ms + min_i64(retention_ms, 10 * MINUTE_MS);
 }
 
 void store_probe(struct tx *tx, void *unused)
 {
     (void)unused;
-    QUERY(tx, "UPDATE counters SET value = value + 1 WHERE name = $1", sql_text("probes"));
+    SEND(tx, "UPDATE counters SET value = value + 1 WHERE name = $1", sql_text("probes"));
 }

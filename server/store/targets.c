@@ -34,12 +34,12 @@ struct target_row target_pack(struct arena *arena, const struct target *target,
 
 void target_save(struct tx *tx, const struct target_row *row)
 {
-    QUERY(tx,
-          "INSERT INTO targets (id, stage, queue, need, state, facts)"
-          " VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (id) DO UPDATE"
-          " SET stage = $2, queue = $3, need = $4, state = $5, facts = $6, result = NULL",
-          sql_text(row->id), sql_text(stage_names[row->target->stage]), sql_text(row->queue),
-          sql_text(row->need), sql_text(row->state), sql_text(row->facts));
+    SEND(tx,
+         "INSERT INTO targets (id, stage, queue, need, state, facts)"
+         " VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (id) DO UPDATE"
+         " SET stage = $2, queue = $3, need = $4, state = $5, facts = $6, result = NULL",
+         sql_text(row->id), sql_text(stage_names[row->target->stage]), sql_text(row->queue),
+         sql_text(row->need), sql_text(row->state), sql_text(row->facts));
 }
 
 /* The cells are stage, state and facts. The column has the stage that a refresh last gave it. */
@@ -64,7 +64,7 @@ bool target_load(struct tx *tx, const char *id, struct target *out, const char *
 
 void target_mark_refreshing(struct tx *tx, const char *id)
 {
-    QUERY(tx, "UPDATE targets SET stage = 'refreshing' WHERE id = $1", sql_text(id));
+    SEND(tx, "UPDATE targets SET stage = 'refreshing' WHERE id = $1", sql_text(id));
 }
 
 static bool load_outline(struct tx *tx, const char *id, target_ender *cut_short, struct target *out)
@@ -134,8 +134,8 @@ bool targets_are_done(struct tx *tx, const char *job_id)
 
 void targets_delete(struct tx *tx, const char *job_id)
 {
-    QUERY(tx, "DELETE FROM targets WHERE " OF_JOB("id"), JOB_RANGE(tx, job_id));
-    QUERY(tx, "DELETE FROM task_queue WHERE " OF_JOB("id"), JOB_RANGE(tx, job_id));
+    SEND(tx, "DELETE FROM targets WHERE " OF_JOB("id"), JOB_RANGE(tx, job_id));
+    SEND(tx, "DELETE FROM task_queue WHERE " OF_JOB("id"), JOB_RANGE(tx, job_id));
 }
 
 static struct rows list_queue(struct tx *tx, const char *queue, int64_t count_max)

@@ -6,16 +6,16 @@ static const char *const kind_names[TASK_KIND_COUNT] = {"poll", "start", "target
 
 void task_schedule(struct tx *tx, const char *id, enum task_kind kind, int64_t due_at_ms)
 {
-    QUERY(tx,
-          "INSERT INTO task_queue VALUES ($1, $2, $3, 0)"
-          " ON CONFLICT (id) DO UPDATE SET kind = $2, due_at = $3, lease = 0",
-          sql_text(id), sql_text(kind_names[kind]), sql_integer(due_at_ms));
+    SEND(tx,
+         "INSERT INTO task_queue VALUES ($1, $2, $3, 0)"
+         " ON CONFLICT (id) DO UPDATE SET kind = $2, due_at = $3, lease = 0",
+         sql_text(id), sql_text(kind_names[kind]), sql_integer(due_at_ms));
     tx->made_work = true;
 }
 
 void task_delete(struct tx *tx, const char *id)
 {
-    QUERY(tx, "DELETE FROM task_queue WHERE id = $1", sql_text(id));
+    SEND(tx, "DELETE FROM task_queue WHERE id = $1", sql_text(id));
 }
 
 void tasks_claim(struct tx *tx, enum task_kind kind, size_t count_max, uint64_t random,
@@ -26,8 +26,8 @@ void tasks_claim(struct tx *tx, enum task_kind kind, size_t count_max, uint64_t 
         tx, "SELECT id FROM task_queue WHERE kind = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3",
         sql_text(kind_names[kind]), sql_integer(tx->now_ms), sql_integer((int64_t)count_max));
     EACH(row, &rows) {
-        QUERY(tx, "UPDATE task_queue SET lease = $2, due_at = $3 WHERE id = $1",
-              sql_text((*row)[0]), sql_integer(lease), sql_integer(tx->now_ms + LEASE_MS));
+        SEND(tx, "UPDATE task_queue SET lease = $2, due_at = $3 WHERE id = $1", sql_text((*row)[0]),
+             sql_integer(lease), sql_integer(tx->now_ms + LEASE_MS));
         LIST_ADD(tx->arena, claimed, (struct task){(*row)[0], kind, lease});
     }
 }
@@ -47,13 +47,13 @@ bool task_is_held(struct tx *tx, const struct task *task)
 
 void task_renew(struct tx *tx, const struct task *task)
 {
-    QUERY(tx, "UPDATE task_queue SET due_at = $3 WHERE id = $1 AND lease = $2", sql_text(task->id),
-          sql_integer(task->lease), sql_integer(tx->now_ms + LEASE_MS));
+    SEND(tx, "UPDATE task_queue SET due_at = $3 WHERE id = $1 AND lease = $2", sql_text(task->id),
+         sql_integer(task->lease), sql_integer(tx->now_ms + LEASE_MS));
 }
 
 void tasks_reclaim(struct tx *tx, void *unused)
 {
     (void)unused;
-    QUERY(tx, "UPDATE task_queue SET lease = 0, due_at = $1 WHERE lease <> 0",
-          sql_integer(tx->now_ms));
+    SEND(tx, "UPDATE task_queue SET lease = 0, due_at = $1 WHERE lease <> 0",
+         sql_integer(tx->now_ms));
 }

@@ -12,13 +12,21 @@ static inline struct value sql_integer(int64_t integer)
     return (struct value){.is_integer = true, .integer = integer};
 }
 
-/* QUERY(tx, "SELECT state FROM jobs WHERE id = $1", sql_text(id)) */
-#define QUERY(tx, sql, ...)                                                          \
-    tx_execute(tx, &(struct statement){sql, (const struct value[]){__VA_ARGS__},     \
-                                       sizeof((const struct value[]){__VA_ARGS__}) / \
-                                           sizeof(struct value)})
+#define STATEMENT(sql, ...)                                                    \
+    (struct statement)                                                         \
+    {                                                                          \
+        sql, (const struct value[]){__VA_ARGS__},                              \
+            sizeof((const struct value[]){__VA_ARGS__}) / sizeof(struct value) \
+    }
+
+/* QUERY(tx, "SELECT state FROM jobs WHERE id = $1", sql_text(id)) waits for its rows. */
+#define QUERY(tx, sql, ...) tx_execute(tx, &STATEMENT(sql, __VA_ARGS__))
+/* For a statement whose rows nobody reads. It costs no round trip: it travels with the next query
+ * or the commit, and its failure may show only then. Its values are copied at once. */
+#define SEND(tx, sql, ...) tx_send(tx, &STATEMENT(sql, __VA_ARGS__))
 
 struct rows tx_execute(struct tx *tx, const struct statement *statement);
+void tx_send(struct tx *tx, const struct statement *statement);
 
 /* For a statement without values. */
 static inline struct rows tx_ask(struct tx *tx, const char *sql)
