@@ -6,6 +6,7 @@
 #include "lakesync/sql/catalog_cache.h"
 #include "lakesync/worker/item_cache.h"
 #include "lakesync/worker/pool.h"
+#include "lakesync/worker/read_cache.h"
 
 static void on_work(void *self)
 {
@@ -98,6 +99,7 @@ enum exit_code runtime_open(struct runtime *runtime, const struct settings *sett
         .entropy = &system_entropy,
         .item_cache = item_cache_new(),
         .catalog_cache = catalog_cache_new(),
+        .read_cache = read_cache_new(),
         .metrics = metrics_new(),
     };
     engine->tokens = tokens_new(&settings->credential, &engine->transport, &system_clock, &err);
@@ -141,6 +143,7 @@ void runtime_close(struct runtime *runtime)
     tokens_free(runtime->engine.tokens);
     item_cache_free(runtime->engine.item_cache);
     catalog_cache_free(runtime->engine.catalog_cache);
+    read_cache_free(runtime->engine.read_cache);
     metrics_free(runtime->engine.metrics);
     client_free(runtime->client);
 }

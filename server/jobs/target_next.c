@@ -1,8 +1,10 @@
 #include "lakesync/jobs/target_next.h"
 
+#include "lakesync/base/time.h"
 #include "lakesync/jobs/target_end.h"
 
 enum { DOUBTS_MAX = 2 };
+#define OTHER_READERS_WAIT_MS (2 * SECOND_MS)
 
 static bool lacks_full_report(const struct target *target)
 {
@@ -111,9 +113,21 @@ static struct scope next_scope(struct arena *arena, const struct target *target)
     return scope;
 }
 
-struct refresh_need target_refresh_need(struct arena *arena, const struct target *target)
+struct refresh_need target_refresh_need(struct arena *arena, const struct target *target,
+                                        int64_t now_ms)
 {
-    return (struct refresh_need){next_scope(arena, target), target->deadline_at_ms};
+    bool has_just_read = target->progress.has_listed_folders && !target->progress.has_report;
+    return (struct refresh_need){next_scope(arena, target), target->deadline_at_ms,
+                                 has_just_read ? now_ms + OTHER_READERS_WAIT_MS : 0};
+}
+
+int64_t target_reads_after_ms(const struct target *target)
+{
+    if (target->spec.create_test_tables)
+        return TIME_NEVER; /* Another job's read may have come before this one's write. */
+    const struct attempts *attempts = &target->attempts;
+    return max_i64(max_i64(target->created_at_ms, target->look_up_after_ms),
+                   attempts->count > 0 ? attempts->items[attempts->count - 1].finished_at_ms : 0);
 }
 
 /* A doubtful fault may mean that the item has moved, so it is looked up again. */

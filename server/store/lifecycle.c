@@ -9,6 +9,9 @@
 /* A shorter document is its own brief: cutting it down when it is listed costs little. */
 #define BRIEF_STORED_FROM (16 * KIB)
 
+/* A target that has put off reading OneLake is woken. This is for a refresh that is never ended. */
+#define PUT_OFF_MAX_MS MINUTE_MS
+
 enum { EXPIRED_AT_ONCE_MAX = 100 };
 
 static bool find_key_holder(struct tx *tx, const struct job *job, struct job_view *out)
@@ -138,12 +141,16 @@ void target_settle(struct tx *tx, const struct target_row *row)
     const struct target *target = row->target;
     target_save(tx, row);
     job_mark_running(tx, target->job_id);
-    if (row->queue)
+    if (row->need) {
         refresh_request(tx, target->tenant, &target->ref);
-    if (row->queue || (target->stage == STAGE_DONE && !targets_are_done(tx, target->job_id)))
+        targets_resume_reading(tx, row->queue);
+    }
+    bool is_put_off = row->may_read_later && target_put_off_reading(tx, row);
+    if (row->need || (target->stage == STAGE_DONE && !targets_are_done(tx, target->job_id)))
         task_delete(tx, row->id);
     else
-        task_schedule(tx, row->id, TASK_TARGET, row->due_at_ms);
+        task_schedule(tx, row->id, TASK_TARGET,
+                      is_put_off ? tx->now_ms + PUT_OFF_MAX_MS : row->due_at_ms);
 }
 
 void job_cancel(struct tx *tx, const char *id)

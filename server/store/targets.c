@@ -25,10 +25,13 @@ struct target_row target_pack(struct arena *arena, const struct target *target,
             target->tables.count > 0 ? record_pack(arena, &table_set_shape, &target->tables) : NULL,
     };
     if (plan.action == ACTION_JOIN_QUEUE && plan.due_at_ms <= now_ms) {
-        struct refresh_need need = target_refresh_need(arena, target);
-        row.queue = endpoint_key(arena, target->tenant, &target->ref);
+        struct refresh_need need = target_refresh_need(arena, target, now_ms);
         row.need = record_pack(arena, &refresh_need_shape, &need);
     }
+    if (row.need || plan.stage == STAGE_PREPARING)
+        row.queue = endpoint_key(arena, target->tenant, &target->ref);
+    row.may_read_later = plan.action == ACTION_LIST_FOLDERS && !target->last_fault.code &&
+                         !target->spec.create_test_tables;
     return row;
 }
 
@@ -69,9 +72,10 @@ void target_mark_refreshing(struct tx *tx, const char *id)
 
 static bool load_outline(struct tx *tx, const char *id, target_ender *cut_short, struct target *out)
 {
-#define SELECT_OUTLINE(facts)                                                         \
-    "SELECT t.stage, t.state, " facts ", r.state, e.attempt FROM targets t"           \
-    " LEFT JOIN refreshes r ON r.id = t.queue LEFT JOIN results e ON e.id = t.result" \
+#define SELECT_OUTLINE(facts)                                                                     \
+    "SELECT t.stage, t.state, " facts ", r.state, e.attempt FROM targets t"                       \
+    " LEFT JOIN refreshes r ON r.id = t.queue AND t.stage <> 'preparing' LEFT JOIN results e ON " \
+    "e.id = t.result"                                                                             \
     " WHERE t.id = $1"
     struct rows rows =
         QUERY(tx, cut_short ? SELECT_OUTLINE("t.facts") : SELECT_OUTLINE("NULL"), sql_text(id));
@@ -142,7 +146,7 @@ static struct rows list_queue(struct tx *tx, const char *queue, int64_t count_ma
 {
     return QUERY(tx,
                  "SELECT id, need FROM targets WHERE queue = $1 AND stage = 'waiting'"
-                 " ORDER BY id LIMIT $2",
+                 " AND need IS NOT NULL ORDER BY id LIMIT $2",
                  sql_text(queue), sql_integer(count_max));
 }
 
@@ -161,4 +165,34 @@ struct waiting_targets targets_waiting_at(struct tx *tx, const char *queue)
             LIST_ADD(tx->arena, &targets, target);
     }
     return targets;
+}
+
+bool targets_prepare_at(struct tx *tx, const char *queue)
+{
+    return QUERY(tx, "SELECT 1 FROM targets WHERE queue = $1 AND stage = 'preparing' LIMIT 1",
+                 sql_text(queue))
+               .count > 0;
+}
+
+bool target_put_off_reading(struct tx *tx, const struct target_row *row)
+{
+    return QUERY(
+               tx,
+               "UPDATE targets SET stage = 'waiting' WHERE id = $1 AND EXISTS"
+               " (SELECT 1 FROM refreshes WHERE id = $2 AND stage IN ('starting', 'polling'))"
+               " AND NOT EXISTS (SELECT 1 FROM targets t"
+               "  WHERE t.queue = $2 AND t.stage = 'waiting' AND t.need IS NOT NULL) RETURNING id",
+               sql_text(row->id), sql_text(row->queue))
+               .count > 0;
+}
+
+void targets_resume_reading(struct tx *tx, const char *queue)
+{
+#define PUT_OFF " WHERE queue = $1 AND stage = 'waiting' AND need IS NULL"
+    SEND(tx,
+         "UPDATE task_queue SET due_at = $2, lease = 0 WHERE id IN (SELECT id FROM targets" PUT_OFF
+         ")",
+         sql_text(queue), sql_integer(tx->now_ms));
+    SEND(tx, "UPDATE targets SET stage = 'preparing'" PUT_OFF, sql_text(queue));
+    tx->made_work = true;
 }

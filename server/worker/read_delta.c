@@ -2,26 +2,21 @@
 #include "lakesync/onelake/storage.h"
 #include "lakesync/onelake/test_rows.h"
 #include "lakesync/tables/delta_freshness.h"
-#include "lakesync/worker/actions.h"
+#include "lakesync/worker/delta_reader.h"
 
-enum { HEADS_AT_ONCE_MAX = 1000, SEARCHES_AT_ONCE_MAX = 50 };
+enum { SEARCHES_AT_ONCE_MAX = 50 };
 
-struct reader {
+struct reading {
     const struct target_work *work;
     struct arena *arena;
     struct table_set *tables;
-    struct session session;
-    struct onelake onelake;
+    struct delta_reader reader;
 };
 
-static void open_reader(struct reader *self, const struct target_work *work)
+static void begin(struct reading *self, const struct target_work *work)
 {
-    struct target *target = work->target;
-    *self = (struct reader){work,
-                            work->step->arena,
-                            &target->tables,
-                            {work->step->engine, target->tenant, target->job_id, BUCKET_ONELAKE}};
-    self->onelake = session_onelake(&self->session, &target->ref);
+    *self = (struct reading){work, work->step->arena, &work->target->tables};
+    delta_reader_open(&self->reader, work);
 }
 
 bool cannot_verify(struct error *err)
@@ -34,27 +29,28 @@ bool cannot_verify(struct error *err)
     return false;
 }
 
-static bool find_folders(const struct reader *self, enum table_growth growth,
-                         struct texts *out_troubles, struct error *err)
+static bool find_folders(struct reading *self, enum table_growth growth, struct texts *out_troubles,
+                         struct error *err)
 {
-    enum schemas schemas = self->tables->layout.schemas;
-    struct heads folders = {0};
-    if (!onelake_list_tables(&self->onelake, self->arena, schemas == SCHEMAS_ON,
-                             schemas != SCHEMAS_OFF, &folders, out_troubles, err))
+    struct folder_listing listing;
+    if (!delta_reader_list(&self->reader, self->tables->layout.schemas, &listing, err))
         return false;
-    table_set_take_folders(self->arena, self->tables, &folders,
+    *out_troubles = listing.troubles;
+    table_set_take_folders(self->arena, self->tables, &listing.folders,
                            out_troubles->count > 0 ? out_troubles->items[0] : NULL, growth);
-    EACH(table, self->tables)
-        if (!table->facts.delta.head.folder.name)
-            table->facts.delta.after_refresh = self->work->policy.newest_refresh;
+    EACH(table, self->tables) {
+        struct delta_fact *delta = &table->facts.delta;
+        if (!delta->head.folder.name && delta->after_refresh == 0)
+            delta->after_refresh = listing.after_refresh;
+    }
     return true;
 }
 
 bool list_folders(const struct target_work *work, struct error *err)
 {
     struct target *target = work->target;
-    struct reader self;
-    open_reader(&self, work);
+    struct reading self;
+    begin(&self, work);
     struct texts troubles = {0};
     if (!find_folders(&self, target->spec.tables.count == 0 ? TABLES_OPEN : TABLES_FIXED, &troubles,
                       err)) {
@@ -75,7 +71,7 @@ static bool needs_head(const struct judged_table *table)
 }
 
 /* A table's name mostly gives its folder. Where it does not, a listing does. */
-static bool place_heads(const struct reader *self, struct error *err)
+static bool place_heads(struct reading *self, struct error *err)
 {
     bool needs_listing = false;
     EACH(table, self->tables) {
@@ -88,42 +84,31 @@ static bool place_heads(const struct reader *self, struct error *err)
     return !needs_listing || find_folders(self, TABLES_FIXED, &(struct texts){0}, err);
 }
 
-static bool read_heads(const struct reader *self, struct error *err)
+static bool read_heads(struct reading *self, struct error *err)
 {
-    struct heads heads = {0};
+    struct delta_facts wanted = {0};
     EACH(table, self->tables) {
         if (!needs_head(table))
             continue;
         const struct table_pass *passed = &table->facts.history->passed;
-        struct head head = table->facts.delta.head;
-        head.known_version = (struct maybe_integer){passed->etag != NULL, passed->version};
-        LIST_ADD(self->arena, &heads, head);
+        table->facts.delta.head.known_version =
+            (struct maybe_integer){passed->etag != NULL, passed->version};
+        LIST_ADD(self->arena, &wanted, &table->facts.delta);
     }
-    bool is_read = heads.count == 0 ||
-                   onelake_read_heads(&self->onelake, self->arena, &heads, HEADS_AT_ONCE_MAX, err);
-    const struct head *read = heads.items;
-    EACH(table, self->tables) {
-        if (!read || !needs_head(table))
-            continue;
-        struct delta_fact *delta = &table->facts.delta;
-        *delta = (struct delta_fact){*read++, self->work->policy.newest_refresh};
-        delta->head.known_version = (struct maybe_integer){0};
-        delta->head.faults = delta->head.state == FACT_NOT_ASKED ? delta->head.faults : 0;
-    }
-    return is_read;
+    return delta_reader_read_heads(&self->reader, &wanted, err);
 }
 
 /* Goes on with a copy of the search, which `*kept` then points at. */
-static bool search_log(const struct reader *self, const struct table_facts *facts,
+static bool search_log(struct reading *self, const struct table_facts *facts,
                        struct log_search search, const struct log_search **kept, struct error *err)
 {
     struct log_search *copy = arena_copy(self->arena, &search, sizeof search);
     *kept = copy;
-    return onelake_search_log(&self->onelake, self->arena, facts->delta.head.folder, copy, err);
+    return delta_reader_search(&self->reader, &facts->delta.head, copy, err);
 }
 
 /* An older version will do if only maintenance has followed it. */
-static bool compare_older_version(const struct reader *self, struct table_facts *facts,
+static bool compare_older_version(struct reading *self, struct table_facts *facts,
                                   struct error *err)
 {
     struct sql_fact *sql = &facts->sql;
@@ -137,12 +122,13 @@ static bool compare_older_version(const struct reader *self, struct table_facts 
 }
 
 /* A newer version will do if it is one of this log, and not of a table that was dropped. */
-static bool compare_newer_version(const struct reader *self, struct table_facts *facts,
+static bool compare_newer_version(struct reading *self, struct table_facts *facts,
                                   struct error *err)
 {
     struct head head = {facts->delta.head.folder,
                         .known_version = {true, facts->delta.head.commit.version}};
-    if (!onelake_read_heads(&self->onelake, self->arena, &(struct heads){&head, 1, 1}, 1, err))
+    if (!onelake_read_heads(&self->reader.onelake, self->arena, &(struct heads){&head, 1, 1}, 1,
+                            err))
         return false;
     facts->sql.log_state = head.state;
     facts->sql.covers_head =
@@ -150,20 +136,19 @@ static bool compare_newer_version(const struct reader *self, struct table_facts 
     return true;
 }
 
-static bool compare_test_rows(const struct reader *self, struct table_facts *facts,
-                              struct error *err)
+static bool compare_test_rows(struct reading *self, struct table_facts *facts, struct error *err)
 {
     const struct head *head = &facts->delta.head;
-    bool is_read =
-        onelake_find_test_rows(&self->onelake, self->arena, head->folder, head->commit.version,
-                               facts->sql.timestamp_us.value, &facts->sql.covers_head, err);
+    bool is_read = onelake_find_test_rows(&self->reader.onelake, self->arena, head->folder,
+                                          head->commit.version, facts->sql.timestamp_us.value,
+                                          &facts->sql.covers_head, err);
     if (!is_read && !storage_is_refused(err))
         return false;
     facts->sql.log_state = is_read ? FACT_KNOWN : FACT_UNAVAILABLE;
     return true;
 }
 
-static bool read_log(const struct reader *self, struct judged_table *table, struct error *err)
+static bool read_log(struct reading *self, struct judged_table *table, struct error *err)
 {
     struct table_facts *facts = &table->facts;
     if (table->verdict.need == NEED_CHANGES)
@@ -181,12 +166,12 @@ static bool needs_log(const struct judged_table *table)
     return table->verdict.need == NEED_CHANGES || table->verdict.need == NEED_SQL_LOG;
 }
 
-static bool read_logs(const struct reader *self, struct error *err)
+static bool read_logs(struct reading *self, struct error *err)
 {
     int searches = 0;
     EACH(table, self->tables) {
         if (needs_log(table) && searches++ < SEARCHES_AT_ONCE_MAX && !read_log(self, table, err)) {
-            table->facts.delta.head.faults++;
+            table->facts.delta.head.faults += err->fault != FAULT_PACED;
             return false;
         }
     }
@@ -194,7 +179,7 @@ static bool read_logs(const struct reader *self, struct error *err)
 }
 
 /* Marks whatever is still wanted from OneLake as not to be had. */
-static void give_up(const struct reader *self, const char *trouble)
+static void give_up(struct reading *self, const char *trouble)
 {
     EACH(table, self->tables) {
         struct table_facts *facts = &table->facts;
@@ -216,8 +201,8 @@ static void give_up(const struct reader *self, const char *trouble)
 bool read_delta(const struct target_work *work, struct error *err)
 {
     const struct target *target = work->target;
-    struct reader self;
-    open_reader(&self, work);
+    struct reading self;
+    begin(&self, work);
     if (!endpoint_has_item(&target->ref)) {
         give_up(&self, "its folder is not known");
         return true;

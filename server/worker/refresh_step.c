@@ -4,6 +4,7 @@
 #include "lakesync/store/histories.h"
 #include "lakesync/store/refreshes.h"
 #include "lakesync/store/results.h"
+#include "lakesync/store/targets.h"
 
 enum { FAILED_TABLES_LOGGED_MAX = 20, DOUBTFUL_POLLS_MAX = 2 };
 
@@ -64,6 +65,7 @@ static void save_end(struct tx *tx, void *context)
         endpoint_save(tx, &end->endpoint);
     histories_update(tx, &end->endpoint, &end->changes);
     result_publish(tx, &end->row);
+    targets_resume_reading(tx, self->step->task->id);
 
     struct refresh next = refresh_queued(self->refresh.tenant, &self->refresh.ref, tx->now_ms);
     int64_t due_at_ms = tx->now_ms;

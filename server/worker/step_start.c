@@ -35,6 +35,15 @@ static void take_targets(struct tx *tx, struct start *self, const struct waiting
     refresh_save(tx, refresh);
 }
 
+/* Whether more targets are about to join, and those that wait are willing to wait for them. */
+static bool awaits_targets(struct tx *tx, const char *key, const struct waiting_targets *waiting)
+{
+    bool is_patient = waiting->count > 0;
+    EACH(target, waiting)
+        is_patient = is_patient && target->need.patient_until_ms > tx->now_ms;
+    return results_are_awaited(tx, key) || (is_patient && targets_prepare_at(tx, key));
+}
+
 static void take_turn(struct tx *tx, void *context)
 {
     struct start *self = context;
@@ -48,7 +57,7 @@ static void take_turn(struct tx *tx, void *context)
     self->session.tenant = refresh->tenant;
     struct error paced;
     struct waiting_targets waiting = targets_waiting_at(tx, step->task->id);
-    if (results_are_awaited(tx, step->task->id)) {
+    if (awaits_targets(tx, step->task->id, &waiting)) {
         refresh->stage = REFRESH_QUEUED;
         refresh_schedule(tx, refresh, tx->now_ms + AWAIT_TARGETS_MS);
     } else if (waiting.count == 0) {

@@ -5,6 +5,7 @@
 #include "lakesync/sql/catalog_cache.h"
 #include "lakesync/store/lifecycle.h"
 #include "lakesync/worker/item_cache.h"
+#include "lakesync/worker/read_cache.h"
 #include "worker.h"
 
 static const struct credential_settings credential = {.tenant_id = "tenant",
@@ -33,6 +34,11 @@ static void free_item_cache(void *item_cache)
 static void free_catalog_cache(void *catalog_cache)
 {
     catalog_cache_free(catalog_cache);
+}
+
+static void free_read_cache(void *read_cache)
+{
+    read_cache_free(read_cache);
 }
 
 /* Entra answers at once, and never fails. */
@@ -81,6 +87,8 @@ static void boot(struct service *service)
     arena_defer(world->arena, free_item_cache, engine->item_cache);
     engine->catalog_cache = catalog_cache_new();
     arena_defer(world->arena, free_catalog_cache, engine->catalog_cache);
+    engine->read_cache = read_cache_new();
+    arena_defer(world->arena, free_read_cache, engine->read_cache);
     service_transact(service, world->arena, tasks_reclaim, NULL);
     service->tick = (struct tick){0};
     service->is_down = false;

@@ -31,8 +31,12 @@ struct target_plan target_advance(struct arena *arena, struct target *target, in
 struct check_policy target_policy(const struct target *target, const struct endpoint *endpoint,
                                   int64_t now_ms);
 
+/* A read from OneLake that began after this time shows all that the target must see. */
+int64_t target_reads_after_ms(const struct target *target);
+
 /* For a target that joins its endpoint's queue. */
-struct refresh_need target_refresh_need(struct arena *arena, const struct target *target);
+struct refresh_need target_refresh_need(struct arena *arena, const struct target *target,
+                                        int64_t now_ms);
 
 /* Takes in how the refresh that served it ended. Gives the refresh's number if its report is the
  * first full one of a target that names no tables, for table_set_take_histories; else 0. */

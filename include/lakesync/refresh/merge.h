@@ -13,6 +13,7 @@ struct merger {
 struct refresh_need {
     struct scope scope;
     int64_t deadline_at_ms;
+    int64_t patient_until_ms; /* Until then it lets targets that are reading OneLake catch up. */
 };
 
 extern const struct shape refresh_need_shape;

@@ -9,8 +9,9 @@ struct target_row {
     const struct target *target;
     const char *id;
     int64_t due_at_ms;
-    const char *queue; /* The key of the endpoint whose queue it joins, or NULL. */
-    const char *need;
+    const char *queue;   /* The key of the endpoint at which it prepares or waits, or NULL. */
+    const char *need;    /* Only if it waits. */
+    bool may_read_later; /* It is about to begin reading OneLake, and need not do so at once. */
     const char *state;
     const char *facts;
 };
@@ -41,6 +42,15 @@ struct waiting_targets {
 };
 
 bool targets_wait_at(struct tx *tx, const char *queue);
+bool targets_prepare_at(struct tx *tx, const char *queue);
 /* The oldest of a queue, as many as can share one refresh. */
 struct waiting_targets targets_waiting_at(struct tx *tx, const char *queue);
+
+/* Heads must be read after a job has arrived, so targets that arrive one by one during a refresh
+ * can share a read only if they put it off. Such a target waits without a need, until the refresh
+ * ends or another target is ready for the next. False, changing nothing, if either is the case now.
+ */
+MUST_USE bool target_put_off_reading(struct tx *tx, const struct target_row *row);
+void targets_resume_reading(struct tx *tx, const char *queue);
+
 void target_mark_refreshing(struct tx *tx, const char *id);

@@ -27,6 +27,7 @@ struct engine_settings {
 
 struct item_cache;
 struct catalog_cache;
+struct read_cache;
 
 /* All of it is borrowed. */
 struct engine {
@@ -37,6 +38,7 @@ struct engine {
     const struct entropy *entropy;
     struct item_cache *item_cache;
     struct catalog_cache *catalog_cache;
+    struct read_cache *read_cache;
     struct metrics *metrics;
 };
 

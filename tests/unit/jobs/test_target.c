@@ -103,7 +103,7 @@ static bool is_failing(const struct bench *bench, const char *name)
 static int64_t refresh(struct bench *bench, const char *rows)
 {
     assert_int_equal(bench->target.stage, STAGE_WAITING);
-    bench->scope = target_refresh_need(bench->arena, &bench->target).scope;
+    bench->scope = target_refresh_need(bench->arena, &bench->target, NOW_MS).scope;
     struct refresh_result result = {.scope = bench->scope, .report = report_of(bench->arena, rows)};
     remember(bench, &result.report);
     result.number = bench->endpoint.newest_refresh;
@@ -298,11 +298,11 @@ static void a_recreate_shares_only_with_its_twin(void **state)
                                          ",\"recreate_tables\":true,\"tables\":\"b,dbo.a\""};
     struct bench first = begin(state, ",\"recreate_tables\":true,\"tables\":\"a,b\"", NULL);
     struct merger merger = {0};
-    struct refresh_need need = target_refresh_need(*state, &first.target);
+    struct refresh_need need = target_refresh_need(*state, &first.target, NOW_MS);
     assert_true(merge_admit(*state, &merger, &need));
     for (size_t i = 0; i < COUNT_OF(others); i++) {
         struct bench other = begin(state, others[i], NULL);
-        need = target_refresh_need(*state, &other.target);
+        need = target_refresh_need(*state, &other.target, NOW_MS);
         assert_int_equal(merge_admit(*state, &merger, &need), i == COUNT_OF(others) - 1);
     }
     assert_int_equal(merger.scope.tables.count, 2);
@@ -314,7 +314,7 @@ static void a_union_beyond_fabrics_limit_is_a_full_refresh(void **state)
     for (int i = 0; i <= SCOPE_TABLES_MAX; i++) {
         assert_false(merger.scope.all);
         struct bench bench = begin(state, text_format(*state, ",\"tables\":\"t0,t%d\"", i), NULL);
-        struct refresh_need need = target_refresh_need(*state, &bench.target);
+        struct refresh_need need = target_refresh_need(*state, &bench.target, NOW_MS);
         assert_true(merge_admit(*state, &merger, &need));
     }
     assert_true(merger.scope.all);
