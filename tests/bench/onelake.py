@@ -3,9 +3,11 @@
 import sys
 
 from bench.rig import print_table, running_service
+from harness.queueing import enqueue, occupy
 from simulator import Simulator
 
 SIZES = (250, 1000, 4000)
+CALLERS = 20
 DELAY_SECONDS = 0.03
 SECONDS_FOR_1000_MAX = 5
 CALLS_PER_TABLE_MAX = 1.05
@@ -40,7 +42,36 @@ def measure(size):
         )
 
 
+def calls_a_table_when_shared(arrive):
+    """`arrive(service, lakehouse)` starts the callers' jobs, and returns their ids."""
+    with Simulator() as sim, running_service(sim) as service:
+        sim.onelake.delay_seconds = DELAY_SECONDS
+        lakehouse = add_idle_lakehouse(sim.add_workspace("analytics"), SIZES[0])
+        jobs = [service.finished(each) for each in arrive(service, lakehouse)]
+        assert {job["summary"]["unchanged"] for job in jobs} == {SIZES[0]}
+        return f"{len(sim.calls('list', 'get_blob')) / SIZES[0]:.2f}", len(lakehouse.refreshes)
+
+
+def at_once(service, lakehouse):
+    return [service.submit(lakehouse, verify="onelake") for _ in range(CALLERS)]
+
+
+def during_a_refresh(service, lakehouse):
+    occupy(service, lakehouse)
+    ids = [enqueue(service, lakehouse, verify="onelake") for _ in range(CALLERS)]
+    lakehouse.release()
+    return ids
+
+
 def main():
+    print_table(
+        f"{CALLERS} callers under `verify: onelake`, on {SIZES[0]} idle tables:",
+        ["They arrive", "Calls to OneLake a table", "Refreshes"],
+        [
+            ("all at once", *calls_a_table_when_shared(at_once)),
+            ("one by one during a refresh", *calls_a_table_when_shared(during_a_refresh)),
+        ],
+    )
     results = {size: measure(size) for size in SIZES}
     print_table(
         f"Idle tables under `verify: onelake`, at {DELAY_SECONDS * 1000:.0f} ms a call:",

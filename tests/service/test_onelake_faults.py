@@ -3,6 +3,7 @@
 import pytest
 
 from harness import failure_of, outcomes_of, tables_of, target_of, wait_until
+from harness.deadlines import time_out
 from harness.onelake import FORBIDDEN, UNAVAILABLE, doubts_of, lists_log, verdict_on, verify
 from simulator.faults import ALWAYS, RESET, Response, cut_off, lost_answer, storage_error
 
@@ -92,8 +93,10 @@ def test_a_refusal_that_is_not_about_one_table_fails_the_check_half_way(
 
 
 def test_an_outage_lasts_until_the_timeout(service, sim, lakehouse):
-    sim.inject("list", UNAVAILABLE, ALWAYS)
-    error = failure_of(verify(service, lakehouse, timeout_seconds=3))
+    outage = sim.inject("list", UNAVAILABLE, ALWAYS)
+    job_id = service.submit(lakehouse, verify="onelake")
+    wait_until(lambda: len(outage.calls) >= 2, "OneLake to be asked again")
+    error = failure_of(time_out(service, job_id))
     assert error["code"] == "timeout"
     assert "OneLake" in error["message"]
 
