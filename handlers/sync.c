@@ -105,6 +105,14 @@ static bool prepare(const struct http_request *request, struct submission *submi
     return true;
 }
 
+static void read_for_accept(struct tx *tx, void *context)
+{
+    const struct job *job = &((struct submission *)context)->view.job;
+    jobs_count_unfinished(tx);
+    if (job->idempotency_key)
+        job_find_by_key(tx, job->caller, job->idempotency_key);
+}
+
 static void accept(struct tx *tx, void *context)
 {
     struct submission *submission = context;
@@ -145,8 +153,8 @@ static void submit(void *state, struct continuation done)
 {
     struct submission *submission = state;
     const struct app *app = submission->request->app;
-    store_submit(app->store, submission->request->arena, accept, submission, &submission->is_stored,
-                 &submission->store_error, done);
+    store_submit(app->store, submission->request->arena, read_for_accept, accept, submission,
+                 &submission->is_stored, &submission->store_error, done);
 }
 
 static void answer_after_write(const struct http_request *request, struct http_response *response)

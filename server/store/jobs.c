@@ -9,12 +9,18 @@ static void count_unfinished(struct tx *tx, int64_t change)
 {
     SEND(tx, "UPDATE counters SET value = value + $1 WHERE name = 'unfinished_jobs'",
          sql_integer(change));
+    tx->connection->memory.unfinished_jobs += tx->look_ahead ? 0 : change;
 }
 
 int64_t jobs_count_unfinished(struct tx *tx)
 {
-    return rows_integer(
-        QUERY(tx, "SELECT value FROM counters WHERE name = $1", sql_text("unfinished_jobs")), 0);
+    struct tx_memory *memory = &tx->connection->memory;
+    if (!memory->has_unfinished_jobs) {
+        memory->unfinished_jobs = rows_integer(
+            tx_ask(tx, "SELECT value FROM counters WHERE name = 'unfinished_jobs'"), 0);
+        memory->has_unfinished_jobs = !tx->look_ahead;
+    }
+    return memory->unfinished_jobs;
 }
 
 void job_insert(struct tx *tx, const struct job *job)

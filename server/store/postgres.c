@@ -1,30 +1,27 @@
 /* PostgreSQL, for any number of equal replicas. Every write takes one lock for the length of its
  * transaction, so writes run one at a time, just as on SQLite. Nothing outlasts a transaction,
  * which suits PgBouncer. */
-#include <inttypes.h>
-#include <libpq-fe.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "lakesync/store/driver.h"
+#include "lakesync/store/pipeline.h"
+#include "lakesync/store/query.h"
 
-/* Longer than the server's own limits below, for a server that has gone silent. */
-#define ANSWER_MAX_MS (12 * SECOND_MS)
-enum { OID_INT8 = 20, OID_TEXT = 25, BEGIN_TRIES_MAX = 3 };
+enum { BEGIN_TRIES_MAX = 3 };
 
-#define LIMITS \
-    "SET LOCAL statement_timeout = '10s'; SET LOCAL idle_in_transaction_session_timeout = '60s';"
-#define BEGIN_WRITE "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '5s';" LIMITS
+#define LIMITS                                                                                     \
+    "SELECT set_config('statement_timeout', '10s', true), set_config('lock_timeout', '5s', true)," \
+    " set_config('idle_in_transaction_session_timeout', '60s', true)"
+#define BEGIN_WRITE "BEGIN ISOLATION LEVEL READ COMMITTED"
 #define LOCK_KEY "(1818323813, 1937337955)" /* "lake", "sync" in ASCII */
-#define LOCK "SELECT pg_advisory_xact_lock" LOCK_KEY ";"
+#define LOCK "SELECT pg_advisory_xact_lock" LOCK_KEY
 #define NOW "SELECT (extract(epoch FROM clock_timestamp()) * 1000)::bigint"
 #define SHARED_STATE ", (" SCHEMA_VERSION_QUERY "), (" CLOCK_CORRECTION_QUERY ")"
 /* A replica that freezes or is cut off while it holds the lock would stop all the others. */
-#define EVICT_SILENT_HOLDER                                                                      \
-    "ROLLBACK; SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)" \
-    " WHERE locktype = 'advisory' AND granted AND (classid, objid) = " LOCK_KEY                  \
-    " AND datname = current_database() AND wait_event_type = 'Client'"                           \
+#define EVICT_SILENT_HOLDER                                                            \
+    "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)" \
+    " WHERE locktype = 'advisory' AND granted AND (classid, objid) = " LOCK_KEY        \
+    " AND datname = current_database() AND wait_event_type = 'Client'"                 \
     " AND state_change < clock_timestamp() - interval '4s'"
 
 #define STATE_LOCK_TIMEOUT "55P03"
@@ -34,70 +31,11 @@ enum { OID_INT8 = 20, OID_TEXT = 25, BEGIN_TRIES_MAX = 3 };
 struct postgres_connection {
     struct connection base;
     const struct store_settings *settings;
-    PGconn *server; /* NULL while it is not connected. */
-    char state[8];  /* The SQLSTATE of the last statement, if that failed. */
+    struct pipeline pipeline;
+    enum tx_mode mode;
+    bool is_begun; /* The server has been sent this transaction's BEGIN. */
+    bool has_failed;
 };
-
-static bool fail(const char *message, struct error *err)
-{
-    return FAIL(err, ERROR_STORE_UNAVAILABLE, "the database failed: %.*s",
-                (int)strcspn(message, "\n"), message);
-}
-
-static bool hang_up(struct postgres_connection *self, const char *why, struct error *err)
-{
-    fail(text_or(why, self->server ? PQerrorMessage(self->server) : "it is not connected"), err);
-    PQfinish(self->server);
-    self->server = NULL;
-    return false;
-}
-
-static bool await_result(struct postgres_connection *self, int64_t until_ms, struct error *err)
-{
-    for (int unsent = PQflush(self->server); unsent != 0 || PQisBusy(self->server);
-         unsent = PQflush(self->server)) {
-        struct pollfd socket = {PQsocket(self->server), unsent > 0 ? POLLIN | POLLOUT : POLLIN};
-        if (unsent >= 0 && poll(&socket, 1, (int)max_i64(0, until_ms - monotonic_ms())) == 0)
-            return hang_up(self, "it did not answer in time", err);
-        if (unsent < 0 || !PQconsumeInput(self->server))
-            return hang_up(self, NULL, err);
-    }
-    return true;
-}
-
-/* The last result of what was sent, or NULL if any of it failed. */
-static PGresult *finish(struct postgres_connection *self, bool was_sent, struct error *err)
-{
-    int64_t until_ms = monotonic_ms() + ANSWER_MAX_MS;
-    bool ok = was_sent || hang_up(self, NULL, err);
-    PGresult *last = NULL;
-    self->state[0] = '\0';
-    while (self->server && await_result(self, until_ms, err)) {
-        PGresult *result = PQgetResult(self->server);
-        if (!result && ok)
-            return last;
-        if (!result)
-            break;
-        if (ok && PQresultStatus(result) != PGRES_COMMAND_OK &&
-            PQresultStatus(result) != PGRES_TUPLES_OK) {
-            text_store(self->state, sizeof self->state,
-                       text_or(PQresultErrorField(result, PG_DIAG_SQLSTATE), ""));
-            ok = fail(PQresultErrorMessage(result), err);
-        }
-        PQclear(last);
-        last = result;
-    }
-    PQclear(last);
-    /* After a fail-over, a new connection finds the server that takes writes. */
-    if (text_equal(self->state, STATE_READ_ONLY))
-        hang_up(self, READ_ONLY, err);
-    return NULL;
-}
-
-static PGresult *command(struct postgres_connection *self, const char *sql, struct error *err)
-{
-    return finish(self, self->server && PQsendQuery(self->server, sql), err);
-}
 
 static void ignore_notice(void *context, const char *notice)
 {
@@ -126,103 +64,136 @@ static bool dial(struct postgres_connection *self, struct error *err)
                                   "UTF8",
                                   token,
                                   NULL};
-    self->server = PQconnectdbParams(names, values, true);
+    PGconn *server = PQconnectdbParams(names, values, true);
     arena_free(arena);
-    if (PQstatus(self->server) != CONNECTION_OK || PQsetnonblocking(self->server, true) != 0)
-        return hang_up(self, NULL, err);
-    if (!text_equal(PQparameterStatus(self->server, "server_encoding"), "UTF8"))
-        return hang_up(self, "its encoding is not UTF8, so it cannot hold every table's name", err);
-    PQsetNoticeProcessor(self->server, ignore_notice, NULL);
+    if (!pipeline_open(&self->pipeline, server, err))
+        return false;
+    if (!text_equal(PQparameterStatus(server, "server_encoding"), "UTF8"))
+        return pipeline_close(
+            &self->pipeline, "its encoding is not UTF8, so it cannot hold every table's name", err);
+    PQsetNoticeProcessor(server, ignore_notice, NULL);
     return true;
 }
 
-/* Of the first row. 0 for NULL. */
-static int64_t integer_at(const PGresult *result, int column)
+static bool command(struct postgres_connection *self, const char *sql, struct error *err)
 {
-    return strtoll(PQgetvalue(result, 0, column), NULL, 10);
+    return pipeline_send(&self->pipeline, &(struct statement){.sql = sql}, err);
+}
+
+/* Gives `ok`. After a fail-over, a new connection finds the server that takes writes. */
+static bool note_outcome(struct postgres_connection *self, bool ok, struct error *err)
+{
+    if (!ok && text_equal(self->pipeline.state, STATE_READ_ONLY))
+        pipeline_close(&self->pipeline, READ_ONLY, err);
+    self->has_failed |= !ok;
+    return ok;
 }
 
 static bool begin(struct connection *connection, enum tx_mode mode, struct error *err)
 {
-    static const char *const scripts[] = {
-        [TX_READ] = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" LIMITS,
-        [TX_LAZY_WRITE] = BEGIN_WRITE "SET LOCAL synchronous_commit = off;" LOCK NOW SHARED_STATE,
-        [TX_DURABLE_WRITE] = BEGIN_WRITE LOCK NOW SHARED_STATE,
-    };
-    const char *script =
-        mode == TX_READ || connection->is_migrated ? scripts[mode] : BEGIN_WRITE LOCK NOW ", 0, 0";
+    (void)err;
     struct postgres_connection *self = (struct postgres_connection *)connection;
-    PGresult *result = NULL;
-    for (int tries = 0; !result && tries < BEGIN_TRIES_MAX; tries++) {
-        bool is_new = !self->server;
-        if (is_new && !dial(self, err))
-            break;
-        result = command(self, script, err);
-        if (text_equal(self->state, STATE_LOCK_TIMEOUT))
-            PQclear(command(self, EVICT_SILENT_HOLDER, err));
-        else if (is_new || self->server) /* Else it was dropped while it lay idle. */
-            break;
-    }
-    if (result && mode != TX_READ)
-        connection->server_state = (struct server_state){
-            integer_at(result, 0), integer_at(result, 1), integer_at(result, 2)};
-    bool began = result != NULL;
-    PQclear(result);
-    return began;
+    self->mode = mode;
+    self->is_begun = self->has_failed = false;
+    return true;
 }
 
-static bool commit(struct connection *connection, struct error *err)
-{
-    PGresult *result = command((struct postgres_connection *)connection, "COMMIT", err);
-    bool committed = result && (text_equal(PQcmdStatus(result), "COMMIT") ||
-                                fail("it rolled the transaction back", err));
-    PQclear(result);
-    return committed;
-}
-
+/* Its answer is read before the connection is used again. */
 static void roll_back(struct connection *connection)
 {
+    struct postgres_connection *self = (struct postgres_connection *)connection;
     struct error ignored;
-    PQclear(command((struct postgres_connection *)connection, "ROLLBACK", &ignored));
+    if (!self->is_begun)
+        return;
+    self->is_begun = false;
+    pipeline_wait(&self->pipeline, &ignored);
+    (void)(command(self, "ROLLBACK", &ignored) && pipeline_flush(&self->pipeline, &ignored));
 }
 
-static bool send_statement(PGconn *server, const struct statement *statement, struct arena *arena)
+static bool begin_and_ask(struct postgres_connection *self, const struct queries *queries,
+                          struct error *err)
 {
-    Oid *types = arena_alloc(arena, statement->count * sizeof *types);
-    const char **texts = arena_alloc(arena, statement->count * sizeof *texts);
-    for (size_t i = 0; i < statement->count; i++) {
-        const struct value *value = &statement->values[i];
-        types[i] = value->is_integer ? OID_INT8 : OID_TEXT;
-        texts[i] = value->is_integer ? text_format(arena, "%" PRId64, value->integer) : value->text;
-    }
-    return PQsendQueryParams(server, statement->sql, (int)statement->count, types, texts, NULL,
-                             NULL, 0);
+    static const char *const scripts[][4] = {
+        [TX_READ] = {"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", LIMITS},
+        [TX_LAZY_WRITE] = {BEGIN_WRITE, LIMITS ", set_config('synchronous_commit', 'off', true)",
+                           LOCK},
+        [TX_DURABLE_WRITE] = {BEGIN_WRITE, LIMITS, LOCK},
+    };
+    self->is_begun = true;
+    for (const char *const *sql = scripts[self->mode]; *sql; sql++)
+        if (!command(self, *sql, err))
+            return false;
+    struct query state = {{self->base.is_migrated ? NOW SHARED_STATE : NOW ", 0, 0"}, arena_new()};
+    bool ok = pipeline_ask(&self->pipeline, self->mode == TX_READ ? NULL : &state, queries, err);
+    EACH(row, &state.rows)
+        self->base.server_state = (struct server_state){
+            cell_integer((*row)[0]), cell_integer((*row)[1]), cell_integer((*row)[2])};
+    arena_free(state.arena);
+    return ok;
 }
 
-static bool execute(struct connection *connection, const struct statement *statement,
-                    struct arena *arena, struct rows *out, struct error *err)
+static void evict_silent_holder(struct postgres_connection *self)
+{
+    struct error ignored;
+    roll_back(&self->base);
+    if (pipeline_wait(&self->pipeline, &ignored) && command(self, EVICT_SILENT_HOLDER, &ignored))
+        pipeline_wait(&self->pipeline, &ignored);
+}
+
+/* Nothing is committed yet, so the first round trip can be made again. */
+static bool ask_first(struct postgres_connection *self, const struct queries *queries,
+                      struct error *err)
+{
+    struct pipeline *pipeline = &self->pipeline;
+    /* PgBouncer may give the server away when the last ROLLBACK is answered. */
+    if (!pipeline_wait(pipeline, err))
+        pipeline_close(pipeline, NULL, err);
+    for (int tries = 0; tries < BEGIN_TRIES_MAX; tries++) {
+        bool is_new = !pipeline->server;
+        if (is_new && !dial(self, err))
+            break;
+        if (begin_and_ask(self, queries, err))
+            return true;
+        if (self->mode != TX_READ && text_equal(pipeline->state, STATE_LOCK_TIMEOUT))
+            evict_silent_holder(self);
+        else if (is_new || pipeline->server) /* Else it was dropped while it lay idle. */
+            break;
+    }
+    return false;
+}
+
+static bool ask(struct connection *connection, const struct queries *queries, struct error *err)
 {
     struct postgres_connection *self = (struct postgres_connection *)connection;
-    PGresult *result =
-        finish(self, self->server && send_statement(self->server, statement, arena), err);
-    if (!result)
-        return false;
-    for (int row = 0; out && row < PQntuples(result); row++) {
-        const char **cells = arena_alloc(arena, (size_t)PQnfields(result) * sizeof *cells);
-        for (int i = 0; i < PQnfields(result); i++)
-            cells[i] =
-                PQgetisnull(result, row, i) ? NULL : text_copy(arena, PQgetvalue(result, row, i));
-        LIST_ADD(arena, out, cells);
-    }
-    PQclear(result);
-    return true;
+    return note_outcome(self,
+                        self->is_begun ? pipeline_ask(&self->pipeline, NULL, queries, err)
+                                       : ask_first(self, queries, err),
+                        err);
+}
+
+static bool send_one(struct connection *connection, const struct statement *statement,
+                     struct error *err)
+{
+    struct postgres_connection *self = (struct postgres_connection *)connection;
+    return (self->is_begun || ask(connection, &(struct queries){0}, err)) &&
+           note_outcome(self, pipeline_send(&self->pipeline, statement, err), err);
+}
+
+/* After a failure, the server would take COMMIT for ROLLBACK and report no error. */
+static bool commit(struct connection *connection, struct error *err)
+{
+    struct postgres_connection *self = (struct postgres_connection *)connection;
+    if (self->has_failed)
+        return pipeline_fail("it rolled the transaction back", err);
+    return note_outcome(self, command(self, "COMMIT", err) && pipeline_wait(&self->pipeline, err),
+                        err);
 }
 
 static void disconnect(struct connection *connection)
 {
     struct postgres_connection *self = (struct postgres_connection *)connection;
     if (self)
-        PQfinish(self->server);
+        PQfinish(self->pipeline.server);
     free(self);
 }
 
@@ -256,16 +227,15 @@ static struct connection *connect_to(const struct store_settings *settings, bool
 
 static bool check_writable(struct connection *connection, struct error *err)
 {
-    PGresult *result = command(
-        (struct postgres_connection *)connection,
-        "SELECT pg_is_in_recovery() OR current_setting('default_transaction_read_only')::bool,"
-        " has_schema_privilege(current_schema(), 'CREATE')",
-        err);
-    bool is_writable = result &&
-                       (text_equal(PQgetvalue(result, 0, 0), "f") || fail(READ_ONLY, err)) &&
-                       (text_equal(PQgetvalue(result, 0, 1), "t") ||
-                        fail("this user may not create tables; make it the database's owner", err));
-    PQclear(result);
+    struct tx tx = {.arena = arena_new(), .connection = connection, .err = err};
+    struct rows rows = tx_ask(
+        &tx, "SELECT pg_is_in_recovery() OR current_setting('default_transaction_read_only')::bool,"
+             " has_schema_privilege(current_schema(), 'CREATE')");
+    bool is_writable =
+        rows.count > 0 && (text_equal(rows.items[0][0], "f") || pipeline_fail(READ_ONLY, err)) &&
+        (text_equal(rows.items[0][1], "t") ||
+         pipeline_fail("this user may not create tables; make it the database's owner", err));
+    arena_free(tx.arena);
     return is_writable;
 }
 
@@ -292,5 +262,6 @@ const struct driver postgres_driver = {
     .begin = begin,
     .commit = commit,
     .roll_back = roll_back,
-    .execute = execute,
+    .send = send_one,
+    .ask = ask,
 };

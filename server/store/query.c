@@ -2,20 +2,40 @@
 
 #include <stdlib.h>
 
+#include "lakesync/store/ahead.h"
+
 struct rows tx_execute(struct tx *tx, const struct statement *statement)
 {
-    struct rows rows = {0};
-    if (!tx->failed)
-        tx->failed =
-            !tx->connection->driver->execute(tx->connection, statement, tx->arena, &rows, tx->err);
-    return tx->failed ? (struct rows){0} : rows;
+    bool is_read = text_starts_with(statement->sql, "SELECT");
+    if (tx->look_ahead && is_read)
+        ahead_add(tx, statement);
+    if (tx->look_ahead || tx->failed)
+        return (struct rows){0};
+    if (!is_read)
+        ahead_forget(tx, statement);
+    struct query fresh = {*statement, tx->arena};
+    struct query *query = ahead_take(tx, statement);
+    query = query && query->is_answered ? query : &fresh;
+    if (!query->is_answered)
+        ahead_ask(tx, query);
+    return tx->failed ? (struct rows){0} : query->rows;
 }
 
 void tx_send(struct tx *tx, const struct statement *statement)
 {
-    if (!tx->failed)
-        tx->failed =
-            !tx->connection->driver->execute(tx->connection, statement, tx->arena, NULL, tx->err);
+    if (tx->look_ahead || tx->failed)
+        return;
+    ahead_forget(tx, statement);
+    tx->failed = !tx->connection->driver->send(tx->connection, statement, tx->err);
+}
+
+void tx_read_ahead(struct tx *tx, tx_function *reads, void *context)
+{
+    if (!tx->connection->driver->is_shared)
+        return;
+    struct tx trial = *tx;
+    trial.look_ahead = tx->look_ahead ? tx->look_ahead : AHEAD_ALL;
+    reads(&trial, context);
 }
 
 struct arena *tx_begin_scratch(struct tx *tx)

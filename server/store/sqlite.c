@@ -98,6 +98,20 @@ static bool execute(struct connection *connection, const struct statement *state
     return done;
 }
 
+static bool send_one(struct connection *connection, const struct statement *statement,
+                     struct error *err)
+{
+    return execute(connection, statement, NULL, NULL, err);
+}
+
+static bool ask(struct connection *connection, const struct queries *queries, struct error *err)
+{
+    EACH(query, queries)
+        if (!execute(connection, &(*query)->statement, (*query)->arena, &(*query)->rows, err))
+            return false;
+    return true;
+}
+
 static bool command(struct connection *connection, const char *sql, struct error *err)
 {
     return execute(connection, &(struct statement){.sql = sql}, NULL, NULL, err);
@@ -224,5 +238,6 @@ const struct driver sqlite_driver = {
     .begin = begin,
     .commit = commit,
     .roll_back = roll_back,
-    .execute = execute,
+    .send = send_one,
+    .ask = ask,
 };

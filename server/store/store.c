@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "lakesync/base/log.h"
+#include "lakesync/store/ahead.h"
 #include "lakesync/store/clock.h"
 #include "lakesync/store/readers.h"
 
@@ -17,6 +18,7 @@ struct write {
     void *context;
     enum durability durability;
     struct tx tx;
+    tx_function *reads; /* May be NULL. */
     bool *out_stored;
     struct continuation then;
     sem_t called; /* Posted when it is first in line, and when it is done. */
@@ -147,12 +149,19 @@ const struct clock *store_clock(const struct store *store)
     return &store->time.clock;
 }
 
-static void run(struct store *store, struct connection *connection, struct tx *tx,
-                tx_function *function, void *context)
+static bool begin(struct connection *connection, enum tx_mode mode, struct error *err)
 {
-    tx->connection = connection;
-    tx->now_ms = clock_now_ms(store_clock(store));
-    function(tx, context);
+    connection->memory = (struct tx_memory){0};
+    return connection->driver->begin(connection, mode, err);
+}
+
+static void run(struct store *store, struct connection *connection, struct write *write)
+{
+    write->tx.connection = connection;
+    write->tx.now_ms = clock_now_ms(store_clock(store));
+    if (write->reads)
+        tx_read_ahead(&write->tx, write->reads, write->context);
+    write->function(&write->tx, write->context);
 }
 
 static bool check_schema(struct store *store, int64_t version, struct error *err)
@@ -169,16 +178,37 @@ static bool check_schema(struct store *store, int64_t version, struct error *err
     return false;
 }
 
-/* A file has one owner, so only a shared store can have been changed by another. */
-static bool begin_write(struct store *store, enum tx_mode mode, struct error *err)
+/* Of a later write, only the keyed queries can outlast the writes before it. */
+static void read_ahead(struct store *store, struct write *const *batch, size_t count)
 {
-    int64_t asked_at_ms = clock_now_ms(store->time.monotonic);
-    if (!store->driver->begin(store->writer, mode, err))
+    for (size_t i = 0; i < count; i++) {
+        struct tx tx = batch[i]->tx;
+        tx.connection = store->writer;
+        tx.look_ahead = i == 0 ? AHEAD_ALL : AHEAD_KEYED;
+        if (batch[i]->reads)
+            tx_read_ahead(&tx, batch[i]->reads, batch[i]->context);
+    }
+}
+
+/* A file has one owner, so only a shared store can have been changed by another. */
+static bool begin_write(struct store *store, struct write *const *batch, size_t count,
+                        struct error *err)
+{
+    enum tx_mode mode = TX_LAZY_WRITE;
+    for (size_t i = 0; i < count; i++)
+        mode = batch[i]->durability == DURABLE ? TX_DURABLE_WRITE : mode;
+    if (!begin(store->writer, mode, err))
         return false;
     if (!store_is_shared(store))
         return true;
-    store_time_observe(&store->time, &store->writer->server_state, asked_at_ms);
-    return check_schema(store, store->writer->server_state.schema_version, err);
+    read_ahead(store, batch, count);
+    struct tx tx = {.connection = store->writer, .err = err};
+    int64_t asked_at_ms = clock_now_ms(store->time.monotonic);
+    ahead_ask(&tx, NULL);
+    if (!tx.failed)
+        store_time_observe(&store->time, &store->writer->server_state, asked_at_ms);
+    /* A newer schema may be why a query failed. */
+    return check_schema(store, store->writer->server_state.schema_version, err) && !tx.failed;
 }
 
 static bool commit(struct store *store, struct arena *arena, struct error *err)
@@ -194,13 +224,10 @@ static bool commit(struct store *store, struct arena *arena, struct error *err)
 /* They stand or fall together: what fails one write, such as a full disk, would fail the others. */
 static void commit_batch(struct store *store, struct write *const *batch, size_t count)
 {
-    enum tx_mode mode = TX_LAZY_WRITE;
-    for (size_t i = 0; i < count; i++)
-        mode = batch[i]->durability == DURABLE ? TX_DURABLE_WRITE : mode;
     struct error err;
-    bool ok = begin_write(store, mode, &err);
+    bool ok = begin_write(store, batch, count, &err);
     for (size_t i = 0; ok && i < count; i++) {
-        run(store, store->writer, &batch[i]->tx, batch[i]->function, batch[i]->context);
+        run(store, store->writer, batch[i]);
         ok = !batch[i]->tx.failed;
         if (!ok)
             err = *batch[i]->tx.err;
@@ -285,8 +312,14 @@ static void line_up(struct store *store, struct write *write)
 bool store_write(struct store *store, struct arena *arena, enum durability durability,
                  tx_function *function, void *context, struct error *err)
 {
+    return store_write_ahead(store, arena, durability, NULL, function, context, err);
+}
+
+bool store_write_ahead(struct store *store, struct arena *arena, enum durability durability,
+                       tx_function *reads, tx_function *function, void *context, struct error *err)
+{
     struct write write = {
-        function, context, durability, {.arena = arena, .caller_arena = arena, .err = err}};
+        function, context, durability, {.arena = arena, .caller_arena = arena, .err = err}, reads};
     sem_init(&write.called, 0, 0);
     line_up(store, &write);
     while (sem_wait(&write.called) != 0)
@@ -298,15 +331,14 @@ bool store_write(struct store *store, struct arena *arena, enum durability durab
     return !write.tx.failed;
 }
 
-void store_submit(struct store *store, struct arena *arena, tx_function *function, void *context,
-                  bool *out_stored, struct error *err, struct continuation then)
+void store_submit(struct store *store, struct arena *arena, tx_function *reads,
+                  tx_function *function, void *context, bool *out_stored, struct error *err,
+                  struct continuation then)
 {
     struct write *write = arena_alloc(arena, sizeof *write);
-    *write = (struct write){function,
-                            context,
-                            DURABLE,
-                            {.arena = arena, .caller_arena = arena, .err = err},
-                            .then = then};
+    *write = (struct write){function, context,
+                            DURABLE,  {.arena = arena, .caller_arena = arena, .err = err},
+                            reads,    .then = then};
     write->out_stored = out_stored;
     line_up(store, write);
 }
@@ -319,10 +351,11 @@ bool store_read(struct store *store, struct arena *arena, tx_function *function,
     struct connection *reader = readers_take(store->readers, err);
     if (!reader)
         return false;
-    struct tx tx = {.arena = arena, .caller_arena = arena, .err = err};
-    tx.failed = !store->driver->begin(reader, TX_READ, err);
-    run(store, reader, &tx, function, context);
+    struct write read = {function, context,
+                         .tx = {.arena = arena, .caller_arena = arena, .err = err}};
+    read.tx.failed = !begin(reader, TX_READ, err);
+    run(store, reader, &read);
     store->driver->roll_back(reader);
     readers_return(store->readers, reader);
-    return !tx.failed;
+    return !read.tx.failed;
 }

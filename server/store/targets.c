@@ -139,7 +139,8 @@ bool targets_are_done(struct tx *tx, const char *job_id)
 void targets_delete(struct tx *tx, const char *job_id)
 {
     SEND(tx, "DELETE FROM targets WHERE " OF_JOB("id"), JOB_RANGE(tx, job_id));
-    SEND(tx, "DELETE FROM task_queue WHERE " OF_JOB("id"), JOB_RANGE(tx, job_id));
+    SEND_KEYED(tx, "task_queue", "DELETE FROM task_queue WHERE " OF_JOB("id"),
+               JOB_RANGE(tx, job_id));
 }
 
 static struct rows list_queue(struct tx *tx, const char *queue, int64_t count_max)

@@ -6,16 +6,16 @@ static const char *const kind_names[TASK_KIND_COUNT] = {"poll", "start", "target
 
 void task_schedule(struct tx *tx, const char *id, enum task_kind kind, int64_t due_at_ms)
 {
-    SEND(tx,
-         "INSERT INTO task_queue VALUES ($1, $2, $3, 0)"
-         " ON CONFLICT (id) DO UPDATE SET kind = $2, due_at = $3, lease = 0",
-         sql_text(id), sql_text(kind_names[kind]), sql_integer(due_at_ms));
+    SEND_KEYED(tx, "task_queue",
+               "INSERT INTO task_queue VALUES ($1, $2, $3, 0)"
+               " ON CONFLICT (id) DO UPDATE SET kind = $2, due_at = $3, lease = 0",
+               sql_text(id), sql_text(kind_names[kind]), sql_integer(due_at_ms));
     tx->made_work = true;
 }
 
 void task_delete(struct tx *tx, const char *id)
 {
-    SEND(tx, "DELETE FROM task_queue WHERE id = $1", sql_text(id));
+    SEND_KEYED(tx, "task_queue", "DELETE FROM task_queue WHERE id = $1", sql_text(id));
 }
 
 void tasks_claim(struct tx *tx, enum task_kind kind, size_t count_max, uint64_t random,
@@ -26,8 +26,8 @@ void tasks_claim(struct tx *tx, enum task_kind kind, size_t count_max, uint64_t 
         tx, "SELECT id FROM task_queue WHERE kind = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3",
         sql_text(kind_names[kind]), sql_integer(tx->now_ms), sql_integer((int64_t)count_max));
     EACH(row, &rows) {
-        SEND(tx, "UPDATE task_queue SET lease = $2, due_at = $3 WHERE id = $1", sql_text((*row)[0]),
-             sql_integer(lease), sql_integer(tx->now_ms + LEASE_MS));
+        SEND_KEYED(tx, "task_queue", "UPDATE task_queue SET lease = $2, due_at = $3 WHERE id = $1",
+                   sql_text((*row)[0]), sql_integer(lease), sql_integer(tx->now_ms + LEASE_MS));
         LIST_ADD(tx->arena, claimed, (struct task){(*row)[0], kind, lease});
     }
 }
@@ -41,7 +41,8 @@ int64_t tasks_next_due_ms(struct tx *tx, enum task_kind kind)
 
 bool task_is_held(struct tx *tx, const struct task *task)
 {
-    return rows_integer(QUERY(tx, "SELECT lease FROM task_queue WHERE id = $1", sql_text(task->id)),
+    return rows_integer(QUERY_KEYED(tx, "task_queue", "SELECT lease FROM task_queue WHERE id = $1",
+                                    sql_text(task->id)),
                         0) == task->lease;
 }
 

@@ -5,6 +5,7 @@
 
 struct guarded {
     const struct task *task;
+    tx_function *reads; /* May be NULL. */
     tx_function *function;
     void *context;
     bool was_held;
@@ -23,6 +24,14 @@ bool step_read(const struct step *step, tx_function *function, void *context)
            log_failure(step, &err);
 }
 
+static void read_ahead(struct tx *tx, void *context)
+{
+    struct guarded *guarded = context;
+    guarded->was_held = task_is_held(tx, guarded->task);
+    if (guarded->reads)
+        guarded->reads(tx, guarded->context);
+}
+
 static void run_if_held(struct tx *tx, void *context)
 {
     struct guarded *guarded = context;
@@ -34,9 +43,16 @@ static void run_if_held(struct tx *tx, void *context)
 bool step_write(const struct step *step, enum durability durability, tx_function *function,
                 void *context)
 {
-    struct guarded guarded = {step->task, function, context};
+    return step_write_ahead(step, durability, NULL, function, context);
+}
+
+bool step_write_ahead(const struct step *step, enum durability durability, tx_function *reads,
+                      tx_function *function, void *context)
+{
+    struct guarded guarded = {step->task, reads, function, context};
     struct error err;
-    if (!store_write(step->engine->store, step->arena, durability, run_if_held, &guarded, &err))
+    if (!store_write_ahead(step->engine->store, step->arena, durability, read_ahead, run_if_held,
+                           &guarded, &err))
         return log_failure(step, &err);
     return guarded.was_held;
 }

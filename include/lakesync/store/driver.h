@@ -17,6 +17,19 @@ struct statement {
     const char *sql;
     const struct value *values;
     size_t count;
+    const char *keyed_table; /* If set, it concerns only this table's ids that start with $1. */
+};
+
+/* A statement whose rows somebody reads. */
+struct query {
+    struct statement statement;
+    struct arena *arena; /* For the rows. */
+    struct rows rows;
+    bool is_answered;
+};
+
+struct queries {
+    LIST_OF(struct query *);
 };
 
 enum tx_mode { TX_READ, TX_LAZY_WRITE, TX_DURABLE_WRITE };
@@ -38,11 +51,14 @@ struct driver {
     struct connection *(*connect)(const struct store_settings *settings, bool is_writer,
                                   struct error *err);
     void (*disconnect)(struct connection *connection);
+    /* A server hears of `begin` and `send` with the next `ask` or `commit`, which then fails if
+     * they did. The `ask` that follows the `begin` of a write sets `server_state`. */
     bool (*begin)(struct connection *connection, enum tx_mode mode, struct error *err);
+    bool (*send)(struct connection *connection, const struct statement *statement,
+                 struct error *err);
+    bool (*ask)(struct connection *connection, const struct queries *queries, struct error *err);
     bool (*commit)(struct connection *connection, struct error *err);
     void (*roll_back)(struct connection *connection);
-    bool (*execute)(struct connection *connection, const struct statement *statement,
-                    struct arena *arena, struct rows *out, struct error *err);
 };
 
 /* Every later schema must answer these two, so that an older replica can tell that it is older. */
@@ -56,11 +72,19 @@ struct server_state {
     int64_t clock_correction;
 };
 
+/* What the functions that share a transaction need not ask again. */
+struct tx_memory {
+    struct queries ahead; /* See tx_read_ahead. */
+    bool has_unfinished_jobs;
+    int64_t unfinished_jobs;
+};
+
 /* Each driver's connection starts with this. */
 struct connection {
     const struct driver *driver;
     bool is_migrated;
     struct server_state server_state;
+    struct tx_memory memory;
 };
 
 extern const struct driver sqlite_driver;

@@ -25,6 +25,19 @@ static inline struct value sql_integer(int64_t integer)
  * or the commit, and its failure may show only then. Its values are copied at once. */
 #define SEND(tx, sql, ...) tx_send(tx, &STATEMENT(sql, __VA_ARGS__))
 
+/* The same two for a statement that concerns only the ids of `table` that start with $1. Such a
+ * query, once read ahead, outlasts writes to other ids and to other tables. */
+#define QUERY_KEYED(tx, table, sql, ...) \
+    tx_execute(tx, statement_keyed(&STATEMENT(sql, __VA_ARGS__), table))
+#define SEND_KEYED(tx, table, sql, ...) \
+    tx_send(tx, statement_keyed(&STATEMENT(sql, __VA_ARGS__), table))
+
+static inline struct statement *statement_keyed(struct statement *statement, const char *table)
+{
+    statement->keyed_table = table;
+    return statement;
+}
+
 struct rows tx_execute(struct tx *tx, const struct statement *statement);
 void tx_send(struct tx *tx, const struct statement *statement);
 

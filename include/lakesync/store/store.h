@@ -24,6 +24,8 @@ struct endings {
     LIST_OF(struct ending);
 };
 
+enum look_ahead { AHEAD_NONE, AHEAD_ALL, AHEAD_KEYED };
+
 /* After a statement fails, later ones do nothing and find nothing, and all is rolled back. */
 struct tx {
     struct arena *arena;
@@ -33,6 +35,7 @@ struct tx {
     struct connection *connection;
     struct arena *caller_arena; /* `arena` may be a short-lived one for a while. */
     struct error *err;
+    enum look_ahead look_ahead;
     bool failed;
     bool met_damage;
     bool made_work;
@@ -41,6 +44,11 @@ struct tx {
 };
 
 typedef void tx_function(struct tx *tx, void *context);
+
+/* Lets independent queries share a round trip. `reads` runs with queries that find nothing and
+ * writes that do nothing. Its queries travel with the next one, and their rows are kept until they
+ * are asked for, or a write may have changed them. So it changes no outcome. SQLite skips it. */
+void tx_read_ahead(struct tx *tx, tx_function *reads, void *context);
 
 /* What is taken from `tx->arena` between these two is released by the second. */
 MUST_USE struct arena *tx_begin_scratch(struct tx *tx);
@@ -106,7 +114,13 @@ MUST_USE bool store_write(struct store *store, struct arena *arena, enum durabil
 MUST_USE bool store_read(struct store *store, struct arena *arena, tx_function *function,
                          void *context, struct error *err);
 
+/* A write that starts with tx_read_ahead of `reads`, which can then travel with BEGIN. */
+MUST_USE bool store_write_ahead(struct store *store, struct arena *arena,
+                                enum durability durability, tx_function *reads,
+                                tx_function *function, void *context, struct error *err);
+
 /* A durable write that holds no thread. Its arguments are the store's until it calls `then`, on any
  * thread. The caller must limit how many are under way. */
-void store_submit(struct store *store, struct arena *arena, tx_function *function, void *context,
-                  bool *out_stored, struct error *err, struct continuation then);
+void store_submit(struct store *store, struct arena *arena, tx_function *reads,
+                  tx_function *function, void *context, bool *out_stored, struct error *err,
+                  struct continuation then);

@@ -20,6 +20,9 @@ MUST_USE bool step_read(const struct step *step, tx_function *function, void *co
 /* Runs `function` only if the step still holds its lease, and says whether that was committed. */
 bool step_write(const struct step *step, enum durability durability, tx_function *function,
                 void *context);
+/* The same, with `reads` as for store_write_ahead. */
+bool step_write_ahead(const struct step *step, enum durability durability, tx_function *reads,
+                      tx_function *function, void *context);
 
 /* Blank if nothing is remembered. Where nothing can be, no NotRun is trusted at first. */
 struct endpoint step_load_endpoint(const struct step *step, struct tx *tx, const char *key);

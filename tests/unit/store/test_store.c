@@ -305,7 +305,7 @@ static void submitted_and_awaited_writes_run_once_and_in_order(void **state)
                                               &writes[i].position, &writes[i].err);
             sem_post(&done);
         } else {
-            store_submit(fixture->store, writes[i].arena, count_probes, &writes[i].position,
+            store_submit(fixture->store, writes[i].arena, NULL, count_probes, &writes[i].position,
                          &writes[i].is_stored, &writes[i].err, (struct continuation){post, &done});
         }
     }
