@@ -31,6 +31,7 @@ pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl>=7.85)
 pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 pkg_check_modules(postgres REQUIRED IMPORTED_TARGET libpq)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.35)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd>=1.4)
 find_library(unistring_library unistring REQUIRED) # It has no pkg-config file.
 
 set(source_warnings -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
@@ -46,7 +47,7 @@ function(add_layer folder)
 endfunction()
 
 add_layer(server/base PkgConfig::cjson PkgConfig::crypto PkgConfig::curl Threads::Threads
-          ${unistring_library})
+          PkgConfig::zstd ${unistring_library})
 add_layer(server/tables base)
 add_layer(server/refresh base tables)
 add_layer(server/jobs base tables refresh)

@@ -10,23 +10,26 @@ struct page {
     const struct http_request *request;
     const char *after_key;
     int64_t limit;
-    cJSON *body;
+    struct buffer body;
 };
 
-static void add_endpoint(cJSON *array, const struct endpoint *endpoint,
+static void add_endpoint(struct buffer *out, const struct endpoint *endpoint,
                          const struct table_histories *failing)
 {
-    cJSON *object = json_append_object(array);
-    record_show(object, &endpoint_shape, endpoint);
-    cJSON *tables = cJSON_AddArrayToObject(object, "failing_tables");
+    json_write_raw(out, "{");
+    record_show_members(out, &endpoint_shape, endpoint);
+    json_write_raw(out, "\"failing_tables\":[");
     EACH(history, failing) {
-        cJSON *table = json_append_object(tables);
-        json_add_text(table, "name", history->name);
-        record_show(table, &table_failure_shape, table_history_failure(history));
+        json_write_raw(out, "{\"name\":");
+        json_write_text(out, history->name);
+        record_show_members(out, &table_failure_shape, table_history_failure(history));
+        buffer_add_text(out, "}");
     }
-    json_add_integer(object, "failing_tables_omitted",
-                     max_i64(0, endpoint->failing_tables - (int64_t)failing->count));
-    json_add_integer(object, "usual_duration_ms", past_runs_usual_duration_ms(&endpoint->runs));
+    buffer_add_text(out, "],\"failing_tables_omitted\":");
+    json_write_integer(out, max_i64(0, endpoint->failing_tables - (int64_t)failing->count));
+    json_write_name(out, "usual_duration_ms");
+    json_write_integer(out, past_runs_usual_duration_ms(&endpoint->runs));
+    buffer_add_text(out, "}");
 }
 
 /* The shortest text from `last` on that sorts before `next`. Either may be the key of an endpoint
@@ -44,7 +47,7 @@ static void read_page(struct tx *tx, void *context)
     struct page *page = context;
     int64_t batch = page->limit + HIDDEN_ROWS_MAX;
     struct texts keys = endpoints_list(tx, page->after_key, batch + 1);
-    cJSON *array = cJSON_AddArrayToObject(page->body, "endpoints");
+    buffer_add_text(&page->body, "{\"endpoints\":[");
     size_t read = 0;
     for (int64_t shown = 0; read < keys.count && (int64_t)read < batch && shown < page->limit;
          read++) {
@@ -54,15 +57,17 @@ static void read_page(struct tx *tx, void *context)
             struct table_histories failing = {0};
             if (endpoint.failing_tables > 0)
                 failing = histories_load_failing(tx, keys.items[read], FAILING_SHOWN_MAX);
-            add_endpoint(array, &endpoint, &failing);
+            add_endpoint(&page->body, &endpoint, &failing);
             shown++;
         }
         tx_end_scratch(tx, outer);
     }
     const char *after_key =
         read < keys.count ? text_between(tx->arena, keys.items[read - 1], keys.items[read]) : NULL;
-    json_add_text(page->body, "next",
-                  after_key ? base64url_encode(tx->arena, bytes_of(after_key)) : NULL);
+    buffer_add_text(&page->body, "],\"next\":");
+    json_write_text(&page->body,
+                    after_key ? base64url_encode(tx->arena, bytes_of(after_key)) : NULL);
+    buffer_add_text(&page->body, "}");
 }
 
 static bool read_cursor(const struct http_request *request, struct http_response *response,
@@ -80,9 +85,9 @@ static bool read_cursor(const struct http_request *request, struct http_response
 void handle_endpoint_list(const struct http_request *request, struct http_response *response)
 {
     static const char *const parameters[] = {"limit", "cursor", NULL};
-    struct page page = {request, .body = json_object(request->arena)};
+    struct page page = {request, .body.arena = request->arena};
     if (may_block(request, response) && check_query(request, response, parameters) &&
         read_cursor(request, response, &page.after_key) &&
         read_limit(request, response, &page.limit) && app_read(request, response, read_page, &page))
-        respond_json(request, response, 200, page.body);
+        respond_text(response, 200, "application/json", page.body.data);
 }

@@ -11,6 +11,7 @@ struct job_access {
     struct job_view view;
     bool may_read;
     bool may_cancel;
+    bool needs_large_thread;
 };
 
 static void read_job(struct tx *tx, void *context)
@@ -19,7 +20,7 @@ static void read_job(struct tx *tx, void *context)
     const struct http_request *request = access->request;
     const char *id =
         guid_is_valid(request->id) ? request->id : guid_normalize(tx->arena, request->id);
-    if (!id || !job_load(tx, id, access->form, &access->view))
+    if (!id || !job_load_if_small(tx, id, access->form, &access->view))
         return;
     access->may_read =
         (request->caller && access_may_read(tx, request->caller, &access->view.job)) ||
@@ -70,8 +71,14 @@ static void cancel(struct tx *tx, void *context)
     read_job(tx, access);
     if (!access->may_read || !access_may_cancel(access->request->caller, &access->view.job))
         return;
-    job_cancel(tx, access->view.job.id);
-    access->may_cancel = job_load(tx, access->view.job.id, DOCUMENT_WHOLE, &access->view);
+    /* Large jobs take turns, or one commit could have to end dozens of them. */
+    const char *id = access->view.job.id;
+    access->needs_large_thread =
+        !access->request->may_be_large && targets_size(tx, id) >= (int64_t)LARGE_JOB_SIZE;
+    if (access->needs_large_thread)
+        return;
+    job_cancel(tx, id);
+    access->may_cancel = job_load_if_small(tx, id, DOCUMENT_WHOLE, &access->view);
 }
 
 void handle_job_cancel(const struct http_request *request, struct http_response *response)
@@ -79,7 +86,9 @@ void handle_job_cancel(const struct http_request *request, struct http_response 
     struct job_access access = {request, DOCUMENT_NONE};
     if (!app_write(request, response, cancel, &access))
         return;
-    if (access.may_cancel)
+    if (access.needs_large_thread)
+        ask_for_large_thread(response);
+    else if (access.may_cancel)
         job_reply(request, response, &access.view, REPLY_MONITOR, 0);
     else if (access.may_read)
         refuse(request, response, ERROR_FORBIDDEN,

@@ -2,6 +2,11 @@
 
 #include "lakesync/handlers/support.h"
 
+static const char *const style_names[] = {[REPLY_ACCEPTED] = "accepted",
+                                          [REPLY_MONITOR] = "monitor",
+                                          [REPLY_RESULT] = "result",
+                                          [REPLY_STYLE_COUNT] = NULL};
+
 struct lookup {
     const struct http_request *request;
     enum reply_style style;
@@ -41,33 +46,40 @@ static void answer(const struct http_request *request, struct http_response *res
         respond_header(request, response, "Retry-After", "1");
 }
 
+static bool is_due(const struct lookup *lookup)
+{
+    return lookup->request->wait_is_over || status_is_final(lookup->view.job.status);
+}
+
 static void load_if_due(struct tx *tx, void *context)
 {
     struct lookup *lookup = context;
-    const char *id = lookup->request->wait_key;
-    lookup->found = job_load(tx, id, DOCUMENT_NONE, &lookup->view);
-    if (lookup->found &&
-        (status_is_final(lookup->view.job.status) || lookup->request->wait_is_over))
-        lookup->found = job_load(tx, id, reply_form(lookup->style), &lookup->view);
+    const struct http_request *request = lookup->request;
+    lookup->found = job_load(tx, request->wait_key, DOCUMENT_NONE, &lookup->view);
+    if (lookup->found && is_due(lookup))
+        lookup->found = (request->may_be_large ? job_load : job_load_if_small)(
+            tx, request->wait_key, reply_form(lookup->style), &lookup->view);
 }
 
 static void resume(const struct http_request *request, struct http_response *response)
 {
-    struct lookup lookup = {request, request->wait_context ? REPLY_MONITOR : REPLY_RESULT};
+    struct lookup lookup = {request,
+                            (enum reply_style)text_index(style_names, request->wait_context)};
     if (!app_read(request, response, load_if_due, &lookup))
         return;
     if (!lookup.found)
         refuse(request, response, ERROR_NOT_FOUND, "job %s is no longer kept", request->wait_key);
     else if (lookup.view.document)
         answer(request, response, &lookup.view, lookup.style);
+    else if (is_due(&lookup))
+        ask_for_large_thread(response);
 }
 
 void job_reply(const struct http_request *request, struct http_response *response,
                const struct job_view *view, enum reply_style style, int64_t wait_ms)
 {
-    if (wait_ms == 0 || status_is_final(view->job.status))
+    if (view->document && (wait_ms == 0 || status_is_final(view->job.status)))
         answer(request, response, view, style);
     else
-        response->wait = (struct http_wait){view->job.id, style == REPLY_MONITOR ? "monitor" : NULL,
-                                            wait_ms, resume};
+        response->wait = (struct http_wait){view->job.id, style_names[style], wait_ms, resume};
 }

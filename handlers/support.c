@@ -29,6 +29,11 @@ bool may_block(const struct http_request *request, struct http_response *respons
     return request->may_block;
 }
 
+void ask_for_large_thread(struct http_response *response)
+{
+    response->needs_thread = response->needs_large_thread = true;
+}
+
 bool refuse_for_store(const struct http_request *request, struct http_response *response,
                       const struct error *err)
 {

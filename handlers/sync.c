@@ -100,7 +100,7 @@ static bool prepare(const struct http_request *request, struct submission *submi
     EACH(target, &submission->targets)
         if (!caller->any_workspace && !target->ref.workspace_id)
             target->allowed_workspaces = caller->workspaces;
-    submission->view.document = job_document_print(
+    submission->view.document = job_document_cut(
         request->arena, job_document(request->arena, job, &submission->targets), RESULT_SIZE_MAX);
     return true;
 }
@@ -122,7 +122,7 @@ static void accept(struct tx *tx, void *context)
     submission->is_repeat = !text_equal(submission->view.job.id, new_id);
     if (submission->is_repeat)
         submission->is_accepted =
-            job_load(tx, submission->view.job.id, DOCUMENT_RESULT, &submission->view);
+            job_load_if_small(tx, submission->view.job.id, DOCUMENT_RESULT, &submission->view);
 }
 
 static void answer(const struct http_request *request, struct http_response *response,

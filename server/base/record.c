@@ -93,87 +93,108 @@ bool record_equal(const struct shape *shape, const void *a, const void *b)
     return true;
 }
 
-static void write_record(cJSON *object, const struct shape *shape, const char *record, bool stored);
+static void write_members(struct buffer *out, const struct shape *shape, const char *record,
+                          bool stored);
 
-/* record_pack prints the JSON at once, so it can refer to the strings without copying them. */
-static cJSON *write_text(const char *text, bool stored)
+static void write_object(struct buffer *out, const struct shape *shape, const char *record,
+                         bool stored)
 {
-    return stored && text ? cJSON_CreateStringReference(text) : json_of_text(text);
+    json_write_raw(out, "{");
+    write_members(out, shape, record, stored);
+    buffer_add_text(out, "}");
 }
 
-static cJSON *write_list(const struct field *field, const void *member, bool stored)
+static void write_list(struct buffer *out, const struct field *field, const void *member,
+                       bool stored)
 {
-    cJSON *array = cJSON_CreateArray();
     struct any_list list = list_at(member);
+    json_write_raw(out, "[");
     if (field->type == FIELD_TEXTS)
         EACH(text, (const struct texts *)member)
-            cJSON_AddItemToArray(array, write_text(*text, stored));
+            json_write_text(out, *text);
     else
         for (size_t i = 0; i < list.count; i++)
-            write_record(json_append_object(array), field->shape,
-                         list.items + i * field->shape->size, stored);
-    return array;
+            write_object(out, field->shape, list.items + i * field->shape->size, stored);
+    buffer_add_text(out, "]");
 }
 
-static cJSON *write_value(const struct field *field, const void *member, bool stored)
+static void write_value(struct buffer *out, const struct field *field, const void *member,
+                        bool stored)
 {
-    bool nullable = field->type == FIELD_TIME || field->type == FIELD_OBJECT ||
-                    field->type == FIELD_POINTER || field->type == FIELD_MAYBE_INTEGER;
-    if (nullable && is_zero(field, member))
-        return cJSON_CreateNull();
     switch (field->type) {
     case FIELD_TEXT:
-        return write_text(*(const char *const *)member, stored);
+        json_write_text(out, *(const char *const *)member);
+        break;
     case FIELD_INTEGER:
-        return json_of_integer(*(const int64_t *)member);
+        json_write_integer(out, *(const int64_t *)member);
+        break;
     case FIELD_MAYBE_INTEGER:
-        return json_of_integer(((const struct maybe_integer *)member)->value);
+        json_write_integer(out, ((const struct maybe_integer *)member)->value);
+        break;
     case FIELD_TIME:
-        return (stored ? json_of_integer : json_of_time)(*(const int64_t *)member);
+        (stored ? json_write_integer : json_write_time)(out, *(const int64_t *)member);
+        break;
     case FIELD_BOOL:
-        return cJSON_CreateBool(*(const bool *)member);
+        json_write_raw(out, *(const bool *)member ? "true" : "false");
+        break;
     case FIELD_ENUM:
-        return cJSON_CreateStringReference(field->names[*(const unsigned *)member]);
+        json_write_text(out, field->names[*(const unsigned *)member]);
+        break;
     case FIELD_TEXTS:
     case FIELD_LIST:
-        return write_list(field, member, stored);
+        write_list(out, field, member, stored);
+        break;
     case FIELD_POINTER:
-        member = *(const void *const *)member;
+        write_object(out, field->shape, *(const char *const *)member, stored);
         break;
     case FIELD_OBJECT:
     case FIELD_INLINE:
+        write_object(out, field->shape, member, stored);
         break;
     }
-    cJSON *object = cJSON_CreateObject();
-    write_record(object, field->shape, member, stored);
-    return object;
 }
 
-static void write_record(cJSON *object, const struct shape *shape, const char *record, bool stored)
+static bool is_null(const struct field *field, const void *member)
+{
+    return (field->type == FIELD_OBJECT || field->type == FIELD_POINTER ||
+            field->type == FIELD_MAYBE_INTEGER) &&
+           is_zero(field, member);
+}
+
+static void write_members(struct buffer *out, const struct shape *shape, const char *record,
+                          bool stored)
 {
     for (const struct field *field = shape->fields; field < shape->fields + shape->count; field++) {
         const char *member = record + field->offset;
         if (stored ? is_zero(field, member) : field->name[0] == '_')
             continue;
-        if (field->type == FIELD_INLINE)
-            write_record(object, field->shape, member, stored);
+        if (field->type == FIELD_INLINE) {
+            write_members(out, field->shape, member, stored);
+            continue;
+        }
+        json_write_name(out, field->name);
+        if (is_null(field, member))
+            json_write_raw(out, "null");
         else
-            cJSON_AddItemToObjectCS(object, field->name, write_value(field, member, stored));
+            write_value(out, field, member, stored);
     }
 }
 
-void record_show(cJSON *object, const struct shape *shape, const void *record)
+void record_show_members(struct buffer *out, const struct shape *shape, const void *record)
 {
-    write_record(object, shape, record, false);
+    write_members(out, shape, record, false);
+}
+
+void record_show(struct buffer *out, const struct shape *shape, const void *record)
+{
+    write_object(out, shape, record, false);
 }
 
 char *record_pack(struct arena *arena, const struct shape *shape, const void *record)
 {
-    cJSON *object = cJSON_CreateObject();
-    write_record(object, shape, record, true);
-    char *text = json_print(arena, object);
-    cJSON_Delete(object);
-    return text;
+    struct buffer out = {.arena = arena};
+    write_object(&out, shape, record, true);
+    return out.data;
 }
 
 static bool read_record(struct arena *arena, const struct shape *shape, const cJSON *object,

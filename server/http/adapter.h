@@ -42,6 +42,7 @@ struct exchange {
     struct buffer body;
     struct http_request request;
     struct http_response response;
+    struct large_body *large_body; /* If set, it is sent in place of the response's. */
     struct work_item work_item;
     struct wait wait;
 };
@@ -65,6 +66,7 @@ struct http_server {
     int epoll_fd;
     struct wakeup_queue *wakeups;
     struct threads *threads;
+    struct threads *large_threads;
     struct timers timers;
     struct waiters waiters;
 
@@ -123,6 +125,13 @@ void dispatch_on_timer(struct http_connection *connection);
 /* Callbacks for waiters_visit. `owner` is a waiting connection. */
 void dispatch_wake(void *owner);
 void dispatch_end_wait(void *owner);
+
+/* large_body.c: A copy of a body, compressed in pieces, so that a slow reader holds little. */
+#define BODY_PIECE_SIZE (64 * KIB)
+MUST_USE struct large_body *large_body_new(const char *text, size_t size);
+void large_body_free(struct large_body *body);
+/* It reads from `body`, which must outlast the answer. */
+MUST_USE struct MHD_Response *large_body_response(struct large_body *body);
 
 /* answer.c: Sends the exchange's response. */
 MUST_USE enum MHD_Result answer_queue(struct http_connection *connection);

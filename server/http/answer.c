@@ -34,9 +34,12 @@ static const struct http_response *complete(struct http_connection *connection)
 enum MHD_Result answer_queue(struct http_connection *connection)
 {
     const struct http_response *response = complete(connection);
-    /* The body is not copied: its arena lasts until the answer is out. */
-    struct MHD_Response *queued = MHD_create_response_from_buffer(
-        response->body_size, (void *)response->body, MHD_RESPMEM_PERSISTENT);
+    /* A small body is not copied: its arena lasts until the answer is out. */
+    struct large_body *large_body = connection->exchange.large_body;
+    struct MHD_Response *queued =
+        large_body ? large_body_response(large_body)
+                   : MHD_create_response_from_buffer(response->body_size, (void *)response->body,
+                                                     MHD_RESPMEM_PERSISTENT);
     if (!queued)
         return MHD_NO;
     enum MHD_Result result = MHD_YES;
@@ -46,6 +49,8 @@ enum MHD_Result answer_queue(struct http_connection *connection)
     if (result == MHD_YES)
         result = MHD_queue_response(connection->handle, (unsigned)response->status, queued);
     MHD_destroy_response(queued);
+    if (large_body)
+        exchange_release_memory(connection);
     return result;
 }
 

@@ -12,9 +12,12 @@ static void call_handler(struct http_connection *connection, bool may_block)
 {
     struct exchange *exchange = &connection->exchange;
     exchange->request.may_block = may_block;
+    exchange->request.may_be_large = may_block && exchange->response.needs_large_thread;
+    const struct http_response *response = &exchange->response;
     exchange->response = (struct http_response){0};
     authenticate_and_call_handler(connection);
-    assert(!(may_block && (exchange->response.needs_thread || exchange->response.async.start)));
+    assert(!may_block ||
+           (response->needs_thread == response->needs_large_thread && !response->async.start));
 }
 
 static void refuse_as_overloaded(struct exchange *exchange, const char *reason)
@@ -37,6 +40,10 @@ static void run_on_thread(void *context)
         refuse_as_overloaded(&connection->exchange, "The service is stopping.");
     else
         call_handler(connection, true);
+    struct exchange *exchange = &connection->exchange;
+    if (exchange->response.body_size > BODY_PIECE_SIZE)
+        exchange->large_body =
+            large_body_new(exchange->response.body, exchange->response.body_size);
     return_to_http_thread(connection);
 }
 
@@ -52,7 +59,9 @@ static void hand_to_thread(struct http_connection *connection)
         return;
     }
     exchange->work_item = (struct work_item){.run = run_on_thread, .context = connection};
-    threads_submit(connection->server->threads, &exchange->work_item);
+    struct http_server *server = connection->server;
+    threads_submit(exchange->response.needs_large_thread ? server->large_threads : server->threads,
+                   &exchange->work_item);
 }
 
 /* Moves the little that a parked request needs out of the request's arena. */

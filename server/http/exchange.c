@@ -45,6 +45,7 @@ void exchange_clear(struct http_connection *connection)
     if (!connection->exchange.target)
         return;
     exchange_release_memory(connection);
+    large_body_free(connection->exchange.large_body);
     arena_free(connection->exchange.wait.arena);
     connection->exchange = (struct exchange){0};
     connection->server->exchanges--;

@@ -17,6 +17,7 @@
 
 enum {
     THREADS_MAX = 64,
+    LARGE_THREADS_MAX = 2,
     EVENTS_MAX = 256,
     TRIM_PEAK_MIN = 256, /* A peak of this many connections is worth a malloc_trim. */
 };
@@ -77,6 +78,7 @@ struct http_server *http_server_open(const struct http_settings *settings, struc
     server->arena = arena;
     server->epoll_fd = -1;
     server->threads = threads_new(THREADS_MAX);
+    server->large_threads = threads_new(LARGE_THREADS_MAX);
     server->timers.arena = arena;
     server->connections_max = listener_raise_file_limit();
     if (start(server, err))
@@ -190,6 +192,7 @@ void http_server_close(struct http_server *server)
     while (server->suspended > 0)
         run_once(server, TIME_NEVER);
     threads_free(server->threads);
+    threads_free(server->large_threads);
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
     while (server->lingering > 0)

@@ -2,8 +2,13 @@
 
 #include <string.h>
 
+#include "lakesync/base/compression.h"
 #include "lakesync/store/query.h"
 #include "lakesync/store/targets.h"
+
+/* Leads the `state` of a job whose documents are compressed. A replica of schema 1 then fails to
+ * read the row, where it would have served them as they are. */
+#define COMPRESSED "z"
 
 static void count_unfinished(struct tx *tx, int64_t change)
 {
@@ -34,33 +39,66 @@ void job_insert(struct tx *tx, const struct job *job)
     count_unfinished(tx, 1);
 }
 
-static const char *render(struct tx *tx, const struct job *job, enum document_form form,
-                          const char *stored)
+struct stored_documents job_pack_documents(struct arena *arena, const char *document)
 {
-    size_t size_max = form == DOCUMENT_RESULT ? RESULT_SIZE_MAX : JOB_SIZE_MAX;
-    if (stored && form != DOCUMENT_BRIEF && strlen(stored) <= size_max)
-        return stored;
+    if (strlen(document) < LARGE_JOB_SIZE)
+        return (struct stored_documents){text_copy(arena, document)};
+    struct arena *scratch = arena_new();
+    const char *brief = job_document_brief(scratch, document);
+    struct stored_documents stored = {
+        base64_encode(arena, compress_bytes(scratch, bytes_of(document))),
+        base64_encode(arena, compress_bytes(scratch, bytes_of(brief)))};
+    arena_free(scratch);
+    return stored;
+}
+
+/* NULL if it is damaged. */
+static const char *decompress(struct arena *arena, const char *stored)
+{
+    struct bytes frame;
+    struct bytes document;
+    return base64_decode(arena, stored, &frame) &&
+                   decompress_bytes(arena, frame, JOB_SIZE_MAX, &document)
+               ? (const char *)document.data
+               : NULL;
+}
+
+static const char *cut_to_form(struct arena *arena, const char *document, enum document_form form)
+{
+    return form == DOCUMENT_BRIEF
+               ? job_document_brief(arena, document)
+               : job_document_cut(arena, document,
+                                  form == DOCUMENT_RESULT ? RESULT_SIZE_MAX : JOB_SIZE_MAX);
+}
+
+static const char *render(struct tx *tx, const struct job *job, enum document_form form,
+                          const char *stored, bool is_compressed)
+{
     struct targets targets = stored ? (struct targets){0} : targets_of_job(tx, job->id, NULL);
-    cJSON *document = stored ? json_parse(tx->arena, stored, strlen(stored), tx->err)
-                             : job_document(tx->arena, job, &targets);
+    const char *document = stored ? stored : job_document(tx->arena, job, &targets);
+    document = is_compressed ? decompress(tx->arena, document) : document;
+    document = document ? cut_to_form(tx->arena, document, form) : NULL;
     if (!document) {
         tx->failed = true;
         error_format(tx->err, ERROR_STORE_UNAVAILABLE, "the stored job is damaged");
-        return NULL;
     }
-    return form == DOCUMENT_BRIEF ? job_document_print_brief(tx->arena, document)
-                                  : job_document_print(tx->arena, document, size_max);
+    return document;
 }
 
-bool job_load(struct tx *tx, const char *id, enum document_form form, struct job_view *out)
+static bool load(struct tx *tx, const char *id, enum document_form form, bool small_only,
+                 struct job_view *out)
 {
-#define SELECT_JOB(document) \
-    "SELECT caller, status, deadline_at, finished_at, state, " document " FROM jobs WHERE id = $1"
+#define SELECT_JOB(document, size)                                                \
+    "SELECT caller, status, deadline_at, finished_at, state, " document ", " size \
+    " FROM jobs WHERE id = $1"
+#define TARGETS_SIZE                                                    \
+    "CASE WHEN finished_at IS NULL THEN (SELECT sum(size) FROM targets" \
+    " WHERE targets.id > $1 AND targets.id < $1 || ';') END"
     static const char *const selects[] = {
-        [DOCUMENT_NONE] = SELECT_JOB("NULL"),
-        [DOCUMENT_BRIEF] = SELECT_JOB("coalesce(brief, document)"),
-        [DOCUMENT_RESULT] = SELECT_JOB("document"),
-        [DOCUMENT_WHOLE] = SELECT_JOB("document"),
+        [DOCUMENT_NONE] = SELECT_JOB("NULL", "NULL"),
+        [DOCUMENT_BRIEF] = SELECT_JOB("coalesce(brief, document)", "NULL"),
+        [DOCUMENT_RESULT] = SELECT_JOB("document", TARGETS_SIZE),
+        [DOCUMENT_WHOLE] = SELECT_JOB("document", TARGETS_SIZE),
     };
     struct rows rows = QUERY(tx, selects[form], sql_text(id));
     if (rows.count == 0)
@@ -73,15 +111,31 @@ bool job_load(struct tx *tx, const char *id, enum document_form form, struct job
         .deadline_at_ms = cell_integer(cells[2]),
         .finished_at_ms = cell_integer(cells[3]),
     }};
-    if (tx_unpack(tx, &job_shape, cells[4], &out->job) && form != DOCUMENT_NONE)
-        out->document = render(tx, &out->job, form, cells[5]);
+    bool is_compressed = text_starts_with(cells[4], COMPRESSED);
+    size_t size = cells[5] ? strlen(cells[5]) : (size_t)cell_integer(cells[6]);
+    if (tx_unpack(tx, &job_shape, cells[4] + is_compressed, &out->job) && form != DOCUMENT_NONE &&
+        !(small_only && (is_compressed || size >= LARGE_JOB_SIZE)))
+        out->document = render(tx, &out->job, form, cells[5], is_compressed);
     return !tx->failed;
+}
+
+bool job_load(struct tx *tx, const char *id, enum document_form form, struct job_view *out)
+{
+    return load(tx, id, form, false, out);
+}
+
+bool job_load_if_small(struct tx *tx, const char *id, enum document_form form, struct job_view *out)
+{
+    return load(tx, id, form, true, out);
 }
 
 void job_save_state(struct tx *tx, const struct job *job)
 {
-    SEND(tx, "UPDATE jobs SET state = $2 WHERE id = $1", sql_text(job->id),
-         sql_text(record_pack(tx->arena, &job_shape, job)));
+    SEND(tx,
+         "UPDATE jobs SET state = CASE WHEN substr(state, 1, 1) = $3 THEN $3 ELSE '' END || $2"
+         " WHERE id = $1",
+         sql_text(job->id), sql_text(record_pack(tx->arena, &job_shape, job)),
+         sql_text(COMPRESSED));
 }
 
 void job_mark_running(struct tx *tx, const char *id)
@@ -90,14 +144,16 @@ void job_mark_running(struct tx *tx, const char *id)
          sql_text(id));
 }
 
-void job_mark_ended(struct tx *tx, const struct job *job, const char *brief, const char *document)
+void job_mark_ended(struct tx *tx, const struct job *job, struct stored_documents documents)
 {
     /* Other replicas find ended jobs by this column, so it has the time of the write. */
     SEND(tx,
-         "UPDATE jobs SET status = $2, finished_at = $3, brief = $4, document = $5"
+         "UPDATE jobs SET status = $2, finished_at = $3, brief = $4, document = $5,"
+         " state = $6 || state"
          " WHERE id = $1 AND finished_at IS NULL",
          sql_text(job->id), sql_text(status_names[job->status]), sql_integer(tx->now_ms),
-         sql_text(brief), sql_text(document));
+         sql_text(documents.brief), sql_text(documents.whole),
+         sql_text(documents.brief ? COMPRESSED : ""));
     count_unfinished(tx, -1);
 }
 

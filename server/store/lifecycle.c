@@ -5,14 +5,13 @@
 #include "lakesync/store/jobs.h"
 #include "lakesync/store/query.h"
 #include "lakesync/store/refreshes.h"
-
-/* A shorter document is its own brief: cutting it down when it is listed costs little. */
-#define BRIEF_STORED_FROM (16 * KIB)
+#include "lakesync/store/results.h"
 
 /* A target that has put off reading OneLake is woken. This is for a refresh that is never ended. */
 #define PUT_OFF_MAX_MS MINUTE_MS
 
-enum { EXPIRED_AT_ONCE_MAX = 100 };
+/* One write ends overdue jobs until it reaches either: a count, or the size of their rows. */
+enum { EXPIRED_AT_ONCE_MAX = 100, EXPIRED_SIZE_MAX = 512 * KIB };
 
 static bool find_key_holder(struct tx *tx, const struct job *job, struct job_view *out)
 {
@@ -64,11 +63,9 @@ struct job_end job_end_render(struct arena *arena, struct job job, const struct 
     job.status = decisive->status;
     job.finished_at_ms = max_i64(now_ms, job.created_at_ms);
     struct arena *scratch = arena_new();
-    cJSON *document = job_document(scratch, &job, targets);
-    struct job_end end = {job,
-                          text_copy(arena, job_document_print(scratch, document, JOB_SIZE_MAX))};
-    if (strlen(end.document) >= BRIEF_STORED_FROM)
-        end.brief = text_copy(arena, job_document_print_brief(scratch, document));
+    const char *document =
+        job_document_cut(scratch, job_document(scratch, &job, targets), JOB_SIZE_MAX);
+    struct job_end end = {job, job_pack_documents(arena, document)};
     arena_free(scratch);
     end.ending = (struct ending){
         job.id,
@@ -93,7 +90,7 @@ static struct ending copy_ending(struct arena *arena, struct ending ending)
 
 void job_end_save(struct tx *tx, const struct job_end *end)
 {
-    job_mark_ended(tx, &end->job, end->brief, end->document);
+    job_mark_ended(tx, &end->job, end->documents);
     targets_delete(tx, end->job.id);
     if (end->job.callback.style != CALLBACK_NONE)
         task_schedule(tx, end->job.id, TASK_DELIVERY, tx->now_ms);
@@ -134,6 +131,7 @@ static void end_job(struct tx *tx, const char *id, target_ender *cut_short)
         return;
     struct job_end end = job_end_render(tx->arena, view.job, &targets, tx->now_ms);
     job_end_save(tx, &end);
+    results_pass_turns(tx);
 }
 
 void target_settle(struct tx *tx, const struct target_row *row)
@@ -162,9 +160,11 @@ void jobs_expire(struct tx *tx, void *unused)
 {
     (void)unused;
     struct texts ids = jobs_overdue(tx, EXPIRED_AT_ONCE_MAX);
-    EACH(id, &ids) {
+    int64_t size = 0;
+    for (size_t i = 0; i < ids.count && size < EXPIRED_SIZE_MAX; i++) {
         struct arena *outer = tx_begin_scratch(tx);
-        end_job(tx, *id, target_time_out);
+        size += targets_size(tx, ids.items[i]);
+        end_job(tx, ids.items[i], target_time_out);
         tx_end_scratch(tx, outer);
     }
 }

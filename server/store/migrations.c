@@ -56,9 +56,11 @@ static const char schema_2[] =
     "  state TEXT NOT NULL);"
 
     "ALTER TABLE targets ADD COLUMN result {key};"
+    "ALTER TABLE targets ADD COLUMN size BIGINT;"
+    "UPDATE targets SET size = length(state);"
     "ALTER TABLE targets ADD COLUMN need TEXT;"
     "ALTER TABLE targets ADD COLUMN facts TEXT;"
-    "CREATE INDEX targets_by_result ON targets (result) WHERE result IS NOT NULL;"
+    "CREATE INDEX targets_by_result ON targets (result, id) WHERE result IS NOT NULL;"
     "UPDATE targets SET stage = 'resolving', queue = NULL WHERE stage <> 'done';"
     "DELETE FROM task_queue WHERE kind = 'target';"
     "INSERT INTO task_queue SELECT id, 'target', 1, 0 FROM targets WHERE stage <> 'done';";

@@ -7,6 +7,13 @@
 #define AWAITED_MAX_MS SECOND_MS
 #define SERVED " WHERE queue = $1 AND stage = 'refreshing'"
 
+enum { LARGE_RESULT_TABLES = 500, TURNS_AT_ONCE = 2 };
+
+bool result_is_large(const struct refresh_result *result)
+{
+    return result->report.count >= LARGE_RESULT_TABLES;
+}
+
 struct result_row result_pack(struct arena *arena, const char *endpoint_key, uint64_t random,
                               const struct refresh_result *result)
 {
@@ -18,6 +25,7 @@ struct result_row result_pack(struct arena *arena, const char *endpoint_key, uin
         .attempt = was_sent ? record_pack(arena, &attempt_shape, &result->attempt) : NULL,
         .state = record_pack(arena, &refresh_result_shape, result),
         .is_awaited = has_fault || !result->scope.all,
+        .is_large = result_is_large(result),
     };
 }
 
@@ -28,10 +36,24 @@ void result_publish(struct tx *tx, const struct result_row *row)
          "INSERT INTO results SELECT $2, $3, $4, $5 WHERE EXISTS (SELECT 1 FROM targets" SERVED ")",
          queue, sql_text(row->id), sql_integer(row->is_awaited ? tx->now_ms + AWAITED_MAX_MS : 0),
          sql_text(row->attempt), sql_text(row->state));
-    SEND(tx, "INSERT INTO task_queue SELECT id, 'target', $2, 0 FROM targets" SERVED, queue,
-         sql_integer(tx->now_ms));
+    if (!row->is_large)
+        SEND(tx, "INSERT INTO task_queue SELECT id, 'target', $2, 0 FROM targets" SERVED, queue,
+             sql_integer(tx->now_ms));
     SEND(tx, "UPDATE targets SET stage = 'verifying', queue = NULL, result = $2" SERVED, queue,
          sql_text(row->id));
+    if (row->is_large)
+        results_pass_turns(tx);
+    tx->made_work = true;
+}
+
+void results_pass_turns(struct tx *tx)
+{
+    SEND(tx,
+         "INSERT INTO task_queue SELECT t.id, 'target', $1, 0 FROM results r CROSS JOIN targets t"
+         " WHERE t.result = r.id AND t.id IN"
+         " (SELECT id FROM targets WHERE result = r.id ORDER BY id LIMIT $2)"
+         " ON CONFLICT DO NOTHING",
+         sql_integer(tx->now_ms), sql_integer(TURNS_AT_ONCE));
     tx->made_work = true;
 }
 

@@ -1,6 +1,7 @@
 #include "lakesync/store/targets.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "lakesync/refresh/refresh.h"
 #include "lakesync/store/endpoints.h"
@@ -38,11 +39,12 @@ struct target_row target_pack(struct arena *arena, const struct target *target,
 void target_save(struct tx *tx, const struct target_row *row)
 {
     SEND(tx,
-         "INSERT INTO targets (id, stage, queue, need, state, facts)"
-         " VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (id) DO UPDATE"
-         " SET stage = $2, queue = $3, need = $4, state = $5, facts = $6, result = NULL",
+         "INSERT INTO targets (id, stage, queue, need, state, facts, size)"
+         " VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (id) DO UPDATE"
+         " SET stage = $2, queue = $3, need = $4, state = $5, facts = $6, size = $7, result = NULL",
          sql_text(row->id), sql_text(stage_names[row->target->stage]), sql_text(row->queue),
-         sql_text(row->need), sql_text(row->state), sql_text(row->facts));
+         sql_text(row->need), sql_text(row->state), sql_text(row->facts),
+         sql_integer((int64_t)(strlen(row->state) + strlen(text_or(row->facts, "")))));
 }
 
 /* The cells are stage, state and facts. The column has the stage that a refresh last gave it. */
@@ -126,6 +128,12 @@ int64_t targets_count(struct tx *tx, const char *job_id)
 {
     return rows_integer(
         QUERY(tx, "SELECT count(*) FROM targets WHERE " OF_JOB("id"), JOB_RANGE(tx, job_id)), 0);
+}
+
+int64_t targets_size(struct tx *tx, const char *job_id)
+{
+    return rows_integer(
+        QUERY(tx, "SELECT sum(size) FROM targets WHERE " OF_JOB("id"), JOB_RANGE(tx, job_id)), 0);
 }
 
 bool targets_are_done(struct tx *tx, const char *job_id)

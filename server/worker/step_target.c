@@ -27,7 +27,7 @@ struct target_step {
     struct items expansion; /* What "*" turned out to be. */
     struct history_changes changes;
     struct target_row row;
-    struct job_end end; /* If it has a document, the job ends. */
+    struct job_end end; /* If it has a job, the job ends. */
 };
 
 static void load(struct tx *tx, void *context)
@@ -133,6 +133,8 @@ static struct target_plan work(struct target_step *self)
                                                     &self->endpoint, step_moment(self->step))
                                : 0;
     struct target_plan plan = judge(self, full_refresh);
+    if (result_is_large(&self->result))
+        return plan; /* Others wait for their turn, so calls are left to the next step. */
     for (int actions = 0; actions < ACTIONS_PER_STEP_MAX && self->expansion.count == 0 &&
                           plan.action < ACTION_JOIN_QUEUE && plan.stage == stored_stage &&
                           plan.due_at_ms <= step_moment(self->step).now_ms;
@@ -194,12 +196,14 @@ static void save(struct tx *tx, void *context)
                               self->now_ms);
     if (self->expansion.count > 0)
         expand(tx, *target, &self->expansion);
-    else if (self->end.document)
+    else if (self->end.job.id)
         job_end_save(tx, &self->end);
     else
         target_settle(tx, &self->row);
     if (self->result_id)
         result_release(tx, self->result_id);
+    if (result_is_large(&self->result))
+        results_pass_turns(tx);
 }
 
 void step_target(const struct step *step)

@@ -61,3 +61,9 @@ def test_it_does_not_start_again(old, start_service):
     assert old.stop() == 0
     with pytest.raises(AssertionError, match="newer than this lakesync knows"):
         start_released(old)
+
+
+def test_it_does_not_serve_a_compressed_job(old, start_service, workspace):
+    large = workspace.add_lakehouse("large", [f"table_{number}" for number in range(100)])
+    job_id = start_service(database=old.database).sync(large)["id"]
+    assert [old.get(path).status for path in (f"/jobs/{job_id}/result", "/jobs")] == [503, 503]

@@ -86,7 +86,10 @@ static void check_ending(struct accepted_jobs *jobs, struct tx *tx, struct accep
                          const char **cells)
 {
     struct world *world = jobs->service->world;
-    const char *text = text_or(cells[CELL_DOCUMENT], "");
+    struct job_view view;
+    const char *text = cells[CELL_DOCUMENT] && job_load(tx, accepted->job.id, DOCUMENT_WHOLE, &view)
+                           ? view.document
+                           : "";
     const cJSON *document = json_parse(tx->arena, text, strlen(text), tx->err);
     const cJSON *error = json_get(document, "error");
     const char *message = text_or(json_text(error, "message"), "");

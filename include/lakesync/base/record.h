@@ -1,7 +1,7 @@
 /* Structs as JSON, and back. One table per struct serves both the API and the store. */
 #pragma once
 #include "lakesync/base/json.h"
-#include "lakesync/base/text.h"
+#include "lakesync/base/json_text.h"
 
 struct maybe_integer {
     bool known;
@@ -50,8 +50,10 @@ struct shape {
      offsetof(type, member)                   \
     }
 
-/* Adds every public member to `object`, as null or empty where it has no value. */
-void record_show(cJSON *object, const struct shape *shape, const void *record);
+/* Writes an object of every public member, as null or empty where it has no value. */
+void record_show(struct buffer *out, const struct shape *shape, const void *record);
+/* The same members, into an object that is open. */
+void record_show_members(struct buffer *out, const struct shape *shape, const void *record);
 
 /* Whether the two would be stored alike. */
 bool record_equal(const struct shape *shape, const void *a, const void *b);

@@ -4,6 +4,8 @@
 
 /* Has the handler called again on a thread, unless it is on one. */
 MUST_USE bool may_block(const struct http_request *request, struct http_response *response);
+/* Has it called again with `may_be_large`. */
+void ask_for_large_thread(struct http_response *response);
 
 MUST_USE bool app_read(const struct http_request *request, struct http_response *response,
                        tx_function *function, void *context);

@@ -21,6 +21,7 @@ struct http_request {
 
     /* False on the HTTP thread. A handler that would block sets `needs_thread` and returns. */
     bool may_block;
+    bool may_be_large; /* On one of the few threads that `needs_large_thread` asks for. */
 
     void *async_state; /* The `state` of struct http_async, for its handler. */
 
@@ -63,6 +64,9 @@ struct http_response {
     size_t body_size;
 
     bool needs_thread; /* Call the same handler again, on a thread where it may block. */
+    /* With `needs_thread`, also from a thread: the work takes much memory or processor time, and
+     * waits in line for one of a few threads. */
+    bool needs_large_thread;
     struct http_async async;
     struct http_wait wait;
 };

@@ -37,14 +37,14 @@ bool job_holds_its_key(const struct job *job, int64_t now_ms);
  * that was canceled, else the first that failed, else the first. */
 const struct target *job_decisive_target(const struct targets *targets);
 
-cJSON *job_document(struct arena *arena, const struct job *job, const struct targets *targets);
+const char *job_document(struct arena *arena, const struct job *job, const struct targets *targets);
 
-/* Prints a document within `size_max`. It keeps failed targets and their problem tables first, and
- * counts what it leaves out in tables_omitted and targets_omitted. This changes `document`. */
-const char *job_document_print(struct arena *arena, cJSON *document, size_t size_max);
+/* A document within `size_max`. It keeps failed targets and their problem tables first, and counts
+ * what it leaves out in tables_omitted and targets_omitted. NULL if it is too damaged to be cut. */
+const char *job_document_cut(struct arena *arena, const char *document, size_t size_max);
 /* The same without any table rows, for lists. */
-const char *job_document_print_brief(struct arena *arena, cJSON *document);
+const char *job_document_brief(struct arena *arena, const char *document);
 
-/* Adds a printed document to `out`, with what is not stored in it: callback and links. */
+/* Adds a document to `out`, with what is not stored in it: callback and links. */
 void job_document_serve(struct buffer *out, const char *document, const struct job *job,
                         const char *base_url);

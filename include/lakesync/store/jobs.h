@@ -2,11 +2,20 @@
 #pragma once
 #include "lakesync/store/store.h"
 
+/* From this size, of its document or of its targets' rows, a job is large. */
+#define LARGE_JOB_SIZE (16 * KIB)
+
 enum document_form { DOCUMENT_NONE, DOCUMENT_BRIEF, DOCUMENT_RESULT, DOCUMENT_WHOLE };
 
 struct job_view {
     struct job job;
     const char *document;
+};
+
+/* Those of a large job are compressed. A small one has no brief: cutting it down costs little. */
+struct stored_documents {
+    const char *whole;
+    const char *brief;
 };
 
 /* NULL matches anything. */
@@ -21,9 +30,13 @@ struct job_filter {
 void job_insert(struct tx *tx, const struct job *job);
 MUST_USE bool job_load(struct tx *tx, const char *id, enum document_form form,
                        struct job_view *out);
+/* The same, but a large job's document is left NULL. */
+MUST_USE bool job_load_if_small(struct tx *tx, const char *id, enum document_form form,
+                                struct job_view *out);
 void job_save_state(struct tx *tx, const struct job *job);
 void job_mark_running(struct tx *tx, const char *id);
-void job_mark_ended(struct tx *tx, const struct job *job, const char *brief, const char *document);
+struct stored_documents job_pack_documents(struct arena *arena, const char *document);
+void job_mark_ended(struct tx *tx, const struct job *job, struct stored_documents documents);
 
 /* Ids, the newest first. */
 struct texts jobs_list(struct tx *tx, const struct job_filter *filter);

@@ -1,5 +1,6 @@
 /* The changes to a job that span several kinds of row. */
 #pragma once
+#include "lakesync/store/jobs.h"
 #include "lakesync/store/targets.h"
 
 enum { UNFINISHED_JOBS_MAX = 100 * 1000 };
@@ -17,8 +18,7 @@ void target_settle(struct tx *tx, const struct target_row *row);
 /* A job's end with its document, which can be rendered before the write begins. */
 struct job_end {
     struct job job;
-    const char *document;
-    const char *brief; /* NULL if the document is short enough for lists. */
+    struct stored_documents documents;
     struct ending ending;
 };
 

@@ -28,6 +28,8 @@ MUST_USE bool target_load(struct tx *tx, const char *id, struct target *out,
  * fault. `cut_short`, unless NULL, first ends those that are not done. Nothing is written. */
 struct targets targets_of_job(struct tx *tx, const char *job_id, target_ender *cut_short);
 int64_t targets_count(struct tx *tx, const char *job_id);
+/* Of their rows, in bytes. */
+int64_t targets_size(struct tx *tx, const char *job_id);
 bool targets_are_done(struct tx *tx, const char *job_id);
 /* Also their tasks, so that a step which is still running writes nothing. */
 void targets_delete(struct tx *tx, const char *job_id);

@@ -8,6 +8,7 @@
 #include "lakesync/store/lifecycle.h"
 #include "lakesync/store/query.h"
 #include "lakesync/store/refreshes.h"
+#include "lakesync/store/results.h"
 #include "lakesync/store/retention.h"
 
 #define START_MS (20000 * DAY_MS)
@@ -168,6 +169,49 @@ TX_TEST(a_job_ends_at_its_deadline_and_no_sooner)
     tx->now_ms++;
     jobs_expire(tx, NULL);
     assert_contains(document_of(tx, job.id), "\"code\":\"timeout\"");
+}
+
+TX_TEST(large_overdue_jobs_are_ended_in_separate_writes)
+{
+    for (int i = 0; i < 3; i++)
+        accept_job(tx, "gold", NULL);
+    SEND(tx, "UPDATE targets SET size = $1", sql_integer(MIB));
+    tx->now_ms += DAY_MS;
+    for (int left = 2; left >= 0; left--) {
+        jobs_expire(tx, NULL);
+        assert_int_equal(jobs_count_unfinished(tx), left);
+    }
+}
+
+TX_TEST(a_large_result_is_taken_in_by_turns_that_a_cancel_passes_on)
+{
+    for (int i = 0; i < 5; i++) {
+        struct accepted accepted = accept_job(tx, "gold", NULL);
+        enqueue(tx, &accepted.target, "e1");
+    }
+    const char *queue = claim(tx, TASK_START).items[0].id;
+    tx_ask(tx, "UPDATE targets SET stage = 'refreshing'");
+    result_publish(tx, &(struct result_row){"r", queue, .state = "{}", .is_large = true});
+    struct tasks turns = claim(tx, TASK_TARGET);
+    assert_int_equal(turns.count, 2);
+    job_cancel(tx, text_split(tx->arena, turns.items[0].id, ':').items[0]);
+    assert_int_equal(claim(tx, TASK_TARGET).count, 1);
+    assert_true(task_is_held(tx, &turns.items[1]));
+}
+
+TX_TEST(a_large_job_is_rendered_only_for_who_asks_for_that)
+{
+    const char *id = accept_job(tx, "gold", NULL).job.id;
+    struct job_view view;
+    assert_true(job_load_if_small(tx, id, DOCUMENT_WHOLE, &view) && view.document);
+    SEND(tx, "UPDATE targets SET size = $1", sql_integer(LARGE_JOB_SIZE));
+    assert_true(job_load_if_small(tx, id, DOCUMENT_WHOLE, &view) && !view.document);
+
+    const char *document = text_format(tx->arena, "{\"targets\":[],\"a\":%016384d}", 1);
+    job_mark_ended(tx, &view.job, job_pack_documents(tx->arena, document));
+    job_save_state(tx, &view.job); /* As a callback does. */
+    assert_true(job_load_if_small(tx, id, DOCUMENT_WHOLE, &view) && !view.document);
+    assert_string_equal(document_of(tx, id), document);
 }
 
 TX_TEST(targets_at_one_endpoint_make_one_refresh)
@@ -331,6 +375,9 @@ int main(int argc, char **argv)
         STORE_TEST(a_lease_keeps_others_out_until_it_runs_out),
         STORE_TEST(a_cancel_takes_the_lease_away_and_the_end_stands),
         STORE_TEST(a_job_ends_at_its_deadline_and_no_sooner),
+        STORE_TEST(large_overdue_jobs_are_ended_in_separate_writes),
+        STORE_TEST(a_large_result_is_taken_in_by_turns_that_a_cancel_passes_on),
+        STORE_TEST(a_large_job_is_rendered_only_for_who_asks_for_that),
         STORE_TEST(targets_at_one_endpoint_make_one_refresh),
         STORE_TEST(a_key_is_held_for_ten_minutes_after_success),
         STORE_TEST(a_job_beyond_the_limit_is_refused),
