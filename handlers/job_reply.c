@@ -51,10 +51,17 @@ static bool is_due(const struct lookup *lookup)
     return lookup->request->wait_is_over || status_is_final(lookup->view.job.status);
 }
 
+static void read_document(struct tx *tx, void *context)
+{
+    struct lookup *lookup = context;
+    UNREAD(job_load(tx, lookup->request->wait_key, reply_form(lookup->style), &lookup->view));
+}
+
 static void load_if_due(struct tx *tx, void *context)
 {
     struct lookup *lookup = context;
     const struct http_request *request = lookup->request;
+    tx_read_ahead(tx, read_document, lookup);
     lookup->found = job_load(tx, request->wait_key, DOCUMENT_NONE, &lookup->view);
     if (lookup->found && is_due(lookup))
         lookup->found = (request->may_be_large ? job_load : job_load_if_small)(

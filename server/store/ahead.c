@@ -16,10 +16,11 @@ static bool are_equal(const struct statement *a, const struct statement *b)
     return equal && text_equal(a->sql, b->sql);
 }
 
-static struct query **find(const struct queries *ahead, const struct statement *statement)
+/* Never another function's query, whose rows are released with that one's arena. */
+static struct query **find(const struct tx *tx, const struct statement *statement)
 {
-    EACH(query, ahead)
-        if (are_equal(&(*query)->statement, statement))
+    EACH(query, &tx->connection->memory.ahead)
+        if ((*query)->arena == tx->caller_arena && are_equal(&(*query)->statement, statement))
             return query;
     return NULL;
 }
@@ -38,7 +39,7 @@ static struct statement copy(struct arena *arena, const struct statement *statem
 void ahead_add(struct tx *tx, const struct statement *statement)
 {
     struct queries *ahead = &tx->connection->memory.ahead;
-    if (ahead->count == AHEAD_MAX || find(ahead, statement) ||
+    if (ahead->count == AHEAD_MAX || find(tx, statement) ||
         (tx->look_ahead == AHEAD_KEYED && !statement->keyed_table))
         return;
     struct query *query = arena_alloc(tx->caller_arena, sizeof *query);
@@ -49,7 +50,7 @@ void ahead_add(struct tx *tx, const struct statement *statement)
 struct query *ahead_take(struct tx *tx, const struct statement *statement)
 {
     struct queries *ahead = &tx->connection->memory.ahead;
-    struct query **found = find(ahead, statement);
+    struct query **found = find(tx, statement);
     if (!found)
         return NULL;
     struct query *query = *found;

@@ -3,10 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "lakesync/refresh/pacing.h"
 #include "lakesync/store/query.h"
 
-static struct budget load(struct tx *tx, const char *key)
+struct budget budget_load(struct tx *tx, const char *key)
 {
     struct budget budget = {0};
     struct rows rows = QUERY(
@@ -39,7 +38,7 @@ static void save(struct tx *tx, const char *key, const struct budget *budget)
 
 int64_t budget_draw(struct tx *tx, const char *key, int64_t per_minute, bool is_optional)
 {
-    struct budget budget = load(tx, key);
+    struct budget budget = budget_load(tx, key);
     int64_t retry_at_ms = budget_take(&budget, per_minute, is_optional, tx->now_ms);
     if (retry_at_ms == 0)
         save(tx, key, &budget);
@@ -48,7 +47,7 @@ int64_t budget_draw(struct tx *tx, const char *key, int64_t per_minute, bool is_
 
 void budget_block(struct tx *tx, const char *key, int64_t until_ms)
 {
-    struct budget budget = load(tx, key);
+    struct budget budget = budget_load(tx, key);
     budget.blocked_until_ms = max_i64(budget.blocked_until_ms, until_ms);
     save(tx, key, &budget);
 }

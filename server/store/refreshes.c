@@ -26,12 +26,13 @@ bool refresh_load(struct tx *tx, const char *key, struct refresh *out)
 
 void refresh_save(struct tx *tx, const struct refresh *refresh)
 {
-    SEND(tx,
-         "INSERT INTO refreshes VALUES ($1, $2, $3, $4, $5)"
-         " ON CONFLICT (id) DO UPDATE SET workspace = $2, stage = $3, queued_at = $4, state = $5",
-         sql_text(key_of(tx, refresh)), workspace_of(tx, refresh),
-         sql_text(refresh_stage_names[refresh->stage]), sql_integer(refresh->queued_at_ms),
-         sql_text(record_pack(tx->arena, &refresh_shape, refresh)));
+    SEND_KEYED(
+        tx, "refreshes",
+        "INSERT INTO refreshes VALUES ($1, $2, $3, $4, $5)"
+        " ON CONFLICT (id) DO UPDATE SET workspace = $2, stage = $3, queued_at = $4, state = $5",
+        sql_text(key_of(tx, refresh)), workspace_of(tx, refresh),
+        sql_text(refresh_stage_names[refresh->stage]), sql_integer(refresh->queued_at_ms),
+        sql_text(record_pack(tx->arena, &refresh_shape, refresh)));
 }
 
 void refresh_schedule(struct tx *tx, const struct refresh *refresh, int64_t due_at_ms)
@@ -41,11 +42,16 @@ void refresh_schedule(struct tx *tx, const struct refresh *refresh, int64_t due_
                   refresh->stage == REFRESH_POLLING ? TASK_POLL : TASK_START, due_at_ms);
 }
 
+bool refresh_exists(struct tx *tx, const char *key)
+{
+    return QUERY_KEYED(tx, "refreshes", "SELECT 1 FROM refreshes WHERE id = $1", sql_text(key))
+               .count > 0;
+}
+
 void refresh_request(struct tx *tx, const char *tenant, const struct endpoint_ref *ref)
 {
     struct refresh refresh = refresh_queued(tenant, ref, tx->now_ms);
-    const char *key = key_of(tx, &refresh);
-    if (QUERY(tx, "SELECT 1 FROM refreshes WHERE id = $1", sql_text(key)).count == 0)
+    if (!refresh_exists(tx, key_of(tx, &refresh)))
         refresh_schedule(tx, &refresh, tx->now_ms);
 }
 
@@ -80,12 +86,18 @@ static bool wake_oldest_parked(struct tx *tx, const struct refresh *beside)
     return true;
 }
 
+static void read_queue(struct tx *tx, void *refresh)
+{
+    targets_wait_at(tx, key_of(tx, refresh));
+}
+
 void refresh_hand_over(struct tx *tx, struct refresh *next, int64_t due_at_ms)
 {
+    tx_read_ahead(tx, read_queue, next);
     const char *key = key_of(tx, next);
     bool gave_way = wake_oldest_parked(tx, next);
     if (due_at_ms <= tx->now_ms && !targets_wait_at(tx, key)) {
-        SEND(tx, "DELETE FROM refreshes WHERE id = $1", sql_text(key));
+        SEND_KEYED(tx, "refreshes", "DELETE FROM refreshes WHERE id = $1", sql_text(key));
         task_delete(tx, key);
     } else if (gave_way && due_at_ms <= tx->now_ms) {
         refresh_park(tx, next); /* Or a busy endpoint could keep its workspace's others out. */

@@ -24,13 +24,19 @@ const struct refresh_route *route_of(enum refresh_api api)
     return api == API_LEGACY ? &legacy_route : &official_route;
 }
 
-static void load_endpoint(struct tx *tx, void *context)
+static void read_endpoint(struct tx *tx, void *context)
 {
     struct refresh_end *end = context;
     const struct step *step = end->self->step;
     end->endpoint = step_load_endpoint(step, tx, step->task->id);
     if (!end->self->failed)
         end->histories = histories_load(tx, step->task->id);
+}
+
+static void load_endpoint(struct tx *tx, void *context)
+{
+    tx_read_ahead(tx, read_endpoint, context);
+    read_endpoint(tx, context);
 }
 
 static void work_out_end(struct refresh_end *end, struct moment moment)

@@ -42,6 +42,16 @@ bool session_prepay(struct tx *tx, struct session *session, struct error *err)
     return false;
 }
 
+void session_read_budget(struct tx *tx, const struct session *session)
+{
+    budget_load(tx, budget_key(tx, session));
+}
+
+static void read_budget(struct tx *tx, void *context)
+{
+    session_read_budget(tx, ((struct gate *)context)->session);
+}
+
 static void draw(struct tx *tx, void *context)
 {
     struct gate *gate = context;
@@ -56,8 +66,9 @@ static void block(struct tx *tx, void *context)
 
 static bool pass_gate(struct session *session, struct arena *arena, struct error *err)
 {
-    bool stored = session->is_prepaid || store_write(session->engine->store, arena, LAZY, draw,
-                                                     &(struct gate){session, err}, err);
+    bool stored =
+        session->is_prepaid || store_write_ahead(session->engine->store, arena, LAZY, read_budget,
+                                                 draw, &(struct gate){session, err}, err);
     bool may_call = stored && session->is_prepaid;
     session->is_prepaid = false;
     if (!stored)

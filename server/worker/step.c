@@ -27,7 +27,7 @@ bool step_read(const struct step *step, tx_function *function, void *context)
 static void read_ahead(struct tx *tx, void *context)
 {
     struct guarded *guarded = context;
-    guarded->was_held = task_is_held(tx, guarded->task);
+    UNREAD(task_is_held(tx, guarded->task));
     if (guarded->reads)
         guarded->reads(tx, guarded->context);
 }

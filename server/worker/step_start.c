@@ -44,6 +44,21 @@ static bool awaits_targets(struct tx *tx, const char *key, const struct waiting_
     return results_are_awaited(tx, key) || (is_patient && targets_prepare_at(tx, key));
 }
 
+static void read_queue(struct tx *tx, void *context)
+{
+    const char *key = ((struct start *)context)->base.step->task->id;
+    UNREAD(refresh_load(tx, key, &(struct refresh){0}));
+    targets_waiting_at(tx, key);
+    results_are_awaited(tx, key);
+}
+
+static void read_limits(struct tx *tx, void *context)
+{
+    struct start *self = context;
+    refreshes_count_running(tx, &self->base.refresh);
+    session_read_budget(tx, &self->session);
+}
+
 static void take_turn(struct tx *tx, void *context)
 {
     struct start *self = context;
@@ -55,6 +70,7 @@ static void take_turn(struct tx *tx, void *context)
     if (self->found_starting)
         return;
     self->session.tenant = refresh->tenant;
+    tx_read_ahead(tx, read_limits, self);
     struct error paced;
     struct waiting_targets waiting = targets_waiting_at(tx, step->task->id);
     if (awaits_targets(tx, step->task->id, &waiting)) {
@@ -79,7 +95,8 @@ void step_start(const struct step *step)
 {
     struct start self = {{step}, {step->engine}};
     struct refresh_step *base = &self.base;
-    if (!step_write(step, DURABLE, take_turn, &self) || base->refresh.stage != REFRESH_STARTING)
+    if (!step_write_ahead(step, DURABLE, read_queue, take_turn, &self) ||
+        base->refresh.stage != REFRESH_STARTING)
         return;
     if (self.found_starting) {
         base->failed = true;

@@ -2,6 +2,7 @@
 #include "lakesync/store/histories.h"
 #include "lakesync/store/jobs.h"
 #include "lakesync/store/lifecycle.h"
+#include "lakesync/store/refreshes.h"
 #include "lakesync/store/results.h"
 #include "lakesync/worker/actions.h"
 #include "lakesync/worker/resolve.h"
@@ -30,10 +31,28 @@ struct target_step {
     struct job_end end; /* If it has a job, the job ends. */
 };
 
+static void read_job(struct tx *tx, void *context)
+{
+    const char *id = ((struct target_step *)context)->step->task->id;
+    UNREAD(job_load(tx, text_split(tx->arena, id, ':').items[0], DOCUMENT_NONE,
+                    &(struct job_view){0}));
+}
+
+static void read_facts(struct tx *tx, void *context)
+{
+    const struct target_step *self = context;
+    const char *key = endpoint_key(tx->arena, self->target.tenant, &self->target.ref);
+    endpoint_load(tx, key);
+    histories_load(tx, key);
+    if (self->result_id)
+        UNREAD(result_load(tx, self->result_id, &(struct refresh_result){0}));
+}
+
 static void load(struct tx *tx, void *context)
 {
     struct target_step *self = context;
     struct target *target = &self->target;
+    tx_read_ahead(tx, read_job, self);
     if (!target_load(tx, self->step->task->id, target, &self->result_id))
         return;
     /* Only a step that has lost its lease finds its target done before the job's others. */
@@ -46,6 +65,7 @@ static void load(struct tx *tx, void *context)
     if (target->stage == STAGE_DONE) {
         self->targets = targets_of_job(tx, target->job_id, NULL);
     } else if (target->progress.has_begun) {
+        tx_read_ahead(tx, read_facts, self);
         const char *key = endpoint_key(tx->arena, target->tenant, &target->ref);
         self->endpoint = step_load_endpoint(self->step, tx, key);
         self->endpoint.tenant = target->tenant;
@@ -183,6 +203,13 @@ static void expand(struct tx *tx, struct target parent, const struct items *item
     }
 }
 
+static void read_refresh(struct tx *tx, void *context)
+{
+    const struct target_step *self = context;
+    if (self->row.queue)
+        refresh_exists(tx, self->row.queue);
+}
+
 static void save(struct tx *tx, void *context)
 {
     struct target_step *self = context;
@@ -221,5 +248,6 @@ void step_target(const struct step *step)
         self.end = job_end_render(step->arena, self.job, &self.targets, self.now_ms);
     else
         self.row = target_pack(step->arena, target, plan, self.now_ms);
-    step_write(step, is_done || self.expansion.count > 0 ? DURABLE : LAZY, save, &self);
+    step_write_ahead(step, is_done || self.expansion.count > 0 ? DURABLE : LAZY, read_refresh, save,
+                     &self);
 }

@@ -4,6 +4,7 @@
 #include "lakesync/store/tasks.h"
 
 MUST_USE bool refresh_load(struct tx *tx, const char *key, struct refresh *out);
+bool refresh_exists(struct tx *tx, const char *key);
 void refresh_save(struct tx *tx, const struct refresh *refresh);
 /* Saves it and schedules the step that its stage calls for. */
 void refresh_schedule(struct tx *tx, const struct refresh *refresh, int64_t due_at_ms);

@@ -49,6 +49,8 @@ typedef void tx_function(struct tx *tx, void *context);
  * writes that do nothing. Its queries travel with the next one, and their rows are kept until they
  * are asked for, or a write may have changed them. So it changes no outcome. SQLite skips it. */
 void tx_read_ahead(struct tx *tx, tx_function *reads, void *context);
+/* Around a MUST_USE call in such a function. */
+#define UNREAD(call) (void)!(call)
 
 /* What is taken from `tx->arena` between these two is released by the second. */
 MUST_USE struct arena *tx_begin_scratch(struct tx *tx);

@@ -22,3 +22,6 @@ struct onelake session_onelake(struct session *session, const struct endpoint_re
 
 /* Draws for the next call within a transaction of the caller's. */
 MUST_USE bool session_prepay(struct tx *tx, struct session *session, struct error *err);
+
+/* For tx_read_ahead: what session_prepay reads. */
+void session_read_budget(struct tx *tx, const struct session *session);

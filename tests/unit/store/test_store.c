@@ -297,6 +297,44 @@ TX_TEST(retention_leaves_nothing_but_failing_endpoints)
     assert_int_equal(histories_load_failing(tx, "failing@", 9).count, 1);
 }
 
+static void read_leases(struct tx *tx, void *tasks)
+{
+    EACH(task, (struct tasks *)tasks)
+        UNREAD(task_is_held(tx, task));
+}
+
+TX_TEST(a_lease_that_was_read_ahead_is_lost_all_the_same)
+{
+    const char *canceled = accept_job(tx, "a", NULL).job.id;
+    accept_job(tx, "b", NULL);
+    accept_job(tx, "c", NULL);
+    struct tasks tasks = claim(tx, TASK_TARGET);
+    assert_int_equal(tasks.count, 3);
+    tx_read_ahead(tx, read_leases, &tasks);
+    assert_int_equal(count_rows(tx, "targets"), 3); /* The leases travel with it. */
+    task_schedule(tx, tasks.items[1].id, TASK_TARGET, tx->now_ms);
+    assert_int_equal(tx->connection->memory.ahead.count, tx->connection->driver->is_shared ? 2 : 0);
+    assert_false(task_is_held(tx, &tasks.items[1]));
+    job_cancel(tx, canceled);
+    assert_false(task_is_held(tx, &tasks.items[0]));
+    tx_read_ahead(tx, read_leases, &tasks);
+    assert_true(task_is_held(tx, &tasks.items[2]));
+    tx_read_ahead(tx, read_leases, &tasks);
+    assert_int_equal(count_rows(tx, "targets"), 2);
+    tasks_reclaim(tx, NULL);
+    assert_false(task_is_held(tx, &tasks.items[2]));
+}
+
+/* A statement that nobody waits for fails, and so many others follow it. */
+static void accept_then_send_a_duplicate(struct tx *tx, void *followers)
+{
+    struct job job = accept_job(tx, "gold", NULL).job;
+    job_insert(tx, &job);
+    for (int i = 0; i < *(int *)followers; i++)
+        store_probe(tx, NULL);
+    assert_true(tx->failed || *(int *)followers == 0); /* A pipeline holds only so much. */
+}
+
 static void accept_then_fail(struct tx *tx, void *unused)
 {
     accept_job(tx, "gold", NULL);
@@ -316,6 +354,18 @@ static void a_failed_statement_undoes_its_transaction(void **state)
         store_write(fixture->store, fixture->arena, DURABLE, accept_then_fail, NULL, &err));
     assert_int_equal(err.code, ERROR_STORE_UNAVAILABLE);
     in_transaction(state, expect_no_jobs);
+}
+
+static void a_failure_that_shows_late_undoes_its_transaction(void **state)
+{
+    struct fixture *fixture = *state;
+    struct error err;
+    for (int followers = 0; followers <= 1000; followers += 1000) {
+        assert_false(store_write(fixture->store, fixture->arena, DURABLE,
+                                 accept_then_send_a_duplicate, &followers, &err));
+        assert_non_null(strcasestr(err.message, "unique"));
+        in_transaction(state, expect_no_jobs);
+    }
 }
 
 static void post(void *semaphore)
@@ -384,7 +434,9 @@ int main(int argc, char **argv)
         STORE_TEST(a_list_goes_by_every_filter_at_once),
         STORE_TEST(the_quota_is_shared_within_a_tenant_only),
         STORE_TEST(retention_leaves_nothing_but_failing_endpoints),
+        STORE_TEST(a_lease_that_was_read_ahead_is_lost_all_the_same),
         STORE_TEST(a_failed_statement_undoes_its_transaction),
+        STORE_TEST(a_failure_that_shows_late_undoes_its_transaction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
