@@ -37,9 +37,9 @@ static void answer(const struct http_request *request, struct http_response *res
     respond_text(response, status_of(job, style), "application/json", body.data);
     if (response->status == 202) {
         const char *url = text_format(request->arena, "%s/jobs/%s", request->base_url, job->id);
-        respond_header(
-            request, response, "Location",
-            text_format(request->arena, "%s/result?wait=25&token=%s", url, job->read_token));
+        respond_header(request, response, "Location",
+                       text_format(request->arena, "%s/result?wait=25&token=%s", url,
+                                   text_or(job->read_token, "")));
         respond_header(request, response, "Operation-Location", url);
     }
     if (response->status == 202 || !status_is_final(job->status))

@@ -182,3 +182,12 @@ void target_cancel(struct arena *arena, struct target *target)
                  target_label(target));
     end(arena, target, STATUS_CANCELED, problem_from_error(arena, &err));
 }
+
+void target_end_damaged(struct arena *arena, struct target *target)
+{
+    struct error err;
+    error_format(&err, ERROR_STORE_DAMAGED,
+                 "a row of the job in lakesync's database was damaged, so %s has no verdict",
+                 target_label(target));
+    target_fail(arena, target, problem_from_error(arena, &err));
+}

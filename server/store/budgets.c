@@ -3,7 +3,19 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "lakesync/store/damage.h"
 #include "lakesync/store/query.h"
+
+/* Any other would hold up every call in its bucket. Fabric is obeyed for an hour at most. */
+static bool is_possible(const struct budget *budget, int64_t now_ms)
+{
+    int64_t latest_ms = now_ms + 120 * MINUTE_MS;
+    for (size_t age = 0; age < BUDGET_WINDOW_SECONDS; age++)
+        if (budget->calls[age] < 0 || budget->calls[age] > INT32_MAX)
+            return false;
+    return budget->blocked_until_ms <= latest_ms && budget->newest_second >= 0 &&
+           budget->newest_second <= latest_ms / SECOND_MS;
+}
 
 struct budget budget_load(struct tx *tx, const char *key)
 {
@@ -17,7 +29,10 @@ struct budget budget_load(struct tx *tx, const char *key)
     char *rest = text_copy(tx->arena, rows.items[0][2]);
     for (size_t age = 0; age < BUDGET_WINDOW_SECONDS; age++)
         budget.calls[age] = strtoll(rest, &rest, 10);
-    return budget;
+    if (text_equal(rest, " ") && is_possible(&budget, tx->now_ms))
+        return budget;
+    damage_note(tx, DAMAGED_BUDGET, key);
+    return (struct budget){0};
 }
 
 static void save(struct tx *tx, const char *key, const struct budget *budget)

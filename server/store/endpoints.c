@@ -1,5 +1,6 @@
 #include "lakesync/store/endpoints.h"
 
+#include "lakesync/store/damage.h"
 #include "lakesync/store/query.h"
 
 const char *tenant_key(struct arena *arena, const char *tenant, const char *id)
@@ -18,8 +19,11 @@ struct endpoint endpoint_load(struct tx *tx, const char *key)
         QUERY(tx, "SELECT state, last_success_at, failing_tables FROM endpoints WHERE id = $1",
               sql_text(key));
     struct endpoint endpoint = {0};
-    if (rows.count == 0 || !tx_unpack(tx, &endpoint_shape, rows.items[0][0], &endpoint))
-        return (struct endpoint){0};
+    if (rows.count == 0)
+        return endpoint;
+    if (!tx_unpack(tx, &endpoint_shape, rows.items[0][0], &endpoint) ||
+        !endpoint.ref.sql_endpoint_id)
+        endpoint = endpoint_stand_in(tx, key);
     endpoint.last_success_at_ms = cell_integer(rows.items[0][1]);
     endpoint.failing_tables = cell_integer(rows.items[0][2]);
     return endpoint;
@@ -44,6 +48,12 @@ void endpoint_save(struct tx *tx, const struct endpoint *endpoint)
 void endpoint_insert_if_absent(struct tx *tx, const struct endpoint *endpoint)
 {
     insert(tx, INSERT_ENDPOINT " ON CONFLICT DO NOTHING", endpoint);
+}
+
+void endpoint_lose_history(struct tx *tx, const char *key)
+{
+    struct endpoint endpoint = endpoint_stand_in(tx, key);
+    endpoint_save(tx, &endpoint);
 }
 
 void endpoint_mark_success(struct tx *tx, const char *key, int64_t at_ms)

@@ -3,19 +3,31 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lakesync/store/damage.h"
 #include "lakesync/store/query.h"
 
 /* The column `failure`. */
 enum { FAILURE_NONE, FAILURE_MAY_BE_DROPPED, FAILURE_COUNTS };
 
-static struct table_histories unpack(struct tx *tx, struct rows rows)
+static int failure_column(const struct table_history *history)
+{
+    if (!table_history_has_failure(history))
+        return FAILURE_NONE;
+    return history->may_be_dropped ? FAILURE_MAY_BE_DROPPED : FAILURE_COUNTS;
+}
+
+static struct table_histories unpack(struct tx *tx, const char *endpoint_key, struct rows rows)
 {
     struct table_histories histories = {
         arena_alloc(tx->arena, rows.count * sizeof *histories.items), .capacity = rows.count};
     EACH(row, &rows) {
         struct table_history history = {(*row)[0]};
-        if (tx_unpack(tx, &table_history_shape, (*row)[1], &history))
-            histories.items[histories.count++] = history;
+        if (!tx_unpack(tx, &table_history_shape, (*row)[1], &history) ||
+            table_history_is_empty(&history) || failure_column(&history) != cell_integer((*row)[2]))
+            history = history_stand_in(tx, endpoint_key, (*row)[0],
+                                       !text_equal((*row)[2], "0") ||
+                                           table_history_has_failure(&history));
+        histories.items[histories.count++] = history;
     }
     qsort(histories.items, histories.count, sizeof *histories.items, name_index_compare);
     return histories;
@@ -23,19 +35,21 @@ static struct table_histories unpack(struct tx *tx, struct rows rows)
 
 struct table_histories histories_load(struct tx *tx, const char *endpoint_key)
 {
-    return unpack(tx, QUERY(tx, "SELECT name, state FROM table_history WHERE endpoint = $1",
-                            sql_text(endpoint_key)));
+    return unpack(tx, endpoint_key,
+                  QUERY(tx, "SELECT name, state, failure FROM table_history WHERE endpoint = $1",
+                        sql_text(endpoint_key)));
 }
 
 struct table_histories histories_load_failing(struct tx *tx, const char *endpoint_key,
                                               int64_t count_max)
 {
-    return unpack(tx, QUERY(tx,
-                            "SELECT name, state FROM table_history"
-                            " WHERE endpoint = $1 AND failure > 0 AND failure = $2"
-                            " ORDER BY name LIMIT $3",
-                            sql_text(endpoint_key), sql_integer(FAILURE_COUNTS),
-                            sql_integer(count_max)));
+    return unpack(tx, endpoint_key,
+                  QUERY(tx,
+                        "SELECT name, state, failure FROM table_history"
+                        " WHERE endpoint = $1 AND failure > 0 AND failure = $2"
+                        " ORDER BY name LIMIT $3",
+                        sql_text(endpoint_key), sql_integer(FAILURE_COUNTS),
+                        sql_integer(count_max)));
 }
 
 void history_save(struct tx *tx, const char *endpoint_key, const struct table_history *history)
@@ -45,12 +59,10 @@ void history_save(struct tx *tx, const char *endpoint_key, const struct table_hi
              sql_text(endpoint_key), sql_text(history->name));
         return;
     }
-    int failure = history->may_be_dropped ? FAILURE_MAY_BE_DROPPED : FAILURE_COUNTS;
     SEND(tx,
          "INSERT INTO table_history VALUES ($1, $2, $3, $4)"
          " ON CONFLICT (endpoint, name) DO UPDATE SET failure = $3, state = $4",
-         sql_text(endpoint_key), sql_text(history->name),
-         sql_integer(table_history_has_failure(history) ? failure : FAILURE_NONE),
+         sql_text(endpoint_key), sql_text(history->name), sql_integer(failure_column(history)),
          sql_text(record_pack(tx->arena, &table_history_shape, history)));
 }
 
@@ -69,10 +81,11 @@ static struct table_histories load_changed(struct tx *tx, const char *endpoint_k
         first = strcmp(name_of(*table), first) < 0 ? name_of(*table) : first;
         last = strcmp(name_of(*table), last) > 0 ? name_of(*table) : last;
     }
-    return unpack(tx, QUERY(tx,
-                            "SELECT name, state FROM table_history"
-                            " WHERE endpoint = $1 AND name BETWEEN $2 AND $3",
-                            sql_text(endpoint_key), sql_text(first), sql_text(last)));
+    return unpack(tx, endpoint_key,
+                  QUERY(tx,
+                        "SELECT name, state, failure FROM table_history"
+                        " WHERE endpoint = $1 AND name BETWEEN $2 AND $3",
+                        sql_text(endpoint_key), sql_text(first), sql_text(last)));
 }
 
 void histories_update(struct tx *tx, const struct endpoint *endpoint,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "lakesync/base/compression.h"
+#include "lakesync/store/damage.h"
 #include "lakesync/store/query.h"
 #include "lakesync/store/targets.h"
 
@@ -71,18 +72,37 @@ static const char *cut_to_form(struct arena *arena, const char *document, enum d
                                   form == DOCUMENT_RESULT ? RESULT_SIZE_MAX : JOB_SIZE_MAX);
 }
 
+/* A document is served without being parsed, so only its two ends are checked. */
+static bool is_document(const char *stored)
+{
+    const char *last = stored ? strrchr(stored, ',') : NULL;
+    return last && text_starts_with(stored, "{\"id\":") &&
+           text_starts_with(last, ",\"targets_omitted\":") && last[strlen(last) - 1] == '}';
+}
+
 static const char *render(struct tx *tx, const struct job *job, enum document_form form,
                           const char *stored, bool is_compressed)
 {
-    struct targets targets = stored ? (struct targets){0} : targets_of_job(tx, job->id, NULL);
-    const char *document = stored ? stored : job_document(tx->arena, job, &targets);
-    document = is_compressed ? decompress(tx->arena, document) : document;
-    document = document ? cut_to_form(tx->arena, document, form) : NULL;
-    if (!document) {
-        tx->failed = true;
-        error_format(tx->err, ERROR_STORE_UNAVAILABLE, "the stored job is damaged");
+    if (!status_is_final(job->status)) {
+        struct targets targets = targets_of_job(tx, job->id, NULL);
+        return cut_to_form(tx->arena, job_document(tx->arena, job, &targets), form);
     }
-    return document;
+    const char *document = is_compressed ? decompress(tx->arena, stored) : stored;
+    document = is_document(document) ? cut_to_form(tx->arena, document, form) : NULL;
+    return document ? document : document_stand_in(tx, job);
+}
+
+/* The cells are those of SELECT_JOB. Without its status, a job's document is not believed either.
+ */
+static enum status read_status(struct tx *tx, const char *id, const char **cells)
+{
+    int status = text_index(status_names, cells[1]);
+    bool has_ended = cells[3];
+    if (status >= 0 && status_is_final((enum status)status) == has_ended)
+        return (enum status)status;
+    damage_note(tx, DAMAGED_JOB, id);
+    cells[5] = NULL;
+    return has_ended ? STATUS_FAILED : STATUS_RUNNING;
 }
 
 static bool load(struct tx *tx, const char *id, enum document_form form, bool small_only,
@@ -107,14 +127,16 @@ static bool load(struct tx *tx, const char *id, enum document_form form, bool sm
     *out = (struct job_view){{
         .id = id,
         .caller = cells[0],
-        .status = (enum status)max_i64(0, text_index(status_names, cells[1])),
+        .status = read_status(tx, id, cells),
         .deadline_at_ms = cell_integer(cells[2]),
         .finished_at_ms = cell_integer(cells[3]),
     }};
-    bool is_compressed = text_starts_with(cells[4], COMPRESSED);
+    const char *state = cells[4] + text_starts_with(cells[4], COMPRESSED);
+    if (!record_unpack(tx->arena, &job_shape, state, &out->job) || out->job.created_at_ms == 0)
+        job_stand_in(tx, &out->job);
+    bool is_compressed = cells[5] && cells[5][0] != '{';
     size_t size = cells[5] ? strlen(cells[5]) : (size_t)cell_integer(cells[6]);
-    if (tx_unpack(tx, &job_shape, cells[4] + is_compressed, &out->job) && form != DOCUMENT_NONE &&
-        !(small_only && (is_compressed || size >= LARGE_JOB_SIZE)))
+    if (form != DOCUMENT_NONE && !(small_only && (is_compressed || size >= LARGE_JOB_SIZE)))
         out->document = render(tx, &out->job, form, cells[5], is_compressed);
     return !tx->failed;
 }
@@ -155,6 +177,16 @@ void job_mark_ended(struct tx *tx, const struct job *job, struct stored_document
          sql_text(documents.brief), sql_text(documents.whole),
          sql_text(documents.brief ? COMPRESSED : ""));
     count_unfinished(tx, -1);
+}
+
+void job_replace_end(struct tx *tx, const struct job *job, const char *document)
+{
+    struct stored_documents documents = job_pack_documents(tx->arena, document);
+    SEND(tx, "UPDATE jobs SET status = $2, brief = $3, document = $4, state = $5 WHERE id = $1",
+         sql_text(job->id), sql_text(status_names[job->status]), sql_text(documents.brief),
+         sql_text(documents.whole),
+         sql_text(text_format(tx->arena, "%s%s", documents.brief ? COMPRESSED : "",
+                              record_pack(tx->arena, &job_shape, job))));
 }
 
 struct texts jobs_list(struct tx *tx, const struct job_filter *filter)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lakesync/store/damage.h"
 #include "lakesync/store/jobs.h"
 #include "lakesync/store/query.h"
 #include "lakesync/store/refreshes.h"
@@ -19,7 +20,7 @@ static bool find_key_holder(struct tx *tx, const struct job *job, struct job_vie
         job->idempotency_key ? job_find_by_key(tx, job->caller, job->idempotency_key) : NULL;
     if (!id || !job_load(tx, id, DOCUMENT_NONE, out))
         return false;
-    if (job_holds_its_key(&out->job, tx->now_ms))
+    if (out->job.request_digest && job_holds_its_key(&out->job, tx->now_ms))
         return true;
     job_free_key(tx, id);
     return false;
@@ -97,38 +98,17 @@ void job_end_save(struct tx *tx, const struct job_end *end)
     LIST_ADD(tx->caller_arena, &tx->endings, copy_ending(tx->caller_arena, end->ending));
 }
 
-/* A job whose rows cannot be read must end all the same, or it would hold up every deadline. */
-static struct targets stand_in_for_damaged(struct tx *tx, struct job *job, bool is_job_whole,
-                                           target_ender *cut_short)
-{
-    if (!is_job_whole) {
-        *job = (struct job){.id = job->id,
-                            .caller = job->caller,
-                            .status = job->status,
-                            .created_at_ms = job->deadline_at_ms,
-                            .deadline_at_ms = job->deadline_at_ms};
-        job_save_state(tx, job);
-    }
-    struct target target = {.created_at_ms = job->created_at_ms,
-                            .deadline_at_ms = job->deadline_at_ms,
-                            .ref.name = "the job",
-                            .last_fault = {"damaged", "its rows in the database are damaged"}};
-    cut_short(tx->arena, &target);
-    struct targets targets = {0};
-    LIST_ADD(tx->arena, &targets, target);
-    return targets;
-}
-
 /* `cut_short` ends the targets that are not done. */
 static void end_job(struct tx *tx, const char *id, target_ender *cut_short)
 {
-    struct job_view view = {0};
-    bool is_loaded = job_load(tx, id, DOCUMENT_NONE, &view);
-    struct targets targets = is_loaded ? targets_of_job(tx, id, cut_short) : (struct targets){0};
-    if (tx_forgive_damage(tx))
-        targets = stand_in_for_damaged(tx, &view.job, is_loaded, cut_short);
-    if (status_is_final(view.job.status) || targets.count == 0)
+    struct job_view view;
+    if (!job_load(tx, id, DOCUMENT_NONE, &view) || status_is_final(view.job.status))
         return;
+    struct targets targets = targets_of_job(tx, id, cut_short);
+    /* A target may be gone, so those that are left cannot make a damaged job succeed. */
+    if (targets.count == 0 || (cut_short == target_end_damaged &&
+                               job_decisive_target(&targets)->status == STATUS_SUCCEEDED))
+        LIST_ADD(tx->arena, &targets, target_stand_in(tx, id));
     struct job_end end = job_end_render(tx->arena, view.job, &targets, tx->now_ms);
     job_end_save(tx, &end);
     results_pass_turns(tx);
@@ -154,6 +134,20 @@ void target_settle(struct tx *tx, const struct target_row *row)
 void job_cancel(struct tx *tx, const char *id)
 {
     end_job(tx, id, target_cancel);
+}
+
+void job_mend(struct tx *tx, const char *id)
+{
+    struct job_view view;
+    if (!job_load(tx, id, DOCUMENT_WHOLE, &view))
+        return;
+    job_save_state(tx, &view.job);
+    if (!status_is_final(view.job.status))
+        end_job(tx, id, target_end_damaged);
+    else if (job_document_brief(tx->arena, view.document))
+        job_replace_end(tx, &view.job, view.document);
+    else
+        job_replace_end(tx, &view.job, document_stand_in(tx, &view.job));
 }
 
 void jobs_expire(struct tx *tx, void *unused)

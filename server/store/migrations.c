@@ -55,6 +55,9 @@ static const char schema_2[] =
     "CREATE TABLE results (id {key} PRIMARY KEY, awaited_until BIGINT NOT NULL, attempt TEXT,"
     "  state TEXT NOT NULL);"
 
+    "ALTER TABLE refreshes ADD COLUMN api TEXT;"
+    "ALTER TABLE refreshes ADD COLUMN operation TEXT;"
+
     "ALTER TABLE targets ADD COLUMN result {key};"
     "ALTER TABLE targets ADD COLUMN size BIGINT;"
     "UPDATE targets SET size = length(state);"
@@ -91,14 +94,19 @@ static void move_failing_tables(struct tx *tx)
         struct arena *outer = tx_begin_scratch(tx);
         struct rows rows = QUERY(tx, "SELECT state FROM endpoints WHERE id = $1", sql_text(*key));
         struct failing_tables tables = {0};
-        /* A row that cannot be read stays as it is, and is met as damage later. */
-        if (rows.count > 0 && record_unpack(tx->arena, &list_shape, rows.items[0][0], &tables))
-            EACH(table, &tables) {
-                table->failure.outcome = text_equal(table->failure.error.code, NOT_SYNCED)
-                                             ? OUTCOME_STALE
-                                             : OUTCOME_FAILED;
+        if (rows.count == 0 || !tx_unpack(tx, &list_shape, rows.items[0][0], &tables) ||
+            tables.count == 0) {
+            endpoint_lose_history(tx, *key);
+            SEND(tx, "UPDATE endpoints SET failing_tables = 0 WHERE id = $1", sql_text(*key));
+        }
+        EACH(table, &tables) {
+            table->failure.outcome =
+                text_equal(table->failure.error.code, NOT_SYNCED) ? OUTCOME_STALE : OUTCOME_FAILED;
+            if (table->name)
                 history_save(tx, *key, &(struct table_history){table->name, table->failure});
-            }
+            else
+                endpoint_lose_history(tx, *key);
+        }
         tx_end_scratch(tx, outer);
     }
 }

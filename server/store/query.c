@@ -1,6 +1,7 @@
 #include "lakesync/store/query.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "lakesync/store/ahead.h"
 
@@ -55,17 +56,8 @@ bool tx_unpack(struct tx *tx, const struct shape *shape, const char *text, void 
 {
     if (record_unpack(tx->arena, shape, text, out))
         return true;
-    tx->met_damage = !tx->failed;
-    tx->failed = true;
-    return FAIL(tx->err, ERROR_STORE_UNAVAILABLE, "a stored row is damaged");
-}
-
-bool tx_forgive_damage(struct tx *tx)
-{
-    if (!tx->met_damage)
-        return false;
-    tx->met_damage = tx->failed = false;
-    return true;
+    memset(out, 0, shape->size);
+    return false;
 }
 
 int64_t cell_integer(const char *cell)

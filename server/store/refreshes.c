@@ -1,5 +1,6 @@
 #include "lakesync/store/refreshes.h"
 
+#include "lakesync/store/damage.h"
 #include "lakesync/store/endpoints.h"
 #include "lakesync/store/query.h"
 #include "lakesync/store/targets.h"
@@ -21,18 +22,24 @@ bool refresh_load(struct tx *tx, const char *key, struct refresh *out)
 {
     struct rows rows = QUERY(tx, "SELECT state FROM refreshes WHERE id = $1", sql_text(key));
     *out = (struct refresh){0};
-    return rows.count > 0 && tx_unpack(tx, &refresh_shape, rows.items[0][0], out);
+    if (rows.count == 0)
+        return false;
+    return (tx_unpack(tx, &refresh_shape, rows.items[0][0], out) && out->ref.sql_endpoint_id &&
+            text_equal(key_of(tx, out), key)) ||
+           refresh_stand_in(tx, key, out);
 }
 
 void refresh_save(struct tx *tx, const struct refresh *refresh)
 {
     SEND_KEYED(
         tx, "refreshes",
-        "INSERT INTO refreshes VALUES ($1, $2, $3, $4, $5)"
-        " ON CONFLICT (id) DO UPDATE SET workspace = $2, stage = $3, queued_at = $4, state = $5",
+        "INSERT INTO refreshes VALUES ($1, $2, $3, $4, $5, $6, $7)"
+        " ON CONFLICT (id) DO UPDATE SET workspace = $2, stage = $3, queued_at = $4, state = $5,"
+        " api = $6, operation = $7",
         sql_text(key_of(tx, refresh)), workspace_of(tx, refresh),
         sql_text(refresh_stage_names[refresh->stage]), sql_integer(refresh->queued_at_ms),
-        sql_text(record_pack(tx->arena, &refresh_shape, refresh)));
+        sql_text(record_pack(tx->arena, &refresh_shape, refresh)),
+        sql_text(refresh_api_names[refresh->operation.api]), sql_text(refresh->operation.id));
 }
 
 void refresh_schedule(struct tx *tx, const struct refresh *refresh, int64_t due_at_ms)

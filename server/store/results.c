@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "lakesync/store/damage.h"
 #include "lakesync/store/query.h"
 
 #define AWAITED_MAX_MS SECOND_MS
@@ -61,7 +62,10 @@ bool result_load(struct tx *tx, const char *id, struct refresh_result *out)
 {
     struct rows rows = QUERY(tx, "SELECT state FROM results WHERE id = $1", sql_text(id));
     *out = (struct refresh_result){0};
-    return rows.count > 0 && tx_unpack(tx, &refresh_result_shape, rows.items[0][0], out);
+    if (rows.count == 0 || !tx_unpack(tx, &refresh_result_shape, rows.items[0][0], out) ||
+        (out->number == 0 && !out->attempt.fault.code))
+        *out = result_stand_in(tx, id);
+    return !tx->failed;
 }
 
 void result_release(struct tx *tx, const char *id)

@@ -12,6 +12,11 @@
 
 enum { PREPARED_MAX = 128 }; /* More than the store has statements. */
 
+/* The file grows by this much at a time. */
+#define FILE_CHUNK_SIZE (256 * KIB)
+/* Room in the write-ahead log for deleting the largest job, whose pages may be overwritten. */
+#define LOG_RESERVED_SIZE (4 * MIB)
+
 struct prepared {
     size_t sql_size;
     sqlite3_stmt *statement;
@@ -22,12 +27,17 @@ struct sqlite_connection {
     sqlite3 *db;
     int lock_fd;
     enum tx_mode write_mode;
+    int64_t page_size; /* 0 unless it writes to a file. */
+    int64_t reserved_size;
+    bool lacks_space;
     struct prepared prepared[PREPARED_MAX];
     size_t prepared_count;
 };
 
-static bool fail(const struct sqlite_connection *self, struct error *err)
+static bool fail(struct sqlite_connection *self, struct error *err)
 {
+    int code = sqlite3_errcode(self->db);
+    self->lacks_space = code == SQLITE_FULL || code == SQLITE_IOERR;
     return FAIL(err, ERROR_STORE_UNAVAILABLE, "the database failed: %s", sqlite3_errmsg(self->db));
 }
 
@@ -138,16 +148,57 @@ static bool begin(struct connection *connection, enum tx_mode mode, struct error
     return command(connection, "BEGIN IMMEDIATE", err);
 }
 
+/* For a pragma that gives a number. 0 on failure. */
+static int64_t ask_number(struct sqlite_connection *self, const char *sql)
+{
+    sqlite3_stmt *prepared = prepare(self, sql);
+    int64_t number = sqlite3_step(prepared) == SQLITE_ROW ? sqlite3_column_int64(prepared, 0) : 0;
+    sqlite3_reset(prepared);
+    return number;
+}
+
+/* Takes disk space for the file or its log, as `pointer` says. */
+static bool reserve(struct sqlite_connection *self, int pointer, sqlite3_int64 size)
+{
+    sqlite3_file *file = NULL;
+    int chunk_size = FILE_CHUNK_SIZE;
+    sqlite3_file_control(self->db, "main", pointer, (void *)&file);
+    return file && file->pMethods &&
+           file->pMethods->xFileControl(file, SQLITE_FCNTL_CHUNK_SIZE, &chunk_size) == SQLITE_OK &&
+           file->pMethods->xFileControl(file, SQLITE_FCNTL_SIZE_HINT, &size) == SQLITE_OK;
+}
+
+/* A page is committed to the log only once the file has room for it. So the log can always be
+ * emptied, and on a full disk it can then take the deletions that make room. */
+static bool reserve_pages(struct sqlite_connection *self, struct error *err)
+{
+    int64_t size = self->page_size * ask_number(self, "PRAGMA page_count");
+    if (size <= self->reserved_size)
+        return true;
+    if (self->reserved_size == 0) /* A smaller log still works, so a failure is none. */
+        reserve(self, SQLITE_FCNTL_JOURNAL_POINTER, LOG_RESERVED_SIZE);
+    if (!reserve(self, SQLITE_FCNTL_FILE_POINTER, size))
+        return FAIL(err, ERROR_STORE_UNAVAILABLE, "the database failed: its file cannot grow");
+    self->reserved_size = size;
+    return true;
+}
+
 static bool commit(struct connection *connection, struct error *err)
 {
-    return command(connection, "COMMIT", err);
+    return reserve_pages((struct sqlite_connection *)connection, err) &&
+           command(connection, "COMMIT", err);
 }
 
 static void roll_back(struct connection *connection)
 {
+    struct sqlite_connection *self = (struct sqlite_connection *)connection;
     struct error ignored;
-    if (!sqlite3_get_autocommit(((struct sqlite_connection *)connection)->db))
+    if (!sqlite3_get_autocommit(self->db))
         command(connection, "ROLLBACK", &ignored);
+    /* The next write then starts the log again, in the space that it already has. */
+    if (self->lacks_space && self->page_size > 0)
+        sqlite3_wal_checkpoint_v2(self->db, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL);
+    self->lacks_space = false;
 }
 
 static void disconnect(struct connection *connection)
@@ -186,6 +237,8 @@ static bool open_file(struct sqlite_connection *self, const char *path, bool is_
     sqlite3_busy_timeout(self->db, (int)(2 * SECOND_MS));
     if (!is_writer)
         return pragma(self, "PRAGMA query_only = ON; PRAGMA temp_store = MEMORY", err);
+    if (self->lock_fd >= 0)
+        self->page_size = ask_number(self, "PRAGMA page_size");
     return pragma(self,
                   "PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000;"
                   "PRAGMA journal_size_limit = 16777216; PRAGMA temp_store = MEMORY",

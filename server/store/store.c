@@ -8,6 +8,7 @@
 #include "lakesync/base/log.h"
 #include "lakesync/store/ahead.h"
 #include "lakesync/store/clock.h"
+#include "lakesync/store/damage.h"
 #include "lakesync/store/readers.h"
 
 enum { BATCH_MAX = 128 };
@@ -162,6 +163,8 @@ static void run(struct store *store, struct connection *connection, struct write
     if (write->reads)
         tx_read_ahead(&write->tx, write->reads, write->context);
     write->function(&write->tx, write->context);
+    if (connection == store->writer)
+        damage_mend(&write->tx);
 }
 
 static bool check_schema(struct store *store, int64_t version, struct error *err)
@@ -343,6 +346,11 @@ void store_submit(struct store *store, struct arena *arena, tx_function *reads,
     line_up(store, write);
 }
 
+static void take_damage(struct tx *tx, void *noted)
+{
+    tx->damage = *(struct damage_list *)noted;
+}
+
 bool store_read(struct store *store, struct arena *arena, tx_function *function, void *context,
                 struct error *err)
 {
@@ -357,5 +365,9 @@ bool store_read(struct store *store, struct arena *arena, tx_function *function,
     run(store, reader, &read);
     store->driver->roll_back(reader);
     readers_return(store->readers, reader);
+    struct error unmended;
+    if (read.tx.damage.count > 0 &&
+        !store_write(store, arena, DURABLE, take_damage, &read.tx.damage, &unmended))
+        LOG(LOG_ERROR, "cannot mend a damaged row", "error", unmended.message);
     return !read.tx.failed;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lakesync/refresh/refresh.h"
+#include "lakesync/store/damage.h"
 #include "lakesync/store/endpoints.h"
 #include "lakesync/store/query.h"
 
@@ -54,7 +55,10 @@ static bool unpack(struct tx *tx, const char *const *cells, struct target *out)
     if (!tx_unpack(tx, &target_shape, cells[1], out) ||
         (cells[2] && !tx_unpack(tx, &table_set_shape, cells[2], &out->tables)))
         return false;
-    out->stage = (enum stage)max_i64(0, text_index(stage_names, cells[0]));
+    int stage = text_index(stage_names, cells[0]);
+    if (stage < 0 || !out->job_id || (stage == STAGE_DONE && !status_is_final(out->status)))
+        return false;
+    out->stage = (enum stage)stage;
     out->tables.layout = endpoint_layout(&out->ref);
     return true;
 }
@@ -64,7 +68,10 @@ bool target_load(struct tx *tx, const char *id, struct target *out, const char *
     struct rows rows =
         QUERY(tx, "SELECT stage, state, facts, result FROM targets WHERE id = $1", sql_text(id));
     *out_result_id = rows.count > 0 ? rows.items[0][3] : NULL;
-    return rows.count > 0 && unpack(tx, rows.items[0], out);
+    bool is_whole = rows.count > 0 && unpack(tx, rows.items[0], out);
+    if (rows.count > 0 && !is_whole)
+        damage_note(tx, DAMAGED_TARGET, id);
+    return is_whole;
 }
 
 void target_mark_refreshing(struct tx *tx, const char *id)
@@ -84,12 +91,13 @@ static bool load_outline(struct tx *tx, const char *id, target_ender *cut_short,
     const char **cells = rows.count > 0 ? rows.items[0] : NULL;
     struct refresh refresh = {0};
     struct attempt ended = {0};
-    if (!cells || !unpack(tx, cells, out) ||
-        (cells[3] && !tx_unpack(tx, &refresh_shape, cells[3], &refresh)) ||
-        (cells[4] && !tx_unpack(tx, &attempt_shape, cells[4], &ended)))
+    if (!cells || !unpack(tx, cells, out))
         return false;
-    if (out->stage == STAGE_REFRESHING || cells[4])
-        target_add_attempt(tx->arena, out, cells[4] ? ended : refresh_attempt(&refresh));
+    bool has_refresh = cells[3] && tx_unpack(tx, &refresh_shape, cells[3], &refresh);
+    if (cells[4] && tx_unpack(tx, &attempt_shape, cells[4], &ended))
+        target_add_attempt(tx->arena, out, ended);
+    else if (out->stage == STAGE_REFRESHING && has_refresh)
+        target_add_attempt(tx->arena, out, refresh_attempt(&refresh));
     if (refresh.last_fault.code || ended.fault.code)
         out->last_fault = ended.fault.code ? ended.fault : refresh.last_fault;
     if (out->stage != STAGE_DONE && cut_short)
@@ -118,7 +126,7 @@ struct targets targets_of_job(struct tx *tx, const char *job_id, target_ender *c
     EACH(row, &rows) {
         struct target target = {0};
         if (!(rows.count > 1 ? copy_outline : load_outline)(tx, (*row)[0], cut_short, &target))
-            return (struct targets){0};
+            target = target_stand_in(tx, (*row)[0]);
         LIST_ADD(tx->arena, &targets, target);
     }
     return targets;
@@ -170,8 +178,11 @@ struct waiting_targets targets_waiting_at(struct tx *tx, const char *queue)
     struct waiting_targets targets = {0};
     EACH(row, &rows) {
         struct waiting_target target = {(*row)[0]};
-        if (tx_unpack(tx, &refresh_need_shape, (*row)[1], &target.need))
+        if (tx_unpack(tx, &refresh_need_shape, (*row)[1], &target.need) &&
+            (target.need.scope.all || target.need.scope.tables.count > 0))
             LIST_ADD(tx->arena, &targets, target);
+        else
+            damage_note(tx, DAMAGED_TARGET, target.id);
     }
     return targets;
 }

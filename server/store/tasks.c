@@ -58,3 +58,22 @@ void tasks_reclaim(struct tx *tx, void *unused)
     SEND(tx, "UPDATE task_queue SET lease = 0, due_at = $1 WHERE lease <> 0",
          sql_integer(tx->now_ms));
 }
+
+void task_restore(struct tx *tx, const char *id, enum task_kind kind)
+{
+    if (QUERY(tx, "UPDATE task_queue SET kind = $2 WHERE id = $1 RETURNING id", sql_text(id),
+              sql_text(kind_names[kind]))
+            .count == 0)
+        task_schedule(tx, id, kind, tx->now_ms);
+    tx->made_work = true;
+}
+
+struct texts tasks_of_unknown_kind(struct tx *tx, int64_t count_max)
+{
+    struct buffer sql = {.arena = tx->arena};
+    buffer_add_text(&sql, "SELECT id FROM task_queue WHERE kind NOT IN (");
+    for (size_t i = 0; i < COUNT_OF(kind_names); i++)
+        buffer_format(&sql, "%s'%s'", i > 0 ? ", " : "", kind_names[i]);
+    buffer_add_text(&sql, ") LIMIT $1");
+    return rows_texts(tx->arena, QUERY(tx, sql.data, sql_integer(count_max)));
+}

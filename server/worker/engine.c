@@ -29,8 +29,6 @@ static void claim(struct tx *tx, void *context)
     struct tick *tick = ticking->tick;
     EACH(task, &tick->to_renew)
         task_renew(tx, task);
-    if (tick->sweep_at_ms <= tx->now_ms)
-        tick->sweep_at_ms = store_sweep(tx, ticking->engine->settings->retention_ms);
     int64_t deadline_ms = jobs_next_deadline_ms(tx);
     ticking->has_overdue = deadline_ms <= tx->now_ms;
     tick->next_at_ms = min_i64(tick->sweep_at_ms, deadline_ms);
@@ -51,6 +49,8 @@ bool engine_tick(const struct engine *engine, struct arena *arena, struct tick *
 {
     struct ticking ticking = {engine, tick};
     tick->claimed = (struct tasks){0};
+    if (tick->sweep_at_ms <= clock_now_ms(store_clock(engine->store)))
+        tick->sweep_at_ms = store_maintain(engine->store, arena, engine->settings->retention_ms);
     return store_write(engine->store, arena, LAZY, claim, &ticking, err) &&
            (!ticking.has_overdue ||
             store_write(engine->store, arena, DURABLE, jobs_expire, NULL, err));

@@ -14,7 +14,8 @@ struct delivery {
 static void load(struct tx *tx, void *context)
 {
     struct delivery *self = context;
-    self->is_loaded = job_load(tx, self->step->task->id, DOCUMENT_RESULT, &self->view);
+    self->is_loaded = job_load(tx, self->step->task->id, DOCUMENT_RESULT, &self->view) &&
+                      self->view.job.callback.style != CALLBACK_NONE;
 }
 
 static void save(struct tx *tx, void *context)

@@ -143,16 +143,3 @@ def test_a_second_process_on_one_file_is_refused(start_service, lakehouse, tmp_p
     assert result.returncode == 1
     assert "lakesync.db is in use" in result.stderr
     assert service.sync(lakehouse)["status"] == "succeeded"
-
-
-@pytest.mark.parametrize("table", ["jobs", "targets"])
-def test_a_damaged_job_ends_and_holds_up_no_other(service, workspace, lakehouse, table):
-    lakehouse.hold()
-    damaged = service.submit(lakehouse, timeout_seconds=3600)
-    service.kill()
-    service.database.execute(f"UPDATE {table} SET state = 'damage'")
-    service.database.execute("UPDATE jobs SET deadline_at = 1")
-    service.start()
-
-    assert service.sync(workspace.add_lakehouse("silver", ["t"]))["status"] == "succeeded"
-    assert "damaged" in failure_of(service.finished(damaged))["message"]

@@ -35,8 +35,8 @@ def shifted(script, seconds):
 
 
 @pytest.fixture
-def upgraded(sim, new_service, receiver):
-    """The service, as if the release had been killed a moment ago."""
+def upgraded(request, sim, new_service, receiver):
+    """The service, as if the release had been killed a moment ago. A parameter is SQL to run first."""
     service = new_service(
         LAKESYNC_SQL_WAIT="1s", LAKESYNC_SQL_QUOTA_PER_MINUTE=1000, **receiver.variables
     )
@@ -45,6 +45,8 @@ def upgraded(sim, new_service, receiver):
     seconds = int(time.time()) - facts["stopped"] - 10  # So that its leases have run out.
     script = shifted((FOLDER / f"{kind}.sql").read_text(), seconds)
     restore(service.database, script.replace(scene.RECEIVER, receiver.url))
+    if hasattr(request, "param"):
+        service.database.execute(request.param)
 
     lakehouses = scene.build(sim, facts["began"] + seconds)
     for name in ("healthy", "verifying"):
@@ -116,3 +118,10 @@ def test_an_endpoint_keeps_its_failing_table_and_last_success(upgraded):
     assert table["since"]
     assert endpoints["healthy"]["last_success_at"]
     assert endpoints["healthy"]["failing_tables"] == []
+
+
+@pytest.mark.parametrize("upgraded", ["UPDATE endpoints SET state = 'damage'"], indirect=True)
+def test_a_failure_that_was_unreadable_before_the_upgrade_does_not_turn_green(upgraded):
+    job = upgraded.service.sync(upgraded.lakehouses["failing"], tables=["orders"])
+    assert outcomes_of(job) == {"orders": "stale"}
+    assert upgraded.service.get("/endpoints").status == 200

@@ -45,6 +45,8 @@
       "Rename or drop that table, or sync without create_test_tables.")                           \
     X(ERROR_VERIFICATION_FAILED, "verification_failed", 424,                                      \
       "Mend the cause, or ask for a lower level of verify.")                                      \
+    X(ERROR_STORE_DAMAGED, "store_damaged", 424,                                                  \
+      "Sync again. The operator should check the database's disk, and what else writes to it.")   \
     X(ERROR_TIMEOUT, "timeout", 424,                                                              \
       "Mend the last fault if there is one, or raise timeout_seconds, and sync again.")           \
     X(ERROR_CANCELED, "canceled", 424,                                                            \

@@ -10,3 +10,4 @@ typedef void target_ender(struct arena *arena, struct target *target);
 /* Says what it was waiting for, and the last fault. */
 void target_time_out(struct arena *arena, struct target *target);
 void target_cancel(struct arena *arena, struct target *target);
+void target_end_damaged(struct arena *arena, struct target *target);

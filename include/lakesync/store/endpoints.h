@@ -16,6 +16,8 @@ const char *endpoint_key(struct arena *arena, const char *tenant, const struct e
 struct endpoint endpoint_load(struct tx *tx, const char *key);
 void endpoint_save(struct tx *tx, const struct endpoint *endpoint);
 void endpoint_insert_if_absent(struct tx *tx, const struct endpoint *endpoint);
+/* Replaces its row with one that has lost a report. */
+void endpoint_lose_history(struct tx *tx, const char *key);
 void endpoint_mark_success(struct tx *tx, const char *key, int64_t at_ms);
 
 /* Keys in order, after the given one. */

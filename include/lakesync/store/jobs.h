@@ -1,4 +1,4 @@
-/* Job rows. An ended job holds its final document, which no statement changes again. */
+/* Job rows. An ended job holds its final document, which changes only if it is damaged. */
 #pragma once
 #include "lakesync/store/store.h"
 
@@ -37,6 +37,7 @@ void job_save_state(struct tx *tx, const struct job *job);
 void job_mark_running(struct tx *tx, const char *id);
 struct stored_documents job_pack_documents(struct arena *arena, const char *document);
 void job_mark_ended(struct tx *tx, const struct job *job, struct stored_documents documents);
+void job_replace_end(struct tx *tx, const struct job *job, const char *document);
 
 /* Ids, the newest first. */
 struct texts jobs_list(struct tx *tx, const struct job_filter *filter);

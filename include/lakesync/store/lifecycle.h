@@ -30,5 +30,7 @@ void job_end_save(struct tx *tx, const struct job_end *end);
 
 /* Does nothing to a job that has ended. */
 void job_cancel(struct tx *tx, const char *id);
+/* Fails a job that has a damaged row. One that has ended keeps what can still be read. */
+void job_mend(struct tx *tx, const char *id);
 /* Ends some of the jobs that are past their deadline. */
 void jobs_expire(struct tx *tx, void *unused);

@@ -47,10 +47,8 @@ static inline struct rows tx_ask(struct tx *tx, const char *sql)
     return tx_execute(tx, &(struct statement){.sql = sql});
 }
 
-/* Reads a stored record. One that is damaged fails the transaction. */
+/* Reads a stored record. One that is damaged leaves `out` zeroed: see damage.h. */
 MUST_USE bool tx_unpack(struct tx *tx, const struct shape *shape, const char *text, void *out);
-/* If that is why the transaction has failed, lets it go on and gives true. */
-MUST_USE bool tx_forgive_damage(struct tx *tx);
 
 /* 0 for NULL. */
 int64_t cell_integer(const char *cell);

@@ -9,6 +9,7 @@
 
 struct store;
 struct connection;
+struct damage;
 
 /* A job that a transaction ended. */
 struct ending {
@@ -26,6 +27,10 @@ struct endings {
 
 enum look_ahead { AHEAD_NONE, AHEAD_ALL, AHEAD_KEYED };
 
+struct damage_list {
+    LIST_OF(struct damage);
+};
+
 /* After a statement fails, later ones do nothing and find nothing, and all is rolled back. */
 struct tx {
     struct arena *arena;
@@ -37,7 +42,7 @@ struct tx {
     struct error *err;
     enum look_ahead look_ahead;
     bool failed;
-    bool met_damage;
+    struct damage_list damage;
     bool made_work;
     struct endings endings;
     struct texts news;

@@ -31,3 +31,7 @@ MUST_USE bool task_is_held(struct tx *tx, const struct task *task);
 void task_renew(struct tx *tx, const struct task *task);
 /* For a process that knows it is the only one: makes every leased task due. */
 void tasks_reclaim(struct tx *tx, void *unused);
+
+/* Makes sure that there is a task of this kind. A step that holds it keeps its lease. */
+void task_restore(struct tx *tx, const char *id, enum task_kind kind);
+struct texts tasks_of_unknown_kind(struct tx *tx, int64_t count_max);

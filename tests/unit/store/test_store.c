@@ -207,7 +207,9 @@ TX_TEST(a_large_job_is_rendered_only_for_who_asks_for_that)
     SEND(tx, "UPDATE targets SET size = $1", sql_integer(LARGE_JOB_SIZE));
     assert_true(job_load_if_small(tx, id, DOCUMENT_WHOLE, &view) && !view.document);
 
-    const char *document = text_format(tx->arena, "{\"targets\":[],\"a\":%016384d}", 1);
+    const char *document =
+        text_format(tx->arena, "{\"id\":%016384d,\"targets\":[],\"targets_omitted\":0}", 1);
+    view.job.status = STATUS_SUCCEEDED;
     job_mark_ended(tx, &view.job, job_pack_documents(tx->arena, document));
     job_save_state(tx, &view.job); /* As a callback does. */
     assert_true(job_load_if_small(tx, id, DOCUMENT_WHOLE, &view) && !view.document);
@@ -284,10 +286,10 @@ TX_TEST(retention_leaves_nothing_but_failing_endpoints)
                  &(struct table_history){"orders", .failure.outcome = OUTCOME_FAILED});
     budget_block(tx, "bucket", tx->now_ms);
     tx->now_ms += DAY_MS - 1;
-    store_sweep(tx, DAY_MS);
+    store_sweep(tx, DAY_MS, 9);
     assert_non_null(document_of(tx, accepted.job.id));
     tx->now_ms++;
-    store_sweep(tx, DAY_MS);
+    store_sweep(tx, DAY_MS, 9);
     static const char *const tables[] = {"jobs", "job_workspaces", "targets", "task_queue",
                                          "budgets"};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
