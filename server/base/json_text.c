@@ -61,6 +61,23 @@ void json_write_time(struct buffer *out, int64_t at_ms)
     json_write_text(out, at_ms != 0 ? time_format(at_ms).text : NULL);
 }
 
+/* Where the string that opens at `at` is closed, or the span's size if it never is. */
+static size_t string_end(struct json_span span, size_t at)
+{
+    while (++at < span.size) {
+        const char *quote = memchr(span.start + at, '"', span.size - at);
+        if (!quote)
+            break;
+        at = (size_t)(quote - span.start);
+        size_t backslashes = 0;
+        while (span.start[at - 1 - backslashes] == '\\')
+            backslashes++;
+        if (backslashes % 2 == 0)
+            return at;
+    }
+    return span.size;
+}
+
 struct json_spans json_split(struct arena *arena, struct json_span parent)
 {
     struct json_spans parts = {0};
@@ -72,8 +89,7 @@ struct json_spans json_split(struct arena *arena, struct json_span parent)
     for (size_t at = 0; at < parent.size; at++) {
         char c = text[at];
         if (c == '"')
-            for (at++; at < parent.size && text[at] != '"'; at++)
-                at += text[at] == '\\';
+            at = string_end(parent, at);
         depth += (c == '[' || c == '{') - (c == ']' || c == '}');
         if (at > start && (depth == 0 || (depth == 1 && c == ','))) {
             LIST_ADD(arena, &parts, (struct json_span){text + start, at - start});

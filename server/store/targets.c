@@ -120,12 +120,18 @@ static bool copy_outline(struct tx *tx, const char *id, target_ender *cut_short,
 
 struct targets targets_of_job(struct tx *tx, const char *job_id, target_ender *cut_short)
 {
-    struct rows rows = QUERY(tx, "SELECT id FROM targets WHERE " OF_JOB("id") " ORDER BY id",
-                             JOB_RANGE(tx, job_id));
+    struct rows rows =
+        QUERY(tx,
+              "SELECT id, stage, CASE WHEN stage = 'done' THEN state END, NULL FROM targets"
+              " WHERE " OF_JOB("id") " ORDER BY id",
+              JOB_RANGE(tx, job_id));
     struct targets targets = {0};
     EACH(row, &rows) {
         struct target target = {0};
-        if (!(rows.count > 1 ? copy_outline : load_outline)(tx, (*row)[0], cut_short, &target))
+        bool is_outline = (*row)[2]; /* One that is done keeps nothing else. */
+        if (!(is_outline ? unpack(tx, *row + 1, &target)
+                         : (rows.count > 1 ? copy_outline : load_outline)(tx, (*row)[0], cut_short,
+                                                                          &target)))
             target = target_stand_in(tx, (*row)[0]);
         LIST_ADD(tx->arena, &targets, target);
     }

@@ -58,6 +58,25 @@ static void a_connection_outlives_refusals_threads_and_waits(void **state)
     assert_contains(answers, "http://a/wait/2");
 }
 
+static void large_answers_take_turns_and_arrive_whole(void **state)
+{
+    struct toy *toy = *state;
+    toy->is_held = true;
+    int fds[4];
+    for (size_t i = 0; i < COUNT_OF(fds); i++)
+        fds[i] = toy_send(toy, "GET /large", "\r\n");
+    await_count(&toy->looks, 2);
+    assert_contains(toy_ask(toy, "GET /echo", "\r\n"), "|loop>");
+    assert_int_equal(toy->looks, 2);
+
+    toy->is_held = false;
+    struct buffer body = {.arena = toy->arena};
+    for (int i = 0; i < TOY_LARGE_NUMBERS; i++)
+        buffer_format(&body, "%d,", i);
+    for (size_t i = 0; i < COUNT_OF(fds); i++)
+        assert_string_equal(strstr(toy_read(toy, fds[i]), "\r\n\r\n") + 4, body.data);
+}
+
 static void a_blocked_handler_holds_up_nobody(void **state)
 {
     struct toy *toy = *state;
@@ -183,6 +202,7 @@ int main(void)
         TOY_TEST(each_route_has_its_access),
         TOY_TEST(a_refusal_does_not_wait_for_the_body),
         TOY_TEST(a_connection_outlives_refusals_threads_and_waits),
+        TOY_TEST(large_answers_take_turns_and_arrive_whole),
         TOY_TEST(a_blocked_handler_holds_up_nobody),
         TOY_TEST(a_notification_wakes_only_its_own_waiters),
         TOY_TEST(a_waiter_that_finds_nothing_stays_parked),

@@ -50,6 +50,23 @@ static inline void toy_block(const struct http_request *request, struct http_res
         response->needs_thread = true;
 }
 
+enum { TOY_LARGE_NUMBERS = 30000 };
+
+/* Counts to TOY_LARGE_NUMBERS, which takes a body of several pieces. */
+static inline void toy_large(const struct http_request *request, struct http_response *response)
+{
+    if (!request->may_be_large) {
+        response->needs_thread = response->needs_large_thread = true;
+        return;
+    }
+    ((struct toy *)request->app)->looks++;
+    toy_hold(request);
+    struct buffer body = {.arena = request->arena};
+    for (int i = 0; i < TOY_LARGE_NUMBERS; i++)
+        buffer_format(&body, "%d,", i);
+    respond_text(response, 200, "text/plain", body.data);
+}
+
 static inline void toy_resume(const struct http_request *request, struct http_response *response)
 {
     struct toy *toy = request->app;
@@ -91,6 +108,7 @@ static inline struct toy *toy_start(int64_t request_timeout_ms)
         {"POST", "/large", ACCESS_OPEN, toy_echo, .body_size_max = 64 * MIB},
         {"POST", "/private", ACCESS_CALLER, toy_echo, .body_size_max = 16},
         {"POST", "/block", ACCESS_OPEN, toy_block, .body_size_max = 16},
+        {"GET", "/large", ACCESS_OPEN, toy_large},
         {"GET", "/wait/{id}", ACCESS_OPEN, toy_wait},
     };
     struct arena *arena = arena_new();
