@@ -78,7 +78,14 @@ def share_a_refresh(tables):
             seconds = time.monotonic() - began
         assert {waiter.reply().status for waiter in waiters} == {200}
         memory = f"{service.memory_mib('VmHWM'):.0f} MiB"
-        return f"{tables:,}", len(large.refreshes) - 1, f"{seconds:.1f} s", memory, worst(jobs), worst(checks)
+        return (
+            f"{tables:,}",
+            len(large.refreshes) - 1,
+            f"{seconds:.1f} s",
+            memory,
+            worst(jobs),
+            worst(checks),
+        )
 
 
 def read_a_running_job():
@@ -117,7 +124,14 @@ def stored_kib(tables):
 def main():
     print_table(
         f"{CALLERS} waiting callers share a refresh:",
-        ["Tables", "Refreshes", "All ended after", "Peak memory", "Slowest other job", "Slowest `/healthz`"],
+        [
+            "Tables",
+            "Refreshes",
+            "All ended after",
+            "Peak memory",
+            "Slowest other job",
+            "Slowest `/healthz`",
+        ],
         [share_a_refresh(tables) for tables in (3000, 10_000)],
     )
     print_table(
