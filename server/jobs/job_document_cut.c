@@ -81,6 +81,22 @@ static void write_name_of(struct buffer *out, struct json_span value,
 
 /* `targets` are the children of the job, and NULL for a target. */
 static void write_kept(struct buffer *out, const struct parent *parent,
+                       const struct parents *targets);
+
+static void write_children(struct buffer *out, const struct parent *parent,
+                           const struct parents *targets)
+{
+    if (!targets) {
+        for (size_t i = 0; i < parent->children_kept; i++)
+            json_write_span(out, parent->children.items[i]);
+        return;
+    }
+    EACH(target, targets)
+        if (target->is_kept)
+            write_kept(out, target, NULL);
+}
+
+static void write_kept(struct buffer *out, const struct parent *parent,
                        const struct parents *targets)
 {
     json_write_raw(out, "{");
@@ -93,11 +109,7 @@ static void write_kept(struct buffer *out, const struct parent *parent,
         } else if (is_value_of(parent->list, member)) {
             write_name_of(out, parent->list, member);
             json_write_raw(out, "[");
-            for (size_t i = 0; i < parent->children.count; i++)
-                if (targets && targets->items[i].is_kept)
-                    write_kept(out, &targets->items[i], NULL);
-                else if (!targets && i < parent->children_kept)
-                    json_write_span(out, parent->children.items[i]);
+            write_children(out, parent, targets);
             buffer_add_text(out, "]");
         } else {
             json_write_span(out, *member);

@@ -50,7 +50,9 @@ void result_publish(struct tx *tx, const struct result_row *row)
 void results_pass_turns(struct tx *tx)
 {
     SEND(tx,
-         "INSERT INTO task_queue SELECT t.id, 'target', $1, 0 FROM results r CROSS JOIN targets t"
+         "INSERT INTO task_queue SELECT t.id, 'target', $1, 0 FROM"
+         " (SELECT DISTINCT result AS id FROM targets WHERE result IS NOT NULL) r CROSS JOIN "
+         "targets t"
          " WHERE t.result = r.id AND t.id IN"
          " (SELECT id FROM targets WHERE result = r.id ORDER BY id LIMIT $2)"
          " ON CONFLICT DO NOTHING",

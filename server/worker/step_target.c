@@ -229,7 +229,8 @@ static void save(struct tx *tx, void *context)
         target_settle(tx, &self->row);
     if (self->result_id)
         result_release(tx, self->result_id);
-    if (result_is_large(&self->result))
+    /* A fault may stand in for a large result that could not be read. */
+    if (result_is_large(&self->result) || self->result.attempt.fault.code)
         results_pass_turns(tx);
 }
 
