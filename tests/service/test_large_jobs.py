@@ -58,4 +58,5 @@ def test_a_damaged_compressed_document_is_not_served(service, workspace):
     service.database.execute(
         "UPDATE jobs SET document = substr(document, 1, 400) || 'AAAAAAAA' || substr(document, 409)"
     )
-    assert service.get(f"/jobs/{job_id}/result").status >= 500
+    target = target_of(service.job(job_id))
+    assert (target["tables"], target["warnings"][0]["code"]) == ([], "details_lost")
