@@ -44,3 +44,11 @@ int error_code_status(enum error_code code)
 {
     return codes[code].status;
 }
+
+bool error_pace_behind(struct error *err, int64_t began_at_ms, int64_t now_ms)
+{
+    enum { WAIT_MIN_MS = 20, WAIT_MAX_MS = 5000 };
+    err->fault = FAULT_PACED;
+    err->retry_at_ms = now_ms + clamp_i64((now_ms - began_at_ms) / 2, WAIT_MIN_MS, WAIT_MAX_MS);
+    return false;
+}

@@ -5,6 +5,7 @@
 #include "lakesync/base/client.h"
 #include "lakesync/sql/catalog_cache.h"
 #include "lakesync/worker/item_cache.h"
+#include "lakesync/worker/occupancy.h"
 #include "lakesync/worker/pool.h"
 #include "lakesync/worker/read_cache.h"
 
@@ -101,6 +102,7 @@ enum exit_code runtime_open(struct runtime *runtime, const struct settings *sett
         .catalog_cache = catalog_cache_new(),
         .read_cache = read_cache_new(),
         .metrics = metrics_new(),
+        .occupancy = occupancy_new(),
     };
     engine->tokens = tokens_new(&settings->credential, &engine->transport, &system_clock, &err);
     if (!engine->tokens)
@@ -142,6 +144,7 @@ void runtime_close(struct runtime *runtime)
     store_close(runtime->engine.store);
     tokens_free(runtime->engine.tokens);
     item_cache_free(runtime->engine.item_cache);
+    occupancy_free(runtime->engine.occupancy);
     catalog_cache_free(runtime->engine.catalog_cache);
     read_cache_free(runtime->engine.read_cache);
     metrics_free(runtime->engine.metrics);

@@ -86,7 +86,9 @@ static const struct setting table[] = {
     {"LAKESYNC_SQL_WAIT", SETTING_DURATION, AT(engine.sql_wait_ms), "2m",
      "How long verify=sql gives an endpoint to show its tables after the refresh."},
     {"LAKESYNC_WORKERS", SETTING_COUNT, AT(workers), "64",
-     "Threads for calls to Microsoft, spawned as needed.", .count_max = 1024},
+     "Steps that work at once. With those that wait for slow answers, there can be 8 times as many "
+     "threads.",
+     .count_max = 1024},
     {"LAKESYNC_WORKSPACE_CONCURRENCY", SETTING_COUNT, AT(engine.workspace_concurrency), "8",
      "Refreshes at once in one workspace.", .count_max = 10000},
 

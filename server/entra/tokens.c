@@ -9,6 +9,9 @@
 
 enum { SLOTS_MAX = 512 };
 
+/* A sign-in that takes longer is slow. */
+#define SIGN_IN_USUAL_MS 500
+
 /* The cached token of one tenant and scope. */
 struct slot {
     struct arena *arena; /* Owns the slot and its texts. */
@@ -19,7 +22,8 @@ struct slot {
     struct error failure; /* Of the latest attempt; ERROR_NONE if that succeeded. */
     uint64_t attempts;    /* How many have ended. */
     bool is_renewing;
-    size_t users; /* A slot is not evicted while a caller renews it or waits for it. */
+    int64_t attempt_began_ms; /* By the monotonic clock. */
+    size_t users;             /* A slot is not evicted while a caller renews it or waits for it. */
     int64_t used_at_ms;
 };
 
@@ -152,6 +156,7 @@ static void renew(struct tokens *tokens, struct slot *slot)
     struct grant grant = {0};
     struct error failure = {0};
     slot->is_renewing = true;
+    slot->attempt_began_ms = monotonic_ms();
     pthread_mutex_unlock(&tokens->mutex);
     bool granted = fetch(tokens, slot, arena, &grant, &failure);
     pthread_mutex_lock(&tokens->mutex);
@@ -168,49 +173,93 @@ static void renew(struct tokens *tokens, struct slot *slot)
     arena_free(arena);
 }
 
-/* The attempt's own time limit bounds this wait. */
-static void await_attempt(struct tokens *tokens, const struct slot *slot)
+/* How much longer the running attempt counts as usual. */
+static int64_t usual_for_ms(const struct slot *slot)
 {
-    for (uint64_t attempts = slot->attempts; slot->attempts == attempts;)
-        pthread_cond_wait(&tokens->attempt_ended, &tokens->mutex);
+    return slot->attempt_began_ms + SIGN_IN_USUAL_MS - monotonic_ms();
 }
 
-/* NULL once the slot has a token to give out, else the reason why it has none. */
-static const struct error *fill_slot(struct tokens *tokens, struct slot *slot)
+static bool fail_as_slow(const struct slot *slot, int64_t now_ms, struct error *err)
+{
+    error_format(err, ERROR_REFRESH_FAILED, "the sign-in to Entra is slow");
+    text_store(err->cause, sizeof err->cause, "slow_sign_in");
+    return error_pace_behind(err, now_ms - (monotonic_ms() - slot->attempt_began_ms), now_ms);
+}
+
+/* False if it gave up. The attempt's own time limit bounds a patient wait. */
+static bool await_attempt(struct tokens *tokens, const struct slot *slot, bool is_patient)
+{
+    for (uint64_t attempts = slot->attempts; slot->attempts == attempts;) {
+        int64_t wait_ms = is_patient ? MINUTE_MS : usual_for_ms(slot);
+        if (wait_ms <= 0)
+            return false;
+        condition_wait(&tokens->attempt_ended, &tokens->mutex, wait_ms);
+    }
+    return true;
+}
+
+static bool fail_with(const struct error *failure, struct error *err)
+{
+    *err = *failure;
+    return false;
+}
+
+/* True once the slot has a token to give out. `clock` is as for tokens_get_soon, or NULL. */
+static bool fill_slot(struct tokens *tokens, struct slot *slot, const struct clock *clock,
+                      struct error *err)
 {
     int64_t now_ms = clock_now_ms(tokens->clock);
     slot->used_at_ms = now_ms;
     bool is_valid = now_ms < slot->renewal.expires_at_ms;
     if (is_valid && (slot->is_renewing || now_ms < slot->renewal.due_at_ms))
-        return NULL;
+        return true;
     const struct error *pause = find_throttling(tokens, slot->tenant, now_ms);
     if (pause)
-        return is_valid ? NULL : pause;
+        return is_valid || fail_with(pause, err);
 
+    bool has_ended = true;
     slot->users++;
     if (slot->is_renewing)
-        await_attempt(tokens, slot);
+        has_ended = await_attempt(tokens, slot, !clock);
     else
         renew(tokens, slot);
     slot->users--;
+    if (!has_ended)
+        return fail_as_slow(slot, clock_now_ms(clock), err);
     is_valid = clock_now_ms(tokens->clock) < slot->renewal.expires_at_ms;
-    return is_valid || slot->failure.code == ERROR_NONE ? NULL : &slot->failure;
+    return is_valid || slot->failure.code == ERROR_NONE || fail_with(&slot->failure, err);
 }
 
-const char *tokens_get(struct tokens *tokens, struct arena *arena, const char *tenant,
-                       const char *scope, struct error *err)
+const char *tokens_get_soon(struct tokens *tokens, struct arena *arena, const char *tenant,
+                            const char *scope, const struct clock *clock, struct error *err)
 {
     tenant = tenant_or_own(tokens, tenant);
     pthread_mutex_lock(&tokens->mutex);
     struct slot *slot = find_slot(tokens, tenant, scope);
     if (!slot)
         slot = add_slot(tokens, tenant, scope, err);
-    const struct error *failure = slot ? fill_slot(tokens, slot) : NULL;
-    if (failure)
-        *err = *failure;
-    const char *token = slot && !failure ? text_copy(arena, slot->token.data) : NULL;
+    const char *token =
+        slot && fill_slot(tokens, slot, clock, err) ? text_copy(arena, slot->token.data) : NULL;
     pthread_mutex_unlock(&tokens->mutex);
     return token;
+}
+
+const char *tokens_get(struct tokens *tokens, struct arena *arena, const char *tenant,
+                       const char *scope, struct error *err)
+{
+    return tokens_get_soon(tokens, arena, tenant, scope, NULL, err);
+}
+
+bool tokens_are_prompt(struct tokens *tokens, const char *tenant, const char *scope, int64_t now_ms,
+                       struct error *err)
+{
+    pthread_mutex_lock(&tokens->mutex);
+    const struct slot *slot = find_slot(tokens, tenant_or_own(tokens, tenant), scope);
+    bool is_prompt = !slot || !slot->is_renewing || usual_for_ms(slot) > 0 ||
+                     clock_now_ms(tokens->clock) < slot->renewal.expires_at_ms ||
+                     fail_as_slow(slot, now_ms, err);
+    pthread_mutex_unlock(&tokens->mutex);
+    return is_prompt;
 }
 
 void tokens_reject(struct tokens *tokens, const char *tenant, const char *scope, const char *token)

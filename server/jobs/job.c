@@ -70,12 +70,19 @@ bool job_holds_its_key(const struct job *job, int64_t now_ms)
     return !status_is_final(job->status);
 }
 
+/* The workspace's limit explains a time-out better than the refresh that happened to run then. */
+static bool explains_better(const struct target *target, const struct target *other)
+{
+    return target->is_parked && !other->is_parked &&
+           text_equal(target->error.code, other->error.code);
+}
+
 const struct target *job_decisive_target(const struct targets *targets)
 {
     const struct target *decisive = targets->items;
     EACH(target, targets) {
         assert(status_is_final(target->status));
-        if (target->status > decisive->status)
+        if (target->status > decisive->status || explains_better(target, decisive))
             decisive = target;
     }
     return decisive;

@@ -167,7 +167,13 @@ void target_time_out(struct arena *arena, struct target *target)
     struct error err;
     error_format(&err, ERROR_TIMEOUT, "%s timed out after %" PRId64 " s, waiting for %s",
                  target_label(target), (target->deadline_at_ms - target->created_at_ms) / SECOND_MS,
-                 awaited[target->stage]);
+                 target->is_parked
+                     ? "a refresh to start, behind others in its workspace, which may "
+                       "run only LAKESYNC_WORKSPACE_CONCURRENCY at once"
+                     : awaited[target->stage]);
+    if (target->is_parked)
+        err.hint = "Raise timeout_seconds or the service's LAKESYNC_WORKSPACE_CONCURRENCY, or sync "
+                   "fewer items of the workspace at once.";
     struct problem problem = problem_from_error(arena, &err);
     if (target->last_fault.code)
         problem.message =

@@ -146,7 +146,8 @@ static void on_lasting_fault(struct arena *arena, struct target *target, enum fa
 void target_on_fault(struct arena *arena, struct target *target, const struct error *fault,
                      struct moment moment)
 {
-    if (fault->fault != FAULT_PACED || !target->last_fault.code)
+    /* Taking turns with other jobs has no cause, and is no fault to tell of. */
+    if (fault->fault != FAULT_PACED || (!target->last_fault.code && fault->cause[0]))
         target->last_fault = problem_from_fault(arena, fault);
     if (fault_is_temporary(fault))
         target->not_before_ms = fault_retry_at_ms(fault, &target->retries, moment);

@@ -64,6 +64,7 @@ static const struct field target_fields[] = {
     {"_wishes", FIELD_OBJECT, offsetof(struct target, spec), &target_spec_shape},
     FIELD("_allowed_workspaces", struct target, allowed_workspaces),
     {"_tally", FIELD_OBJECT, offsetof(struct target, summary), &summary_shape},
+    FIELD("_is_parked", struct target, is_parked),
     FIELD("_is_resolved", struct target, is_resolved),
     {"_progress", FIELD_OBJECT, offsetof(struct target, progress), &progress_shape},
     FIELD("_not_before", struct target, not_before_ms),

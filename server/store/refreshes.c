@@ -77,14 +77,25 @@ void refresh_park(struct tx *tx, struct refresh *refresh)
     refresh_schedule(tx, refresh, tx->now_ms + PARKED_MAX_MS);
 }
 
-/* False if no other endpoint of the workspace is parked. */
-static bool wake_oldest_parked(struct tx *tx, const struct refresh *beside)
+#define JOB_OF_TARGET "substr(t.id, 1, length(t.id) - 7)"
+/* The jobs that have a slot in workspace $1, or have just had the slot of endpoint $2. */
+#define SERVED_JOBS                                                              \
+    "SELECT " JOB_OF_TARGET " FROM refreshes s JOIN targets t ON t.queue = s.id" \
+    " WHERE s.workspace = $1 AND s.stage IN ('queued', 'starting', 'polling')"   \
+    " UNION ALL SELECT " JOB_OF_TARGET " FROM targets t WHERE t.result > $3 AND t.result < $4"
+
+/* The oldest goes first, but a job without a slot goes before those that have one. False if no
+ * other endpoint of the workspace is parked. */
+static bool wake_next_parked(struct tx *tx, const struct refresh *beside)
 {
+    const char *key = key_of(tx, beside);
     struct rows rows =
         QUERY(tx,
-              "SELECT id FROM refreshes WHERE workspace = $1 AND stage = 'parked' AND id <> $2"
-              " ORDER BY queued_at, id LIMIT 1",
-              workspace_of(tx, beside), sql_text(key_of(tx, beside)));
+              "SELECT id FROM refreshes r WHERE workspace = $1 AND stage = 'parked' AND id <> $2"
+              " ORDER BY EXISTS (SELECT 1 FROM targets t WHERE t.queue = r.id"
+              " AND " JOB_OF_TARGET " NOT IN (" SERVED_JOBS ")) DESC, queued_at, id LIMIT 1",
+              workspace_of(tx, beside), sql_text(key), sql_text(text_format(tx->arena, "%s:", key)),
+              sql_text(text_format(tx->arena, "%s;", key)));
     struct refresh parked;
     if (rows.count == 0 || !refresh_load(tx, rows.items[0][0], &parked))
         return false;
@@ -102,7 +113,7 @@ void refresh_hand_over(struct tx *tx, struct refresh *next, int64_t due_at_ms)
 {
     tx_read_ahead(tx, read_queue, next);
     const char *key = key_of(tx, next);
-    bool gave_way = wake_oldest_parked(tx, next);
+    bool gave_way = wake_next_parked(tx, next);
     if (due_at_ms <= tx->now_ms && !targets_wait_at(tx, key)) {
         SEND_KEYED(tx, "refreshes", "DELETE FROM refreshes WHERE id = $1", sql_text(key));
         task_delete(tx, key);

@@ -100,6 +100,7 @@ static bool load_outline(struct tx *tx, const char *id, target_ender *cut_short,
         target_add_attempt(tx->arena, out, refresh_attempt(&refresh));
     if (refresh.last_fault.code || ended.fault.code)
         out->last_fault = ended.fault.code ? ended.fault : refresh.last_fault;
+    out->is_parked = refresh.stage == REFRESH_PARKED;
     if (out->stage != STAGE_DONE && cut_short)
         cut_short(tx->arena, out);
     target_keep_outline(out);

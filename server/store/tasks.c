@@ -2,7 +2,7 @@
 
 #include "lakesync/store/query.h"
 
-static const char *const kind_names[TASK_KIND_COUNT] = {"poll", "start", "target", "delivery"};
+static const char *const kind_names[] = {"poll", "start", "target", "delivery", NULL};
 
 void task_schedule(struct tx *tx, const char *id, enum task_kind kind, int64_t due_at_ms)
 {
@@ -18,18 +18,38 @@ void task_delete(struct tx *tx, const char *id)
     SEND_KEYED(tx, "task_queue", "DELETE FROM task_queue WHERE id = $1", sql_text(id));
 }
 
-void tasks_claim(struct tx *tx, enum task_kind kind, size_t count_max, uint64_t random,
-                 struct tasks *claimed)
+/* Kind, id and due time. Where there is room, one more than fits, to show what is left. */
+static struct rows list_soonest(struct tx *tx, const size_t room[TASK_KIND_COUNT])
+{
+#define SOONEST(kind, limit)                                                     \
+    "SELECT * FROM (SELECT kind, id, due_at FROM task_queue WHERE kind = '" kind \
+    "' ORDER BY due_at LIMIT " limit ") AS soonest"
+#define LIMIT(kind) sql_integer(room[kind] > 0 ? (int64_t)room[kind] + 1 : 0)
+    return QUERY(tx,
+                 SOONEST("poll", "$1") " UNION ALL " SOONEST("start", "$2") " UNION ALL " //
+                 SOONEST("target", "$3") " UNION ALL " SOONEST("delivery", "$4") " ORDER BY due_at",
+                 LIMIT(TASK_POLL), LIMIT(TASK_START), LIMIT(TASK_TARGET), LIMIT(TASK_DELIVERY));
+}
+
+int64_t tasks_claim(struct tx *tx, const size_t room[TASK_KIND_COUNT], uint64_t random,
+                    struct tasks *claimed)
 {
     int64_t lease = (int64_t)(random >> 1 | 1);
-    struct rows rows = QUERY(
-        tx, "SELECT id FROM task_queue WHERE kind = $1 AND due_at <= $2 ORDER BY due_at LIMIT $3",
-        sql_text(kind_names[kind]), sql_integer(tx->now_ms), sql_integer((int64_t)count_max));
+    int64_t next_due_ms = TIME_NEVER;
+    size_t taken[TASK_KIND_COUNT] = {0};
+    struct rows rows = list_soonest(tx, room);
     EACH(row, &rows) {
+        enum task_kind kind = (enum task_kind)max_i64(0, text_index(kind_names, (*row)[0]));
+        int64_t due_at_ms = cell_integer((*row)[2]);
+        if (due_at_ms > tx->now_ms || taken[kind]++ >= room[kind]) {
+            next_due_ms = min_i64(next_due_ms, due_at_ms);
+            continue;
+        }
         SEND_KEYED(tx, "task_queue", "UPDATE task_queue SET lease = $2, due_at = $3 WHERE id = $1",
-                   sql_text((*row)[0]), sql_integer(lease), sql_integer(tx->now_ms + LEASE_MS));
-        LIST_ADD(tx->arena, claimed, (struct task){(*row)[0], kind, lease});
+                   sql_text((*row)[1]), sql_integer(lease), sql_integer(tx->now_ms + LEASE_MS));
+        LIST_ADD(tx->arena, claimed, (struct task){(*row)[1], kind, lease});
     }
+    return next_due_ms;
 }
 
 int64_t tasks_next_due_ms(struct tx *tx, enum task_kind kind)
@@ -50,6 +70,12 @@ void task_renew(struct tx *tx, const struct task *task)
 {
     SEND(tx, "UPDATE task_queue SET due_at = $3 WHERE id = $1 AND lease = $2", sql_text(task->id),
          sql_integer(task->lease), sql_integer(tx->now_ms + LEASE_MS));
+}
+
+void tasks_extend_leases(struct tx *tx, int64_t until_ms)
+{
+    SEND(tx, "UPDATE task_queue SET due_at = $1 WHERE lease <> 0 AND due_at < $1",
+         sql_integer(until_ms));
 }
 
 void tasks_reclaim(struct tx *tx, void *unused)

@@ -7,6 +7,7 @@
 
 /* How often a replica looks for what the others have done. */
 #define WATCH_EVERY_MS (SECOND_MS / 2)
+#define RENEW_EVERY_MS (LEASE_MS / 3)
 
 struct ticking {
     const struct engine *engine;
@@ -16,6 +17,9 @@ struct ticking {
 
 static void watch_other_replicas(struct tx *tx, struct tick *tick)
 {
+    /* What stalled this replica may have kept the others from renewing their leases. */
+    if (tick->watched_at_ms > 0 && tx->now_ms > tick->watched_at_ms + LEASE_MS / 2)
+        tasks_extend_leases(tx, tx->now_ms + RENEW_EVERY_MS);
     if (tx->now_ms >= tick->watched_at_ms + WATCH_EVERY_MS) {
         jobs_report_news(tx, tick->watched_at_ms - WATCH_EVERY_MS);
         tick->watched_at_ms = tx->now_ms;
@@ -23,25 +27,34 @@ static void watch_other_replicas(struct tx *tx, struct tick *tick)
     tick->next_at_ms = min_i64(tick->next_at_ms, tick->watched_at_ms + WATCH_EVERY_MS);
 }
 
+/* Decided by the transaction's time, so that a process never claims what it is running, however
+ * long the transaction had to wait. */
+static void renew_leases(struct tx *tx, struct tick *tick)
+{
+    if (tx->now_ms < tick->renew_at_ms)
+        return;
+    EACH(task, &tick->to_renew)
+        task_renew(tx, task);
+    tick->renew_at_ms = tx->now_ms + RENEW_EVERY_MS;
+}
+
 static void claim(struct tx *tx, void *context)
 {
     struct ticking *ticking = context;
     struct tick *tick = ticking->tick;
-    EACH(task, &tick->to_renew)
-        task_renew(tx, task);
+    renew_leases(tx, tick);
     int64_t deadline_ms = jobs_next_deadline_ms(tx);
     ticking->has_overdue = deadline_ms <= tx->now_ms;
     tick->next_at_ms = min_i64(tick->sweep_at_ms, deadline_ms);
     if (store_is_shared(ticking->engine->store))
         watch_other_replicas(tx, tick);
-    for (enum task_kind kind = 0; kind < TASK_KIND_COUNT; kind++) {
-        int64_t due_at_ms = tick->room[kind] > 0 ? tasks_next_due_ms(tx, kind) : TIME_NEVER;
-        /* Nothing more is started for a job that is about to be ended. */
-        if (due_at_ms <= tx->now_ms && !ticking->has_overdue)
-            tasks_claim(tx, kind, tick->room[kind], entropy_next(ticking->engine->entropy),
-                        &tick->claimed);
-        tick->next_at_ms = min_i64(tick->next_at_ms, due_at_ms);
-    }
+    /* Nothing more is started for a job that is about to be ended. */
+    if (!ticking->has_overdue)
+        tick->next_at_ms = min_i64(
+            tick->next_at_ms,
+            tasks_claim(tx, tick->room, entropy_next(ticking->engine->entropy), &tick->claimed));
+    if (tick->to_renew.count + tick->claimed.count > 0)
+        tick->next_at_ms = min_i64(tick->next_at_ms, tick->renew_at_ms);
 }
 
 bool engine_tick(const struct engine *engine, struct arena *arena, struct tick *tick,

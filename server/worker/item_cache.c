@@ -11,7 +11,10 @@ enum {
     LIST_ITEMS_MAX = 50 * 1000,
     LIST_PAGES_MAX = 2000,
     PAGES_PER_STEP_MAX = 20,
+    MISSES_UNPACED = 16,
 };
+
+#define MISS_RECENT_MS (10 * SECOND_MS)
 
 /* What one look-up has brought so far. */
 struct content {
@@ -24,25 +27,26 @@ struct content {
 
 struct look_up {
     struct lru_entry link;
-    struct content content; /* While `is_loading`, only the loading thread touches it. */
+    struct content whole; /* The last that was read to its end. It serves while the next loads. */
+    struct content next;  /* While `is_loading`, only the loading thread touches it. */
     size_t item_count;
-    int users;
     bool is_loading;
-    uint64_t failures;
-    struct error failure; /* The latest. */
+    int64_t loading_since_ms;
+    int64_t missed_at_ms;
+    int64_t paced_until_ms;
 };
 
 struct item_cache {
     pthread_mutex_t mutex;
-    pthread_cond_t loaded;
     struct lru_entry *first;
+    int64_t misses_paid_at_ms; /* When the misses so far would have ended, had they been paced. */
+    int64_t pacing_until_ms;
 };
 
 struct item_cache *item_cache_new(void)
 {
     struct item_cache *cache = must_calloc(sizeof *cache);
     pthread_mutex_init(&cache->mutex, NULL);
-    pthread_cond_init(&cache->loaded, NULL);
     return cache;
 }
 
@@ -54,9 +58,10 @@ static void evict(struct item_cache *cache, size_t entries_max)
     for (struct lru_entry **link = &cache->first; *link;) {
         struct look_up *entry = (struct look_up *)*link;
         items += entry->item_count;
-        if ((++entries > entries_max || items > CACHED_ITEMS_MAX) && entry->users == 0) {
+        if ((++entries > entries_max || items > CACHED_ITEMS_MAX) && !entry->is_loading) {
             *link = entry->link.next;
-            arena_free(entry->content.arena);
+            arena_free(entry->whole.arena);
+            arena_free(entry->next.arena);
             free(entry);
         } else {
             link = &entry->link.next;
@@ -69,7 +74,6 @@ void item_cache_free(struct item_cache *cache)
     if (!cache)
         return;
     evict(cache, 0);
-    pthread_cond_destroy(&cache->loaded);
     pthread_mutex_destroy(&cache->mutex);
     free(cache);
 }
@@ -130,32 +134,29 @@ static bool load(struct content *content, const struct fabric *fabric, const cha
     return true;
 }
 
-/* Called with the mutex held. A wait ends when the loader's calls do, and each has a time-out. */
-static bool obtain(struct item_cache *cache, struct look_up *entry, const struct fabric *fabric,
+/* Called with the mutex held, which it releases during the calls. */
+static bool reload(struct item_cache *cache, struct look_up *entry, const struct fabric *fabric,
                    const char *path, int64_t since_ms, struct error *err)
 {
-    uint64_t failures = entry->failures;
-    while (entry->is_loading)
-        pthread_cond_wait(&cache->loaded, &cache->mutex);
-    if (entry->content.is_whole && entry->content.listing.fetched_at_ms >= since_ms)
-        return true;
-    /* A lasting refusal is asked for again: it may predate what this caller has just set up. */
-    if (entry->failures != failures && fault_is_temporary(&entry->failure)) {
-        *err = entry->failure;
+    int64_t now_ms = clock_now_ms(fabric->clock);
+    if (entry->is_loading || now_ms < entry->paced_until_ms) {
+        error_format(err, ERROR_REFRESH_FAILED, "the look-up is shared with other jobs");
+        error_pace_behind(err, entry->loading_since_ms, now_ms);
+        err->retry_at_ms = entry->is_loading ? err->retry_at_ms : entry->paced_until_ms;
         return false;
     }
     entry->is_loading = true;
+    entry->loading_since_ms = now_ms;
     pthread_mutex_unlock(&cache->mutex);
-    bool loaded = load(&entry->content, fabric, path, since_ms, err);
+    bool loaded = load(&entry->next, fabric, path, since_ms, err);
     pthread_mutex_lock(&cache->mutex);
     entry->is_loading = false;
-    entry->item_count = entry->content.listing.items.count;
-    if (!loaded) {
-        entry->failures++;
-        entry->failure = *err;
+    if (loaded || !fault_is_temporary(err)) {
+        forget(&entry->whole);
+        entry->whole = entry->next;
+        entry->next = (struct content){0};
     }
-    evict(cache, ENTRIES_MAX);
-    pthread_cond_broadcast(&cache->loaded);
+    entry->item_count = entry->whole.listing.items.count + entry->next.listing.items.count;
     return loaded;
 }
 
@@ -165,13 +166,50 @@ bool item_cache_get(struct item_cache *cache, const struct fabric *fabric, struc
 {
     pthread_mutex_lock(&cache->mutex);
     struct look_up *entry = lru_use(&cache->first, tenant_key(arena, tenant, path), sizeof *entry);
-    entry->users++;
-    bool found = obtain(cache, entry, fabric, path, since_ms, err);
+    bool is_cached = entry->whole.is_whole && entry->whole.listing.fetched_at_ms >= since_ms;
+    bool found = is_cached || reload(cache, entry, fabric, path, since_ms, err);
     if (found) {
-        *out = (struct listing){.fetched_at_ms = entry->content.listing.fetched_at_ms};
-        add_items(arena, &out->items, &entry->content.listing.items);
+        *out = (struct listing){.fetched_at_ms = entry->whole.listing.fetched_at_ms};
+        add_items(arena, &out->items, &entry->whole.listing.items);
     }
-    entry->users--;
+    if (!is_cached)
+        evict(cache, ENTRIES_MAX);
     pthread_mutex_unlock(&cache->mutex);
     return found;
+}
+
+/* The pages of all lists in which something was missed of late. */
+static int64_t count_missed_pages(const struct item_cache *cache, int64_t now_ms)
+{
+    int64_t pages = 0;
+    for (const struct lru_entry *link = cache->first; link; link = link->next) {
+        const struct look_up *entry = (const struct look_up *)link;
+        pages += entry->missed_at_ms > now_ms - MISS_RECENT_MS ? entry->whole.pages : 0;
+    }
+    return pages;
+}
+
+void item_cache_note_miss(struct item_cache *cache, struct arena *arena, const char *tenant,
+                          const char *path, int64_t now_ms, int64_t call_gap_ms)
+{
+    int64_t allowance_ms = MISSES_UNPACED * call_gap_ms;
+    pthread_mutex_lock(&cache->mutex);
+    struct look_up *entry = lru_use(&cache->first, tenant_key(arena, tenant, path), sizeof *entry);
+    entry->missed_at_ms = now_ms;
+    cache->misses_paid_at_ms =
+        min_i64(max_i64(cache->misses_paid_at_ms, now_ms) + call_gap_ms, now_ms + 2 * allowance_ms);
+    cache->pacing_until_ms = cache->misses_paid_at_ms - allowance_ms;
+    if (now_ms < cache->pacing_until_ms && entry->whole.is_whole)
+        entry->paced_until_ms =
+            entry->whole.listing.fetched_at_ms +
+            min_i64(count_missed_pages(cache, now_ms) * call_gap_ms, MISS_RECENT_MS);
+    pthread_mutex_unlock(&cache->mutex);
+}
+
+bool item_cache_has_many_misses(struct item_cache *cache, int64_t now_ms)
+{
+    pthread_mutex_lock(&cache->mutex);
+    bool has_many = now_ms < cache->pacing_until_ms;
+    pthread_mutex_unlock(&cache->mutex);
+    return has_many;
 }

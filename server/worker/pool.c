@@ -6,10 +6,18 @@
 #include "lakesync/base/log.h"
 #include "lakesync/base/threads.h"
 
-#define RENEW_EVERY_MS (LEASE_MS / 3)
+/* A step that has heard nothing from its calls for so long gives up its worker. */
+#define WAITING_AFTER_MS 100
 
-static const size_t eighths_of_workers[TASK_KIND_COUNT] = {
-    [TASK_POLL] = 1, [TASK_START] = 4, [TASK_TARGET] = 2, [TASK_DELIVERY] = 1};
+/* In eighths of the workers. A target's step holds its tables while it waits, and the others hold
+ * little but a thread and a connection. */
+static const struct {
+    size_t working;
+    size_t under_way;
+} shares[TASK_KIND_COUNT] = {[TASK_POLL] = {1, 16},
+                             [TASK_START] = {4, 32},
+                             [TASK_TARGET] = {2, 8},
+                             [TASK_DELIVERY] = {1, 8}};
 
 /* A step under way. */
 struct run {
@@ -17,18 +25,30 @@ struct run {
     struct pool *pool;
     struct task task;
     struct run *next;
+    int calls;           /* That are open. */
+    int64_t heard_at_ms; /* When one last began or ended. */
+    bool is_waiting;     /* It has given up its worker. */
     char id[];
+};
+
+/* The steps of one kind. */
+struct share {
+    size_t working;
+    size_t working_max;
+    size_t under_way;
+    size_t under_way_max;
+    bool was_full; /* At the last tick. */
 };
 
 struct pool {
     const struct engine *engine;
     struct threads *threads;
     struct work_item dispatcher;
-    int64_t renew_at_ms;
 
     pthread_mutex_t mutex;
     pthread_cond_t changed;
-    size_t room[TASK_KIND_COUNT];
+    pthread_cond_t worker_freed;
+    struct share shares[TASK_KIND_COUNT];
     struct run *runs;
     bool is_woken;
     bool is_stopping;
@@ -42,17 +62,54 @@ void pool_wake(struct pool *pool)
     pthread_mutex_unlock(&pool->mutex);
 }
 
+/* Called with the mutex held. Reading a report takes many times its size, so a step waits for a
+ * worker first. A target's step does not, since those that work may be waiting for it. */
+static void resume(struct pool *pool, struct run *run)
+{
+    struct share *share = &pool->shares[run->task.kind];
+    while (run->task.kind != TASK_TARGET && share->working >= share->working_max)
+        pthread_cond_wait(&pool->worker_freed, &pool->mutex);
+    run->is_waiting = false;
+    share->working++;
+}
+
+static void count_calls(struct run *run, int change)
+{
+    pthread_mutex_lock(&run->pool->mutex);
+    run->calls += change;
+    run->heard_at_ms = monotonic_ms();
+    if (run->is_waiting)
+        resume(run->pool, run);
+    pthread_mutex_unlock(&run->pool->mutex);
+}
+
+static bool send_call(void *self, struct arena *arena, const struct call *call,
+                      struct reply *out_reply, struct error *err)
+{
+    struct run *run = self;
+    count_calls(run, 1);
+    bool answered = transport_send(&run->pool->engine->transport, arena, call, out_reply, err);
+    count_calls(run, -1);
+    return answered;
+}
+
 static void run_step(void *context)
 {
     struct run *run = context;
     struct pool *pool = run->pool;
-    engine_run(pool->engine, &run->task);
+    struct engine engine = *pool->engine;
+    engine.transport = (struct transport){send_call, run};
+    engine_run(&engine, &run->task);
     pthread_mutex_lock(&pool->mutex);
     struct run **link = &pool->runs;
     while (*link != run)
         link = &(*link)->next;
     *link = run->next;
-    bool was_full = pool->room[run->task.kind]++ == 0;
+    struct share *share = &pool->shares[run->task.kind];
+    share->working--;
+    share->under_way--;
+    bool was_full = share->was_full;
+    pthread_cond_broadcast(&pool->worker_freed);
     pthread_mutex_unlock(&pool->mutex);
     free(run);
     if (was_full)
@@ -68,16 +125,41 @@ static void launch(struct pool *pool, const struct task *task)
     *run = (struct run){{run_step, run}, pool, {run->id, task->kind, task->lease}, pool->runs};
     memcpy(run->id, task->id, id_size);
     pool->runs = run;
-    pool->room[task->kind]--;
+    pool->shares[task->kind].working++;
+    pool->shares[task->kind].under_way++;
     threads_submit(pool->threads, &run->work_item);
 }
 
-static struct tasks leases_to_renew(struct pool *pool, struct arena *arena)
+static void release_waiting(struct pool *pool)
+{
+    int64_t silent_since_ms = monotonic_ms() - WAITING_AFTER_MS;
+    for (struct run *run = pool->runs; run; run = run->next) {
+        if (run->is_waiting || run->calls == 0 || run->heard_at_ms > silent_since_ms)
+            continue;
+        run->is_waiting = true;
+        pool->shares[run->task.kind].working--;
+        pthread_cond_broadcast(&pool->worker_freed);
+    }
+}
+
+/* True if a kind has all its workers in use, of which a step may soon give one up. */
+static bool find_room(struct pool *pool, struct tick *tick)
+{
+    bool lacks_worker = false;
+    for (enum task_kind kind = 0; kind < TASK_KIND_COUNT; kind++) {
+        struct share *share = &pool->shares[kind];
+        int64_t workers = (int64_t)share->working_max - (int64_t)share->working;
+        tick->room[kind] =
+            (size_t)clamp_i64(workers, 0, (int64_t)(share->under_way_max - share->under_way));
+        share->was_full = tick->room[kind] == 0;
+        lacks_worker = lacks_worker || workers <= 0;
+    }
+    return lacks_worker;
+}
+
+static struct tasks running_tasks(const struct pool *pool, struct arena *arena)
 {
     struct tasks tasks = {0};
-    if (pool->runs && monotonic_ms() < pool->renew_at_ms)
-        return tasks;
-    pool->renew_at_ms = monotonic_ms() + RENEW_EVERY_MS;
     for (const struct run *run = pool->runs; run; run = run->next)
         LIST_ADD(arena, &tasks,
                  (struct task){text_copy(arena, run->id), run->task.kind, run->task.lease});
@@ -88,9 +170,10 @@ static struct tasks leases_to_renew(struct pool *pool, struct arena *arena)
 static int64_t tick_once(struct pool *pool, struct tick *tick)
 {
     struct arena *arena = arena_new();
-    memcpy(tick->room, pool->room, sizeof tick->room);
-    int64_t watched_at_ms = tick->watched_at_ms;
-    tick->to_renew = leases_to_renew(pool, arena);
+    struct tick before = *tick;
+    release_waiting(pool);
+    bool lacks_worker = find_room(pool, tick);
+    tick->to_renew = running_tasks(pool, arena);
     pthread_mutex_unlock(&pool->mutex);
     struct error err;
     bool ticked = engine_tick(pool->engine, arena, tick, &err);
@@ -102,11 +185,13 @@ static int64_t tick_once(struct pool *pool, struct tick *tick)
             launch(pool, task);
     arena_free(arena);
     if (!ticked) {
-        tick->watched_at_ms = watched_at_ms; /* What it saw was not told. */
+        /* What it saw was not told, and what it renewed was not stored. */
+        tick->watched_at_ms = before.watched_at_ms;
+        tick->renew_at_ms = before.renew_at_ms;
         return SECOND_MS;
     }
     int64_t idle_ms = tick->next_at_ms - clock_now_ms(store_clock(pool->engine->store));
-    return pool->runs ? min_i64(idle_ms, pool->renew_at_ms - monotonic_ms()) : idle_ms;
+    return lacks_worker ? min_i64(idle_ms, WAITING_AFTER_MS / 2) : idle_ms;
 }
 
 static void dispatch(void *context)
@@ -123,17 +208,28 @@ static void dispatch(void *context)
     pthread_mutex_unlock(&pool->mutex);
 }
 
+static size_t eighths_of(size_t workers, size_t eighths)
+{
+    return (size_t)max_i64(1, (int64_t)(workers * eighths / 8));
+}
+
+size_t pool_steps_max(size_t workers_max, enum task_kind kind)
+{
+    return eighths_of(workers_max, shares[kind].under_way);
+}
+
 struct pool *pool_new(const struct engine *engine, size_t workers_max)
 {
     struct pool *pool = must_calloc(sizeof *pool);
     *pool = (struct pool){.engine = engine, .dispatcher = {dispatch, pool}};
     pthread_mutex_init(&pool->mutex, NULL);
     pthread_cond_init(&pool->changed, NULL);
+    pthread_cond_init(&pool->worker_freed, NULL);
     size_t threads_max = 1;
     for (enum task_kind kind = 0; kind < TASK_KIND_COUNT; kind++) {
-        size_t share = workers_max * eighths_of_workers[kind] / 8;
-        pool->room[kind] = share > 0 ? share : 1;
-        threads_max += pool->room[kind];
+        pool->shares[kind].working_max = eighths_of(workers_max, shares[kind].working);
+        pool->shares[kind].under_way_max = pool_steps_max(workers_max, kind);
+        threads_max += pool->shares[kind].under_way_max;
     }
     pool->threads = threads_new(threads_max);
     return pool;
@@ -159,6 +255,7 @@ void pool_free(struct pool *pool)
     if (!pool)
         return;
     pool_stop(pool);
+    pthread_cond_destroy(&pool->worker_freed);
     pthread_cond_destroy(&pool->changed);
     pthread_mutex_destroy(&pool->mutex);
     free(pool);

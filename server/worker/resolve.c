@@ -42,7 +42,8 @@ static bool is_clear_hit(const struct item *item, const char *wanted)
            item->provisioning != PROVISIONING_FAILED;
 }
 
-static const struct item *find(const struct search *search, const char *wanted, struct error *err)
+static const struct item *look_for(const struct search *search, const char *wanted,
+                                   struct error *err)
 {
     const struct target *target = search->target;
     int64_t since_ms = max_i64(guid_is_valid(wanted) ? 0 : target->created_at_ms - NAME_TRUSTED_MS,
@@ -59,6 +60,27 @@ static const struct item *find(const struct search *search, const char *wanted, 
     }
 }
 
+/* Misses may use about half of the quota. */
+static const struct item *find(const struct search *search, const char *wanted, struct error *err)
+{
+    const struct engine *engine = search->session->engine;
+    const struct item *item = look_for(search, wanted, err);
+    if (!item && (err->code == ERROR_ITEM_NOT_FOUND || err->code == ERROR_WORKSPACE_NOT_FOUND))
+        item_cache_note_miss(engine->item_cache, search->arena, search->target->tenant,
+                             search->path, clock_now_ms(store_clock(engine->store)),
+                             2 * MINUTE_MS / engine->settings->quota_per_minute);
+    return item;
+}
+
+/* Asking for an id costs a call for each unknown one, while any number can share a list. */
+static bool takes_id_directly(const struct session *session, const char *wanted)
+{
+    const struct engine *engine = session->engine;
+    return guid_is_valid(wanted) &&
+           !item_cache_has_many_misses(engine->item_cache,
+                                       clock_now_ms(store_clock(engine->store)));
+}
+
 static bool is_allowed(const struct target *target, const struct item *workspace)
 {
     return target->allowed_workspaces.count == 0 ||
@@ -69,7 +91,7 @@ bool resolve_workspace(struct session *session, struct arena *arena, struct targ
                        struct error *err)
 {
     const char *wanted = target->spec.workspace;
-    if (guid_is_valid(wanted))
+    if (takes_id_directly(session, wanted))
         return true;
     struct search search = {session,          arena,       target,
                             "/v1/workspaces", "workspace", ERROR_WORKSPACE_NOT_FOUND};
@@ -80,8 +102,8 @@ bool resolve_workspace(struct session *session, struct arena *arena, struct targ
         search.admits = is_allowed;
         workspace = find(&search, wanted, err);
     }
-    if (!workspace)
-        return false;
+    if (!workspace) /* An id must not need the right to list workspaces. */
+        return guid_is_valid(wanted) && err->code == ERROR_PERMISSION_DENIED;
     if (!is_allowed(target, workspace))
         return FAIL(err, ERROR_FORBIDDEN, "this caller may not use the workspace \"%s\"", wanted);
     target->ref.workspace_id = workspace->id;
@@ -218,7 +240,7 @@ static const struct item *find_item(struct search search, struct error *err)
 {
     const struct target_spec *spec = &search.target->spec;
     const struct item *item = &(struct item){.id = spec->item, .type = "Lakehouse"};
-    if (spec->kind != KIND_LAKEHOUSE || !guid_is_valid(spec->item))
+    if (spec->kind != KIND_LAKEHOUSE || !takes_id_directly(search.session, spec->item))
         item = find(&search, spec->item, err);
     if (!item && spec->kind == KIND_ITEM && err->code == ERROR_ITEM_NOT_FOUND)
         explain_kind(search, err);

@@ -26,6 +26,9 @@ static const char *budget_key(struct tx *tx, const struct session *session)
 bool session_prepay(struct tx *tx, struct session *session, struct error *err)
 {
     const struct engine_settings *settings = session->engine->settings;
+    if (!tokens_are_prompt(session->engine->tokens, session->tenant, settings->fabric_scope,
+                           tx->now_ms, err))
+        return false;
     int64_t per_minute =
         session->bucket == BUCKET_SQL ? settings->sql_quota_per_minute : settings->quota_per_minute;
     int64_t retry_at_ms =
@@ -118,7 +121,8 @@ static bool send_call(void *self, struct arena *arena, const struct call *call,
     bool has_quota = session->bucket != BUCKET_ONELAKE;
     const char *scope = has_quota ? engine->settings->fabric_scope : ONELAKE_SCOPE;
     for (bool is_first = true;; is_first = false) {
-        const char *token = tokens_get(engine->tokens, arena, session->tenant, scope, err);
+        const char *token = tokens_get_soon(engine->tokens, arena, session->tenant, scope,
+                                            store_clock(engine->store), err);
         if (!token || (has_quota && !pass_gate(session, arena, err)))
             return false;
         struct call signed_call = with_token(arena, call, token);

@@ -2,7 +2,10 @@
  * token and follows no redirect. */
 #include "lakesync/base/log.h"
 #include "lakesync/store/jobs.h"
+#include "lakesync/worker/occupancy.h"
 #include "lakesync/worker/step.h"
+
+enum { DELIVERIES_PER_HOST_MAX = 16 };
 
 struct delivery {
     const struct step *step;
@@ -55,19 +58,30 @@ static const char *attempt(struct delivery *self)
                     : text_copy(step->arena, err.message);
 }
 
+static void deliver(struct delivery *self)
+{
+    const struct engine *engine = self->step->engine;
+    const struct callback *callback = &self->view.job.callback;
+    struct occupant occupant = {callback->host, step_moment(self->step).now_ms};
+    struct error paced;
+    if (!occupancy_enter(engine->occupancy, &occupant, DELIVERIES_PER_HOST_MAX, &paced)) {
+        self->next_at_ms = paced.retry_at_ms;
+        return;
+    }
+    const char *outcome = attempt(self);
+    occupancy_leave(engine->occupancy, &occupant);
+    LOG(callback->status == CALLBACK_DELIVERED ? LOG_INFO : LOG_WARN, "callback tried", "job_id",
+        self->view.job.id, "host", callback->host, "status",
+        callback_status_names[callback->status], "outcome", outcome);
+    metrics_count(engine->metrics, METRIC_CALLBACKS, callback_status_names[callback->status], NULL);
+}
+
 void step_delivery(const struct step *step)
 {
     struct delivery self = {step};
     if (!step_read(step, load, &self))
         return;
-    const struct callback *callback = &self.view.job.callback;
-    if (self.is_loaded && callback->status == CALLBACK_PENDING) {
-        const char *outcome = attempt(&self);
-        LOG(callback->status == CALLBACK_DELIVERED ? LOG_INFO : LOG_WARN, "callback tried",
-            "job_id", self.view.job.id, "host", callback->host, "status",
-            callback_status_names[callback->status], "outcome", outcome);
-        metrics_count(step->engine->metrics, METRIC_CALLBACKS,
-                      callback_status_names[callback->status], NULL);
-    }
+    if (self.is_loaded && self.view.job.callback.status == CALLBACK_PENDING)
+        deliver(&self);
     step_write(step, LAZY, save, &self);
 }

@@ -5,9 +5,10 @@
 #include "lakesync/store/refreshes.h"
 #include "lakesync/store/results.h"
 #include "lakesync/worker/actions.h"
+#include "lakesync/worker/occupancy.h"
 #include "lakesync/worker/resolve.h"
 
-enum { ACTIONS_PER_STEP_MAX = 4 };
+enum { ACTIONS_PER_STEP_MAX = 4, STEPS_PER_ITEM_MAX = 4 };
 
 struct target_step {
     const struct step *step;
@@ -108,7 +109,7 @@ static struct check_policy policy_of(const struct target_step *self)
     return target_policy(&self->target, &self->endpoint, step_moment(self->step).now_ms);
 }
 
-static void act(struct target_step *self, enum target_action action)
+static bool fetch(const struct target_work *work, enum target_action action, struct error *err)
 {
     static bool (*const actions[])(const struct target_work *, struct error *) = {
         [ACTION_WRITE_TEST_TABLES] = write_test_tables,
@@ -116,11 +117,25 @@ static void act(struct target_step *self, enum target_action action)
         [ACTION_READ_DELTA] = read_delta,
         [ACTION_READ_SQL] = read_sql,
     };
+    /* A SQL endpoint gets one query at a time anyway. */
+    if (action == ACTION_READ_SQL)
+        return actions[action](work, err);
+    struct occupancy *occupancy = work->step->engine->occupancy;
+    struct occupant occupant = {work->target->ref.item_id, step_moment(work->step).now_ms};
+    if (!occupancy_enter(occupancy, &occupant, STEPS_PER_ITEM_MAX, err))
+        return false;
+    bool fetched = actions[action](work, err);
+    occupancy_leave(occupancy, &occupant);
+    return fetched;
+}
+
+static void act(struct target_step *self, enum target_action action)
+{
     struct target *target = &self->target;
     struct target_work work = {self->step, target, policy_of(self)};
     int64_t retries = target->retries;
     struct error fault;
-    if (action == ACTION_RESOLVE ? resolve(self, &fault) : actions[action](&work, &fault)) {
+    if (action == ACTION_RESOLVE ? resolve(self, &fault) : fetch(&work, action, &fault)) {
         target->retries = target->retries == retries ? 0 : target->retries;
         return;
     }

@@ -202,7 +202,7 @@ static struct service *random_service(struct world *world)
     service->settings.quota_per_minute = rng_chance(rng, 300) ? 12 : 200;
     service->settings.workspace_concurrency = rng_between(rng, 1, 3);
     service->settings.sql_wait_ms = rng_chance(rng, 700) ? 20 * SECOND_MS : 2 * MINUTE_MS;
-    service->workers_per_kind = 1 + rng_index(rng, 4);
+    service->workers_max = 1 + rng_index(rng, 4);
     service->losses_per_mille = maybe_up_to(rng, 80);
     service->freezes_per_mille = maybe_up_to(rng, 30);
     return service;

@@ -5,6 +5,8 @@
 #include "lakesync/sql/catalog_cache.h"
 #include "lakesync/store/lifecycle.h"
 #include "lakesync/worker/item_cache.h"
+#include "lakesync/worker/occupancy.h"
+#include "lakesync/worker/pool.h"
 #include "lakesync/worker/read_cache.h"
 #include "worker.h"
 
@@ -29,6 +31,11 @@ static void close_store(void *store)
 static void free_item_cache(void *item_cache)
 {
     item_cache_free(item_cache);
+}
+
+static void free_occupancy(void *occupancy)
+{
+    occupancy_free(occupancy);
 }
 
 static void free_catalog_cache(void *catalog_cache)
@@ -85,6 +92,8 @@ static void boot(struct service *service)
     arena_defer(world->arena, free_tokens, engine->tokens);
     engine->item_cache = item_cache_new();
     arena_defer(world->arena, free_item_cache, engine->item_cache);
+    engine->occupancy = occupancy_new();
+    arena_defer(world->arena, free_occupancy, engine->occupancy);
     engine->catalog_cache = catalog_cache_new();
     arena_defer(world->arena, free_catalog_cache, engine->catalog_cache);
     engine->read_cache = read_cache_new();
@@ -98,8 +107,9 @@ static void count_workers(struct service *service, struct arena *arena)
 {
     struct tick *tick = &service->tick;
     tick->to_renew = (struct tasks){0};
+    /* Here a step takes no time but for its calls, so workers are never what is lacking. */
     for (enum task_kind kind = 0; kind < TASK_KIND_COUNT; kind++)
-        tick->room[kind] = service->workers_per_kind;
+        tick->room[kind] = pool_steps_max(service->workers_max, kind);
     for (const struct worker *worker = service->workers; worker; worker = worker->next) {
         tick->room[worker->task.kind] -= !worker->is_dead;
         if (!worker->is_dead && !worker->is_frozen)
@@ -170,7 +180,7 @@ struct service *service_new(struct cloud *cloud)
                      .sql_wait_ms = 2 * MINUTE_MS,
                      .workspace_concurrency = 8,
                      .retention_ms = 7 * DAY_MS},
-        .workers_per_kind = 16,
+        .workers_max = 64,
         .engine = {.settings = &service->settings,
                    .store = open_store(world),
                    .transport = {grant_token},

@@ -31,7 +31,7 @@ struct service {
 
     /* To be changed before the first event, if at all. */
     struct engine_settings settings;
-    size_t workers_per_kind;
+    size_t workers_max;
     int64_t losses_per_mille;
     int64_t freezes_per_mille;
     struct call_observer call_observer;

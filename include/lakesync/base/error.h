@@ -93,5 +93,9 @@ static inline bool error_failed(void)
 /* Puts "CONTEXT: " before the message and keeps the rest. */
 PRINTF_LIKE(2, 3) void error_prefix(struct error *err, const char *format, ...);
 
+/* Makes it FAULT_PACED, for a step that comes back rather than wait for another's call. The older
+ * that call is, the later it comes. Always false. */
+bool error_pace_behind(struct error *err, int64_t began_at_ms, int64_t now_ms);
+
 const char *error_code_name(enum error_code code);
 int error_code_status(enum error_code code);

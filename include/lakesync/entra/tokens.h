@@ -53,5 +53,14 @@ enum credential_kind tokens_kind(const struct tokens *tokens);
 MUST_USE const char *tokens_get(struct tokens *tokens, struct arena *arena, const char *tenant,
                                 const char *scope, struct error *err);
 
+/* The same, but another caller's sign-in is waited for only until it is half a second old. Then
+ * this fails with FAULT_PACED, and a time by `clock` at which to come back. */
+MUST_USE const char *tokens_get_soon(struct tokens *tokens, struct arena *arena, const char *tenant,
+                                     const char *scope, const struct clock *clock,
+                                     struct error *err);
+/* Fails if tokens_get_soon would fail in that way at once. It never waits. */
+MUST_USE bool tokens_are_prompt(struct tokens *tokens, const char *tenant, const char *scope,
+                                int64_t now_ms, struct error *err);
+
 /* Says that `token` was refused. If it is still the cached one, the next tokens_get renews it. */
 void tokens_reject(struct tokens *tokens, const char *tenant, const char *scope, const char *token);

@@ -80,6 +80,7 @@ struct target {
 
     struct endpoint_ref ref;
     bool is_resolved;
+    bool is_parked; /* It waits behind its workspace's limit. Set only in an outline. */
     enum status status;
     enum stage stage;
     struct problem error;

@@ -20,15 +20,18 @@ struct tasks {
 void task_schedule(struct tx *tx, const char *id, enum task_kind kind, int64_t due_at_ms);
 void task_delete(struct tx *tx, const char *id);
 
-/* Leases up to `count_max` due tasks, the longest due first. A task whose lease ran out is due. */
-void tasks_claim(struct tx *tx, enum task_kind kind, size_t count_max, uint64_t random,
-                 struct tasks *claimed);
+/* Leases as many due tasks of each kind as there is room for, the longest due first. A task whose
+ * lease ran out is due. Gives when the next is due, among the kinds that had room. */
+int64_t tasks_claim(struct tx *tx, const size_t room[TASK_KIND_COUNT], uint64_t random,
+                    struct tasks *claimed);
 /* TIME_NEVER if there is none. */
 int64_t tasks_next_due_ms(struct tx *tx, enum task_kind kind);
 
 /* A step must write nothing unless this is true. */
 MUST_USE bool task_is_held(struct tx *tx, const struct task *task);
 void task_renew(struct tx *tx, const struct task *task);
+/* No lease runs out before that time, whoever holds it. */
+void tasks_extend_leases(struct tx *tx, int64_t until_ms);
 /* For a process that knows it is the only one: makes every leased task due. */
 void tasks_reclaim(struct tx *tx, void *unused);
 

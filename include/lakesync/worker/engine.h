@@ -26,6 +26,7 @@ struct engine_settings {
 };
 
 struct item_cache;
+struct occupancy;
 struct catalog_cache;
 struct read_cache;
 
@@ -40,13 +41,15 @@ struct engine {
     struct catalog_cache *catalog_cache;
     struct read_cache *read_cache;
     struct metrics *metrics;
+    struct occupancy *occupancy;
 };
 
 /* One look at the store. The caller keeps it from one tick to the next. */
 struct tick {
     size_t room[TASK_KIND_COUNT]; /* How many tasks of each kind may be claimed. */
-    struct tasks to_renew;
-    int64_t sweep_at_ms; /* These two start at 0. */
+    struct tasks to_renew;        /* All that the process is running. */
+    int64_t sweep_at_ms;          /* These three start at 0. */
+    int64_t renew_at_ms;
     int64_t watched_at_ms;
 
     struct tasks claimed;

@@ -112,7 +112,9 @@ static void enqueue(struct tx *tx, struct target *target, const char *endpoint_i
 static struct tasks claim(struct tx *tx, enum task_kind kind)
 {
     struct tasks claimed = {0};
-    tasks_claim(tx, kind, 10, entropy_next(&system_entropy), &claimed);
+    size_t room[TASK_KIND_COUNT] = {0};
+    room[kind] = 10;
+    tasks_claim(tx, room, entropy_next(&system_entropy), &claimed);
     return claimed;
 }
 
