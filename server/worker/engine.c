@@ -81,3 +81,28 @@ void engine_run(const struct engine *engine, const struct task *task)
     steps[task->kind](&step);
     arena_free(step.arena);
 }
+
+static void count_calls(const struct engine *engine, int change)
+{
+    if (engine->call_listener.on_change)
+        engine->call_listener.on_change(engine->call_listener.self, change);
+}
+
+bool engine_send(const struct engine *engine, struct arena *arena, const struct call *call,
+                 struct reply *out_reply, struct error *err)
+{
+    count_calls(engine, 1);
+    bool answered = transport_send(&engine->transport, arena, call, out_reply, err);
+    count_calls(engine, -1);
+    return answered;
+}
+
+const char *engine_get_token(const struct engine *engine, struct arena *arena, const char *tenant,
+                             const char *scope, struct error *err)
+{
+    count_calls(engine, 1);
+    const char *token =
+        tokens_get_soon(engine->tokens, arena, tenant, scope, store_clock(engine->store), err);
+    count_calls(engine, -1);
+    return token;
+}

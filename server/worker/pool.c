@@ -73,8 +73,9 @@ static void resume(struct pool *pool, struct run *run)
     share->working++;
 }
 
-static void count_calls(struct run *run, int change)
+static void count_calls(void *self, int change)
 {
+    struct run *run = self;
     pthread_mutex_lock(&run->pool->mutex);
     run->calls += change;
     run->heard_at_ms = monotonic_ms();
@@ -83,22 +84,12 @@ static void count_calls(struct run *run, int change)
     pthread_mutex_unlock(&run->pool->mutex);
 }
 
-static bool send_call(void *self, struct arena *arena, const struct call *call,
-                      struct reply *out_reply, struct error *err)
-{
-    struct run *run = self;
-    count_calls(run, 1);
-    bool answered = transport_send(&run->pool->engine->transport, arena, call, out_reply, err);
-    count_calls(run, -1);
-    return answered;
-}
-
 static void run_step(void *context)
 {
     struct run *run = context;
     struct pool *pool = run->pool;
     struct engine engine = *pool->engine;
-    engine.transport = (struct transport){send_call, run};
+    engine.call_listener = (struct call_listener){count_calls, run};
     engine_run(&engine, &run->task);
     pthread_mutex_lock(&pool->mutex);
     struct run **link = &pool->runs;

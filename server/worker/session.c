@@ -102,7 +102,7 @@ static struct call with_token(struct arena *arena, const struct call *call, cons
 static bool exchange(const struct session *session, struct arena *arena, const struct call *call,
                      struct reply *out_reply, struct error *err)
 {
-    bool answered = transport_send(&session->engine->transport, arena, call, out_reply, err);
+    bool answered = engine_send(session->engine, arena, call, out_reply, err);
     const char *status = answered ? text_format(arena, "%d", out_reply->status) : "none";
     metrics_count(session->engine->metrics, METRIC_UPSTREAM_ANSWERS, bucket_names[session->bucket],
                   status);
@@ -121,8 +121,7 @@ static bool send_call(void *self, struct arena *arena, const struct call *call,
     bool has_quota = session->bucket != BUCKET_ONELAKE;
     const char *scope = has_quota ? engine->settings->fabric_scope : ONELAKE_SCOPE;
     for (bool is_first = true;; is_first = false) {
-        const char *token = tokens_get_soon(engine->tokens, arena, session->tenant, scope,
-                                            store_clock(engine->store), err);
+        const char *token = engine_get_token(engine, arena, session->tenant, scope, err);
         if (!token || (has_quota && !pass_gate(session, arena, err)))
             return false;
         struct call signed_call = with_token(arena, call, token);

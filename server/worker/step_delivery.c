@@ -50,7 +50,7 @@ static const char *attempt(struct delivery *self)
     struct call call = callback_call(step->arena, settings, &job->callback, job->id, document.data,
                                      step_moment(step).now_ms);
     struct reply reply;
-    bool answered = transport_send(&step->engine->transport, step->arena, &call, &reply, &err);
+    bool answered = engine_send(step->engine, step->arena, &call, &reply, &err);
     struct moment moment = step_moment(step);
     self->next_at_ms = callback_after_attempt(&job->callback, &reply, job->finished_at_ms,
                                               moment.now_ms, moment.random);

@@ -68,12 +68,12 @@ static bool compare_polling(void)
             ours->calls_per_sync * 5 <= all[0][EACH_SECOND].calls_per_sync);
 }
 
-static bool run_burst(const struct trial_client *client, const struct workload *burst)
+static struct figures run_burst(const struct trial_client *client, const struct workload *burst)
 {
     struct figures figures = trial_run(client, burst);
     printf("| %s | %s | %" PRId64 " | %" PRId64 " | %.1f | %.0f |\n", burst->name, client->name,
            figures.failures, figures.throttled, figures.calls_per_sync, figures.elapsed_s);
-    return figures.failures == 0 && figures.throttled == 0;
+    return figures;
 }
 
 static bool compare_bursts(void)
@@ -81,12 +81,18 @@ static bool compare_bursts(void)
     bool is_met = true;
     puts("\n| 100 lakehouses at once in | Client | Failed | 429s | Calls a sync | All ended (s) |");
     puts("|---|---|---:|---:|---:|---:|");
+    struct figures scripts[CLIENT_COUNT]; /* Workspaces make no difference to a script. */
     for (size_t c = EACH_SECOND; c < CLIENT_COUNT; c++)
-        run_burst(&clients[c], &bursts[0]); /* Workspaces make no difference to a script. */
-    for (size_t w = 0; w < COUNT_OF(bursts); w++)
-        is_met = run_burst(&clients[SERVICE], &bursts[w]) && is_met;
+        scripts[c] = run_burst(&clients[c], &bursts[0]);
+    for (size_t w = 0; w < COUNT_OF(bursts); w++) {
+        struct figures ours = run_burst(&clients[SERVICE], &bursts[w]);
+        is_met = is_met && ours.failures == 0 && ours.throttled == 0 &&
+                 (w > 0 || ours.elapsed_s <= scripts[RETRY_AFTER].elapsed_s);
+    }
     run_burst(&clients[SERVICE], &capped);
-    return report_target("under a quota of 200 calls a minute, no 429 and no failure", is_met);
+    return report_target("under a quota of 200 calls a minute, no 429 and no failure, and in 100 "
+                         "workspaces no slower than obeying Retry-After",
+                         is_met);
 }
 
 int main(void)

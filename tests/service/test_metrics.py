@@ -91,12 +91,12 @@ def test_the_queue_and_the_sharing_of_a_refresh_show(service, lakehouse):
     )
 
 
-def test_work_that_lacks_a_worker_shows(start_service, workspace, lakehouse):
+def test_work_that_lacks_a_worker_shows(start_service, sim, workspace):
     service = start_service(LAKESYNC_WORKERS=1)
-    occupy(service, lakehouse)
-    enqueue(service, workspace.add_lakehouse("silver", ["t"]))
+    sim.hang("details", times=4)
+    for number in range(4):
+        service.submit(workspace.add_lakehouse(f"lake{number}", ["t"]))
     wait_until(lambda: samples_of(service)["work_overdue_seconds"] > 0.2)
-    lakehouse.release()
 
 
 def test_fabrics_answers_and_throttling_are_counted(service, sim, lakehouse):

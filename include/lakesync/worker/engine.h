@@ -30,6 +30,12 @@ struct occupancy;
 struct catalog_cache;
 struct read_cache;
 
+/* Hears 1 when a step begins to wait for another server, and -1 when that is over. */
+struct call_listener {
+    void (*on_change)(void *self, int change); /* May be NULL. */
+    void *self;
+};
+
 /* All of it is borrowed. */
 struct engine {
     const struct engine_settings *settings;
@@ -42,6 +48,7 @@ struct engine {
     struct read_cache *read_cache;
     struct metrics *metrics;
     struct occupancy *occupancy;
+    struct call_listener call_listener;
 };
 
 /* One look at the store. The caller keeps it from one tick to the next. */
@@ -63,3 +70,9 @@ MUST_USE bool engine_tick(const struct engine *engine, struct arena *arena, stru
 /* Runs one step as plain blocking code. If it cannot store its outcome, its lease runs out and the
  * step is run again. */
 void engine_run(const struct engine *engine, const struct task *task);
+
+/* For steps. They do what transport_send and tokens_get_soon do, and tell the call listener. */
+MUST_USE bool engine_send(const struct engine *engine, struct arena *arena, const struct call *call,
+                          struct reply *out_reply, struct error *err);
+MUST_USE const char *engine_get_token(const struct engine *engine, struct arena *arena,
+                                      const char *tenant, const char *scope, struct error *err);
