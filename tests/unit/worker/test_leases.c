@@ -20,7 +20,7 @@ static void a_process_that_stalled_does_not_claim_what_it_runs(void **state)
         &(struct engine_settings){.retention_ms = DAY_MS},
         store_open((struct store_settings){STORE_IN_MEMORY, &clock}, &err),
         .entropy = &system_entropy};
-    struct tick tick = {.room[TASK_START] = 2};
+    struct tick tick = {.room[TASK_START] = 2, .sweep_at_ms = TIME_NEVER};
     assert_true(store_write(engine.store, *state, LAZY, schedule, NULL, &err));
     assert_true(engine_tick(&engine, *state, &tick, &err));
     assert_int_equal(tick.claimed.count, 1);
