@@ -23,7 +23,7 @@ static int64_t overdue_ms(struct tx *tx)
     return tx->now_ms - due_at_ms;
 }
 
-void stats_read(struct tx *tx, void *out_stats)
+static void read_all(struct tx *tx, void *out_stats)
 {
 #define WAITING " FROM targets WHERE queue IS NOT NULL AND stage = 'waiting'"
     struct stats *out = out_stats;
@@ -38,4 +38,10 @@ void stats_read(struct tx *tx, void *out_stats)
     out->failing_tables = rows_integer(tx_ask(tx, "SELECT sum(failing_tables) FROM endpoints"), 0);
     out->owed_callbacks =
         rows_integer(tx_ask(tx, "SELECT count(*) FROM task_queue WHERE kind = 'delivery'"), 0);
+}
+
+void stats_read(struct tx *tx, void *out_stats)
+{
+    tx_read_ahead(tx, read_all, out_stats);
+    read_all(tx, out_stats);
 }

@@ -49,7 +49,7 @@ def call_at_once(replicas, lakehouses, callers, rounds=1):
 
 def one_sync(postgres):
     with distant_replicas(postgres, 1, 1) as (database, [service], [lakehouse]):
-        database.delay_seconds = DELAY_SECONDS
+        database.add_delay(DELAY_SECONDS)
         counts = []
         for _ in range(SYNCS):
             database.take_transactions()
@@ -68,8 +68,9 @@ def one_sync(postgres):
 def hundred_callers(postgres, lakehouse_count):
     with distant_replicas(postgres, 1, lakehouse_count) as (database, replicas, lakehouses):
         rates = {0: [], DELAY_SECONDS: []}
-        for database.delay_seconds in 3 * list(rates):
-            rates[database.delay_seconds].append(call_at_once(replicas, lakehouses, 100, 2))
+        for delay_seconds in 3 * list(rates):
+            database.add_delay(delay_seconds)
+            rates[delay_seconds].append(call_at_once(replicas, lakehouses, 100, 2))
     near, far = map(statistics.median, rates.values())
     return lakehouse_count, f"{near:.0f}", f"{far:.0f}", f"{near / far:.1f}"
 
@@ -86,7 +87,7 @@ def slowest_probe(replica, load):
 
 def thousand_callers(postgres):
     with distant_replicas(postgres, 2, 100) as (database, replicas, lakehouses), ThreadPoolExecutor() as threads:
-        database.delay_seconds = DELAY_SECONDS
+        database.add_delay(DELAY_SECONDS)
         load = threads.submit(call_at_once, replicas, lakehouses, 1000)
         slowest = max(threads.map(slowest_probe, replicas, [load] * len(replicas)))
     print_table(
