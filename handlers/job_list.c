@@ -36,6 +36,12 @@ static bool read_filter(const struct http_request *request, struct http_response
     return true;
 }
 
+static void read_briefs(struct tx *tx, void *ids)
+{
+    EACH(id, (const struct texts *)ids)
+        UNREAD(job_load(tx, *id, DOCUMENT_BRIEF, &(struct job_view){0}));
+}
+
 static void read_page(struct tx *tx, void *context)
 {
     struct page *page = context;
@@ -43,6 +49,8 @@ static void read_page(struct tx *tx, void *context)
     bool sees_all_listed = page->filter.caller || (caller->any_workspace && caller->any_tenant);
     page->filter.count_max = page->limit + 1 + (sees_all_listed ? 0 : HIDDEN_ROWS_MAX);
     struct texts ids = jobs_list(tx, &page->filter);
+    if (sees_all_listed)
+        tx_read_ahead(tx, read_briefs, &ids);
     buffer_add_text(&page->body, "{\"jobs\":[");
     size_t read = 0;
     /* A batch has one extra row, which only shows that another page follows. */

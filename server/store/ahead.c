@@ -63,8 +63,7 @@ static bool outlasts(const struct statement *read, const struct statement *write
     if (!read->keyed_table)
         return false;
     if (text_equal(read->keyed_table, write->keyed_table))
-        return !text_starts_with(read->values[0].text, write->values[0].text) &&
-               !text_starts_with(write->values[0].text, read->values[0].text);
+        return !text_starts_with(read->values[0].text, write->values[0].text);
     return !strstr(write->sql, read->keyed_table);
 }
 

@@ -1,11 +1,19 @@
 #include "lakesync/store/endpoints.h"
 
+#include <string.h>
+
 #include "lakesync/store/damage.h"
 #include "lakesync/store/query.h"
 
 const char *tenant_key(struct arena *arena, const char *tenant, const char *id)
 {
     return text_format(arena, "%s@%s", id, text_or(tenant, ""));
+}
+
+const char *tenant_of_key(const char *key)
+{
+    const char *at_sign = strchr(key, '@');
+    return at_sign ? text_or(at_sign + 1, NULL) : NULL;
 }
 
 const char *endpoint_key(struct arena *arena, const char *tenant, const struct endpoint_ref *ref)

@@ -62,13 +62,14 @@ void refresh_request(struct tx *tx, const char *tenant, const struct endpoint_re
         refresh_schedule(tx, &refresh, tx->now_ms);
 }
 
-int64_t refreshes_count_running(struct tx *tx, const struct refresh *refresh)
+int64_t refreshes_count_running(struct tx *tx, const char *beside_key)
 {
-    return rows_integer(QUERY(tx,
-                              "SELECT count(*) FROM refreshes WHERE workspace = $1 AND stage IN "
-                              "('starting', 'polling')",
-                              workspace_of(tx, refresh)),
-                        0);
+    return rows_integer(
+        QUERY(tx,
+              "SELECT count(*) FROM refreshes WHERE stage IN ('starting', 'polling')"
+              " AND workspace = (SELECT workspace FROM refreshes WHERE id = $1)",
+              sql_text(beside_key)),
+        0);
 }
 
 void refresh_park(struct tx *tx, struct refresh *refresh)

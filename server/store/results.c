@@ -38,8 +38,9 @@ void result_publish(struct tx *tx, const struct result_row *row)
          queue, sql_text(row->id), sql_integer(row->is_awaited ? tx->now_ms + AWAITED_MAX_MS : 0),
          sql_text(row->attempt), sql_text(row->state));
     if (!row->is_large)
-        SEND(tx, "INSERT INTO task_queue SELECT id, 'target', $2, 0 FROM targets" SERVED, queue,
-             sql_integer(tx->now_ms));
+        SEND_KEYED(tx, "task_queue",
+                   "INSERT INTO task_queue SELECT id, 'target', $2, 0 FROM targets" SERVED, queue,
+                   sql_integer(tx->now_ms));
     SEND(tx, "UPDATE targets SET stage = 'verifying', queue = NULL, result = $2" SERVED, queue,
          sql_text(row->id));
     if (row->is_large)
@@ -80,8 +81,8 @@ void result_release(struct tx *tx, const char *id)
 
 bool results_are_awaited(struct tx *tx, const char *endpoint_key)
 {
-    return QUERY(tx, "SELECT 1 FROM results WHERE id > $1 AND id < $2 AND awaited_until > $3",
-                 sql_text(text_format(tx->arena, "%s:", endpoint_key)),
-                 sql_text(text_format(tx->arena, "%s;", endpoint_key)), sql_integer(tx->now_ms))
-               .count > 0;
+    struct rows rows = QUERY(tx, "SELECT max(awaited_until) FROM results WHERE id > $1 AND id < $2",
+                             sql_text(text_format(tx->arena, "%s:", endpoint_key)),
+                             sql_text(text_format(tx->arena, "%s;", endpoint_key)));
+    return rows_integer(rows, 0) > tx->now_ms;
 }

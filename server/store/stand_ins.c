@@ -3,6 +3,7 @@
 
 #include "lakesync/jobs/target_end.h"
 #include "lakesync/store/damage.h"
+#include "lakesync/store/endpoints.h"
 #include "lakesync/store/query.h"
 
 /* How much longer a refresh is polled whose timeout is not known. */
@@ -15,16 +16,10 @@ static struct problem damaged(const char *message)
     return (struct problem){error_code_name(ERROR_STORE_DAMAGED), message};
 }
 
-/* The two parts of a tenant_key. */
+/* The id in a tenant_key. */
 static const char *id_in(struct tx *tx, const char *key)
 {
     return text_format(tx->arena, "%.*s", (int)strcspn(key, "@"), key);
-}
-
-static const char *tenant_in(struct tx *tx, const char *key)
-{
-    const char *at = strchr(key, '@');
-    return at && at[1] ? text_copy(tx->arena, at + 1) : NULL;
 }
 
 /* An id begins with its time, as in "0190a1b2-c3d4". */
@@ -95,7 +90,7 @@ bool refresh_stand_in(struct tx *tx, const char *key, struct refresh *out)
     struct endpoint_ref ref = ref_in_queue(tx, key);
     ref.sql_endpoint_id = id_in(tx, key);
     ref.workspace_id = cells[0] ? id_in(tx, cells[0]) : ref.workspace_id;
-    *out = refresh_queued(tenant_in(tx, key), &ref, tx->now_ms);
+    *out = refresh_queued(text_copy(tx->arena, tenant_of_key(key)), &ref, tx->now_ms);
     int stage = text_index(refresh_stage_names, cells[1]);
     if (stage == REFRESH_QUEUED || stage == REFRESH_PARKED)
         return true;
@@ -128,7 +123,7 @@ static int64_t latest_refresh(const struct tx *tx)
 struct endpoint endpoint_stand_in(struct tx *tx, const char *key)
 {
     damage_note(tx, DAMAGED_ENDPOINT, key);
-    return (struct endpoint){.tenant = tenant_in(tx, key),
+    return (struct endpoint){.tenant = text_copy(tx->arena, tenant_of_key(key)),
                              .ref.sql_endpoint_id = id_in(tx, key),
                              .newest_refresh = latest_refresh(tx),
                              .lost_refresh = latest_refresh(tx)};

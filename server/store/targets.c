@@ -216,10 +216,11 @@ bool target_put_off_reading(struct tx *tx, const struct target_row *row)
 void targets_resume_reading(struct tx *tx, const char *queue)
 {
 #define PUT_OFF " WHERE queue = $1 AND stage = 'waiting' AND need IS NULL"
-    SEND(tx,
-         "UPDATE task_queue SET due_at = $2, lease = 0 WHERE id IN (SELECT id FROM targets" PUT_OFF
-         ")",
-         sql_text(queue), sql_integer(tx->now_ms));
+    /* A step that is under way finds out for itself, as it saves. */
+    SEND_KEYED(tx, "task_queue",
+               "UPDATE task_queue SET due_at = $2 WHERE lease = 0 AND id IN (SELECT id FROM "
+               "targets" PUT_OFF ")",
+               sql_text(queue), sql_integer(tx->now_ms));
     SEND(tx, "UPDATE targets SET stage = 'preparing'" PUT_OFF, sql_text(queue));
     tx->made_work = true;
 }

@@ -1,6 +1,7 @@
 /* Starting a refresh. Its targets are fixed by a commit before the POST, so each of them was
  * accepted before Fabric began. That commit is durable, or a refresh could run unremembered. */
 #include "lakesync/refresh/merge.h"
+#include "lakesync/store/endpoints.h"
 #include "lakesync/store/refreshes.h"
 #include "lakesync/store/results.h"
 #include "lakesync/store/targets.h"
@@ -44,19 +45,14 @@ static bool awaits_targets(struct tx *tx, const char *key, const struct waiting_
     return results_are_awaited(tx, key) || (is_patient && targets_prepare_at(tx, key));
 }
 
-static void read_queue(struct tx *tx, void *context)
+static void read_turn(struct tx *tx, void *context)
 {
     const char *key = ((struct start *)context)->base.step->task->id;
     UNREAD(refresh_load(tx, key, &(struct refresh){0}));
     targets_waiting_at(tx, key);
     results_are_awaited(tx, key);
-}
-
-static void read_limits(struct tx *tx, void *context)
-{
-    struct start *self = context;
-    refreshes_count_running(tx, &self->base.refresh);
-    session_read_budget(tx, &self->session);
+    refreshes_count_running(tx, key);
+    session_read_budget(tx, &(struct session){.tenant = tenant_of_key(key)});
 }
 
 static void take_turn(struct tx *tx, void *context)
@@ -70,7 +66,6 @@ static void take_turn(struct tx *tx, void *context)
     if (self->found_starting)
         return;
     self->session.tenant = refresh->tenant;
-    tx_read_ahead(tx, read_limits, self);
     struct error paced;
     struct waiting_targets waiting = targets_waiting_at(tx, step->task->id);
     if (awaits_targets(tx, step->task->id, &waiting)) {
@@ -78,7 +73,7 @@ static void take_turn(struct tx *tx, void *context)
         refresh_schedule(tx, refresh, tx->now_ms + AWAIT_TARGETS_MS);
     } else if (waiting.count == 0) {
         refresh_hand_over(tx, refresh, tx->now_ms);
-    } else if (refreshes_count_running(tx, refresh) >=
+    } else if (refreshes_count_running(tx, step->task->id) >=
                step->engine->settings->workspace_concurrency) {
         refresh_park(tx, refresh);
     } else if (!session_prepay(tx, &self->session, &paced)) {
@@ -95,7 +90,7 @@ void step_start(const struct step *step)
 {
     struct start self = {{step}, {step->engine}};
     struct refresh_step *base = &self.base;
-    if (!step_write_ahead(step, DURABLE, read_queue, take_turn, &self) ||
+    if (!step_write_ahead(step, DURABLE, read_turn, take_turn, &self) ||
         base->refresh.stage != REFRESH_STARTING)
         return;
     if (self.found_starting) {

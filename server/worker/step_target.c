@@ -221,7 +221,7 @@ static void expand(struct tx *tx, struct target parent, const struct items *item
 static void read_refresh(struct tx *tx, void *context)
 {
     const struct target_step *self = context;
-    if (self->row.queue)
+    if (self->row.need)
         refresh_exists(tx, self->row.queue);
 }
 

@@ -17,7 +17,7 @@ struct statement {
     const char *sql;
     const struct value *values;
     size_t count;
-    const char *keyed_table; /* If set, it concerns only this table's ids that start with $1. */
+    const char *keyed_table; /* See QUERY_KEYED. Mostly NULL. */
 };
 
 /* A statement whose rows somebody reads. */

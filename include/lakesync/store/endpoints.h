@@ -10,6 +10,7 @@
 /* The key of an endpoint, a workspace or a quota bucket. `tenant` is NULL for the service's own. */
 const char *tenant_key(struct arena *arena, const char *tenant, const char *id);
 
+const char *tenant_of_key(const char *key);
 const char *endpoint_key(struct arena *arena, const char *tenant, const struct endpoint_ref *ref);
 
 /* Blank if nothing is remembered. */

@@ -25,8 +25,9 @@ static inline struct value sql_integer(int64_t integer)
  * or the commit, and its failure may show only then. Its values are copied at once. */
 #define SEND(tx, sql, ...) tx_send(tx, &STATEMENT(sql, __VA_ARGS__))
 
-/* The same two for a statement that concerns only the ids of `table` that start with $1. Such a
- * query, once read ahead, outlasts writes to other ids and to other tables. */
+/* A keyed query reads the row of `table` whose id is $1. Once read ahead, it outlasts writes to
+ * other tables, and keyed writes: these promise to change what such a query finds only for ids that
+ * start with their own $1. Of task_queue, only the lease is read in this way. */
 #define QUERY_KEYED(tx, table, sql, ...) \
     tx_execute(tx, statement_keyed(&STATEMENT(sql, __VA_ARGS__), table))
 #define SEND_KEYED(tx, table, sql, ...) \

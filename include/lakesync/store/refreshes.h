@@ -13,7 +13,7 @@ void refresh_schedule(struct tx *tx, const struct refresh *refresh, int64_t due_
 void refresh_request(struct tx *tx, const char *tenant, const struct endpoint_ref *ref);
 
 /* How many refreshes run in the same workspace. */
-int64_t refreshes_count_running(struct tx *tx, const struct refresh *refresh);
+int64_t refreshes_count_running(struct tx *tx, const char *beside_key);
 /* Sets it aside until another refresh in its workspace ends. */
 void refresh_park(struct tx *tx, struct refresh *refresh);
 
