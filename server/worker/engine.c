@@ -38,6 +38,13 @@ static void renew_leases(struct tx *tx, struct tick *tick)
     tick->renew_at_ms = tx->now_ms + RENEW_EVERY_MS;
 }
 
+static void read_due(struct tx *tx, void *context)
+{
+    const struct ticking *ticking = context;
+    jobs_next_deadline_ms(tx);
+    tasks_claim(tx, ticking->tick->room, 0, &(struct tasks){0});
+}
+
 static void claim(struct tx *tx, void *context)
 {
     struct ticking *ticking = context;
@@ -64,7 +71,7 @@ bool engine_tick(const struct engine *engine, struct arena *arena, struct tick *
     tick->claimed = (struct tasks){0};
     if (tick->sweep_at_ms <= clock_now_ms(store_clock(engine->store)))
         tick->sweep_at_ms = store_maintain(engine->store, arena, engine->settings->retention_ms);
-    return store_write(engine->store, arena, LAZY, claim, &ticking, err) &&
+    return store_write_ahead(engine->store, arena, LAZY, read_due, claim, &ticking, err) &&
            (!ticking.has_overdue ||
             store_write(engine->store, arena, DURABLE, jobs_expire, NULL, err));
 }
