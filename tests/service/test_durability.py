@@ -143,3 +143,19 @@ def test_a_second_process_on_one_file_is_refused(start_service, lakehouse, tmp_p
     assert result.returncode == 1
     assert "lakesync.db is in use" in result.stderr
     assert service.sync(lakehouse)["status"] == "succeeded"
+
+
+def test_a_failing_sweep_holds_up_no_job(start_service, lakehouse, tmp_path):
+    service = start_service(database=SqliteFile(tmp_path))
+    service.sync(lakehouse)
+    lakehouse.hold()
+    job_id = service.submit(lakehouse)
+    service.kill()
+    service.database.execute("UPDATE jobs SET finished_at = 1 WHERE finished_at IS NOT NULL")
+    service.database.execute(
+        "CREATE TRIGGER refusal BEFORE DELETE ON jobs BEGIN SELECT RAISE(ABORT, 'no'); END"
+    )
+    lakehouse.release()
+
+    assert service.start().finished(job_id)["status"] == "succeeded"
+    wait_until(lambda: service.logs(message="cannot apply retention"))
