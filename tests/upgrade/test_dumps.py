@@ -36,7 +36,7 @@ def shifted(script, seconds):
 
 @pytest.fixture
 def upgraded(request, sim, new_service, receiver):
-    """The service, as if the release had been killed a moment ago. A parameter is SQL to run first."""
+    """The service, as if the release had been killed a moment ago. It may take SQL to run first."""
     service = new_service(
         LAKESYNC_SQL_WAIT="1s", LAKESYNC_SQL_QUOTA_PER_MINUTE=1000, **receiver.variables
     )
