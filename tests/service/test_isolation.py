@@ -4,6 +4,8 @@ The crowds are so large that a job which had to wait for their calls to time out
 harness's patience.
 """
 
+import time
+
 import pytest
 
 from harness import failure_of, troubles, wait_until
@@ -43,7 +45,7 @@ def test_a_list_serves_on_while_a_miss_has_it_read_again(service, sim, workspace
 @pytest.mark.parametrize("kind", ["lakehouse names", "lakehouse ids", "workspace ids"])
 @pytest.mark.heavy
 def test_misses_leave_the_quota_to_others(start_service, sim, workspace, kind):
-    quota = 80
+    quota, began = 80, time.monotonic()
     service = start_service(LAKESYNC_WORKERS=2, LAKESYNC_QUOTA_PER_MINUTE=quota)
     bodies = [troubles.unknown_request(kind, workspace, number) for number in range(quota)]
     ids = [service.post("/sync", body).json["id"] for body in bodies]
@@ -51,7 +53,8 @@ def test_misses_leave_the_quota_to_others(start_service, sim, workspace, kind):
     codes = {failure_of(service.finished(each))["code"] for each in ids}
 
     assert codes == {"workspace_not_found" if "workspace" in kind else "item_not_found"}
-    assert len(sim.calls("workspaces", "collection", "details")) < quota * 3 / 4
+    minutes = (time.monotonic() - began) / 60
+    assert len(sim.calls("workspaces", "collection", "details")) < quota * (0.5 + minutes)
     new = sim.add_workspace("new") if "workspace" in kind else workspace
     assert service.sync(new.add_lakehouse("new", ["orders"]))["status"] == "succeeded"
 
