@@ -13,8 +13,8 @@
 
 static void count_unfinished(struct tx *tx, int64_t change)
 {
-    SEND(tx, "UPDATE counters SET value = value + $1 WHERE name = 'unfinished_jobs'",
-         sql_integer(change));
+    SEND(tx, "UPDATE counters SET value = value + $1 WHERE name = $2", sql_integer(change),
+         sql_text("unfinished_jobs"));
     tx->connection->memory.unfinished_jobs += tx->look_ahead ? 0 : change;
 }
 
@@ -31,12 +31,12 @@ int64_t jobs_count_unfinished(struct tx *tx)
 
 void job_insert(struct tx *tx, const struct job *job)
 {
-    SEND(tx,
-         "INSERT INTO jobs (id, caller, status, deadline_at, idempotency_key, state)"
-         " VALUES ($1, $2, $3, $4, $5, $6)",
-         sql_text(job->id), sql_text(job->caller), sql_text(status_names[job->status]),
-         sql_integer(job->deadline_at_ms), sql_text(job->idempotency_key),
-         sql_text(record_pack(tx->arena, &job_shape, job)));
+    SEND_KEYED(tx, "jobs",
+               "INSERT INTO jobs (idempotency_key, id, caller, status, deadline_at, state)"
+               " VALUES ($1, $2, $3, $4, $5, $6)",
+               sql_text(job->idempotency_key), sql_text(job->id), sql_text(job->caller),
+               sql_text(status_names[job->status]), sql_integer(job->deadline_at_ms),
+               sql_text(record_pack(tx->arena, &job_shape, job)));
     count_unfinished(tx, 1);
 }
 
@@ -162,20 +162,20 @@ void job_save_state(struct tx *tx, const struct job *job)
 
 void job_mark_running(struct tx *tx, const char *id)
 {
-    SEND(tx, "UPDATE jobs SET status = 'running' WHERE id = $1 AND status = 'queued'",
-         sql_text(id));
+    SEND_KEYED(tx, "jobs", "UPDATE jobs SET status = 'running' WHERE id = $1 AND status = 'queued'",
+               sql_text(id));
 }
 
 void job_mark_ended(struct tx *tx, const struct job *job, struct stored_documents documents)
 {
     /* Other replicas find ended jobs by this column, so it has the time of the write. */
-    SEND(tx,
-         "UPDATE jobs SET status = $2, finished_at = $3, brief = $4, document = $5,"
-         " state = $6 || state"
-         " WHERE id = $1 AND finished_at IS NULL",
-         sql_text(job->id), sql_text(status_names[job->status]), sql_integer(tx->now_ms),
-         sql_text(documents.brief), sql_text(documents.whole),
-         sql_text(documents.brief ? COMPRESSED : ""));
+    SEND_KEYED(tx, "jobs",
+               "UPDATE jobs SET status = $2, finished_at = $3, brief = $4, document = $5,"
+               " state = $6 || state"
+               " WHERE id = $1 AND finished_at IS NULL",
+               sql_text(job->id), sql_text(status_names[job->status]), sql_integer(tx->now_ms),
+               sql_text(documents.brief), sql_text(documents.whole),
+               sql_text(documents.brief ? COMPRESSED : ""));
     count_unfinished(tx, -1);
 }
 
@@ -219,8 +219,9 @@ struct texts jobs_list(struct tx *tx, const struct job_filter *filter)
 
 const char *job_find_by_key(struct tx *tx, const char *caller, const char *key)
 {
-    struct rows rows = QUERY(tx, "SELECT id FROM jobs WHERE caller = $1 AND idempotency_key = $2",
-                             sql_text(caller), sql_text(key));
+    struct rows rows =
+        QUERY_KEYED(tx, "jobs", "SELECT id FROM jobs WHERE idempotency_key = $1 AND caller = $2",
+                    sql_text(key), sql_text(caller));
     return rows.count > 0 ? rows.items[0][0] : NULL;
 }
 

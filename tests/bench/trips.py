@@ -2,10 +2,12 @@
 
 import statistics
 import time
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
-from bench.rig import NO_QUOTA, print_table, running_service, sync_through
+from bench.rig import NO_QUOTA, print_table, running_service
+from harness import request_for
 from harness.databases import PostgresDatabase
 from harness.distance import DistantDatabase, awaited
 from harness.postgres import Postgres
@@ -34,6 +36,12 @@ def distant_replicas(postgres, count, lakehouse_count):
         yield database, replicas, lakehouses
 
 
+def sync_through(service, lakehouse):
+    """With a key, as `lakesync sync` sends one."""
+    headers = {"Idempotency-Key": str(uuid.uuid4())}
+    return service.post("/sync?wait=100", request_for(lakehouse), headers).status == 200
+
+
 def call_at_once(replicas, lakehouses, callers, rounds=1):
     """Returns jobs a second."""
 
@@ -57,7 +65,9 @@ def one_sync(postgres):
             time.sleep(0.05)  # What a sync leaves to be done counts too.
             seen = database.take_transactions()
             trips = [trip for transaction in seen for trip in awaited(transaction)]
-            counts.append((len(seen), sum(map(len, trips)), len(trips), sum(map(len, seen)) - len(trips)))
+            counts.append(
+                (len(seen), sum(map(len, trips)), len(trips), sum(map(len, seen)) - len(trips))
+            )
     print_table(
         f"One sync, as the median of {SYNCS}:",
         ["Transactions", "Statements", "Round trips", "ROLLBACKs that nobody waits for"],
@@ -86,7 +96,10 @@ def slowest_probe(replica, load):
 
 
 def thousand_callers(postgres):
-    with distant_replicas(postgres, 2, 100) as (database, replicas, lakehouses), ThreadPoolExecutor() as threads:
+    with (
+        distant_replicas(postgres, 2, 100) as (database, replicas, lakehouses),
+        ThreadPoolExecutor() as threads,
+    ):
         database.add_delay(DELAY_SECONDS)
         load = threads.submit(call_at_once, replicas, lakehouses, 1000)
         slowest = max(threads.map(slowest_probe, replicas, [load] * len(replicas)))

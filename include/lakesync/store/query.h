@@ -25,9 +25,10 @@ static inline struct value sql_integer(int64_t integer)
  * or the commit, and its failure may show only then. Its values are copied at once. */
 #define SEND(tx, sql, ...) tx_send(tx, &STATEMENT(sql, __VA_ARGS__))
 
-/* A keyed query reads the row of `table` whose id is $1. Once read ahead, it outlasts writes to
- * other tables, and keyed writes: these promise to change what such a query finds only for ids that
- * start with their own $1. Of task_queue, only the lease is read in this way. */
+/* A keyed query reads the row of `table` whose key is $1. Once read ahead, it outlasts writes that
+ * do not name the table, and keyed writes: these promise to change what it finds only for keys that
+ * start with their own $1. There are three: a task's lease by its id, whether there is a refresh by
+ * its id, and a job's id by its Idempotency-Key. */
 #define QUERY_KEYED(tx, table, sql, ...) \
     tx_execute(tx, statement_keyed(&STATEMENT(sql, __VA_ARGS__), table))
 #define SEND_KEYED(tx, table, sql, ...) \

@@ -329,6 +329,23 @@ TX_TEST(a_lease_that_was_read_ahead_is_lost_all_the_same)
     assert_false(task_is_held(tx, &tasks.items[2]));
 }
 
+static void read_key(struct tx *tx, void *key)
+{
+    job_find_by_key(tx, "o'caller", key);
+}
+
+TX_TEST(a_key_that_was_read_ahead_is_taken_all_the_same)
+{
+    tx_read_ahead(tx, read_key, "second");
+    accept_job(tx, "gold", "first");
+    assert_int_equal(tx->connection->memory.ahead.count, tx->connection->driver->is_shared);
+    struct job job =
+        job_new(tx->arena, &(struct sync_request){0}, "o'caller", tx->now_ms, &system_entropy);
+    job.idempotency_key = "second";
+    job_insert(tx, &job);
+    assert_string_equal(job_find_by_key(tx, "o'caller", "second"), job.id);
+}
+
 /* A statement that nobody waits for fails, and so many others follow it. */
 static void accept_then_send_a_duplicate(struct tx *tx, void *followers)
 {
@@ -438,6 +455,7 @@ int main(int argc, char **argv)
         STORE_TEST(a_list_goes_by_every_filter_at_once),
         STORE_TEST(the_quota_is_shared_within_a_tenant_only),
         STORE_TEST(retention_leaves_nothing_but_failing_endpoints),
+        STORE_TEST(a_key_that_was_read_ahead_is_taken_all_the_same),
         STORE_TEST(a_lease_that_was_read_ahead_is_lost_all_the_same),
         STORE_TEST(a_failed_statement_undoes_its_transaction),
         STORE_TEST(a_failure_that_shows_late_undoes_its_transaction),
