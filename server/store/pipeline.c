@@ -1,6 +1,7 @@
 #include "lakesync/store/pipeline.h"
 
 #include <inttypes.h>
+#include <libpq-fe.h>
 #include <poll.h>
 #include <string.h>
 

@@ -1,6 +1,7 @@
 /* PostgreSQL, for any number of equal replicas. Every write takes one lock for the length of its
  * transaction, so writes run one at a time, just as on SQLite. Nothing outlasts a transaction,
  * which suits PgBouncer. */
+#include <libpq-fe.h>
 #include <stdlib.h>
 #include <string.h>
 

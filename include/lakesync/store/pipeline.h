@@ -1,13 +1,13 @@
 /* libpq's pipeline mode: statements queue up, and one round trip brings all their results. */
 #pragma once
-#include <libpq-fe.h>
-
 #include "lakesync/store/driver.h"
+
+struct pg_conn; /* libpq's PGconn. */
 
 /* Starts zeroed. A function that fails for any reason but a statement's own closes it. */
 struct pipeline {
-    PGconn *server; /* NULL while it is not connected. */
-    size_t queued;  /* Statements whose results are still to be read. */
+    struct pg_conn *server; /* NULL while it is not connected. */
+    size_t queued;          /* Statements whose results are still to be read. */
     size_t queued_bytes;
     bool is_flushed; /* They are on their way, and no more may join them. */
     char state[8];   /* The SQLSTATE with which the last of them failed, if one did. */
@@ -18,7 +18,7 @@ bool pipeline_fail(const char *why, struct error *err);
 bool pipeline_close(struct pipeline *self, const char *why, struct error *err);
 
 /* Takes the connection over, even if it is bad. */
-MUST_USE bool pipeline_open(struct pipeline *self, PGconn *server, struct error *err);
+MUST_USE bool pipeline_open(struct pipeline *self, struct pg_conn *server, struct error *err);
 
 /* Queues a statement whose rows are dropped. It waits only if much is queued. */
 MUST_USE bool pipeline_send(struct pipeline *self, const struct statement *statement,
