@@ -5,6 +5,9 @@
 #include "lakesync/store/endpoints.h"
 
 enum { HEADS_AT_ONCE_MAX = 1000 };
+/* Heads are shared a batch at a time, and a job of few tables should not sit out a slow batch. */
+#define PATIENCE_MS (2 * SECOND_MS)
+#define PATIENCE_PER_TABLE_MS 10
 
 static const struct field listing_fields[] = {
     {"folders", FIELD_LIST, offsetof(struct folder_listing, folders), &head_shape},
@@ -27,7 +30,8 @@ void delta_reader_open(struct delta_reader *reader, const struct target_work *wo
         .arena = step->arena,
         .session = {step->engine, target->tenant, target->job_id, BUCKET_ONELAKE},
         .cache = {step->engine->read_cache, step->arena, target_reads_after_ms(target),
-                  work->policy.now_ms},
+                  work->policy.now_ms,
+                  PATIENCE_MS + PATIENCE_PER_TABLE_MS * (int64_t)target->tables.count},
         .item_key = tenant_key(step->arena, target->tenant, text_or(target->ref.item_id, "")),
         .newest_refresh = work->policy.newest_refresh,
     };

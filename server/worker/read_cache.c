@@ -115,7 +115,7 @@ enum cache_answer read_cache_get(struct cache_user *user, const char *key,
     pthread_mutex_lock(&cache->mutex);
     evict(cache, user->now_ms - LIFE_MS);
     struct cached_read *entry = find_or_add(cache, key);
-    if (entry->is_busy) {
+    if (entry->is_busy && user->now_ms - entry->asked_at_ms < user->patience_ms) {
         answer = CACHE_BUSY;
         user->retry_at_ms = user->now_ms + clamp_i64((user->now_ms - entry->asked_at_ms) / 4,
                                                      BUSY_WAIT_MIN_MS, SECOND_MS);
@@ -141,6 +141,7 @@ void read_cache_put(const struct cache_user *user, const char *key, const struct
     struct cached_read *entry = find_or_add(cache, key);
     set_value(cache, entry, packed);
     entry->is_busy = false;
+    entry->asked_at_ms = user->now_ms;
     pthread_mutex_unlock(&cache->mutex);
     arena_free(scratch);
 }

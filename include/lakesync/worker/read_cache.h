@@ -14,6 +14,7 @@ struct cache_user {
     struct arena *arena;
     int64_t after_ms; /* Only a read that began after this time is of use to it. */
     int64_t now_ms;
+    int64_t patience_ms; /* It makes a read itself if another has been at it for this long. */
     int64_t retry_at_ms; /* Set when it meets CACHE_BUSY. */
 };
 
