@@ -1,5 +1,7 @@
 #include "lakesync/tables/facts.h"
 
+#include "lakesync/tables/history.h"
+
 static const struct field sql_fields[] = {
     {"state", FIELD_ENUM, offsetof(struct sql_fact, state), .names = fact_state_names},
     {"listed_as", FIELD_INLINE, offsetof(struct sql_fact, listed_as), &table_name_shape},
@@ -33,6 +35,8 @@ static const struct field fields[] = {
     FIELD("after_refresh", struct table_facts, delta.after_refresh),
     FIELD("precedes_report", struct table_facts, delta.precedes_report),
     {"changes", FIELD_POINTER, offsetof(struct table_facts, delta.changes), &log_search_shape},
+    {"delta_schema", FIELD_POINTER, offsetof(struct table_facts, delta.schema),
+     &table_schema_shape},
     {"sql", FIELD_OBJECT, offsetof(struct table_facts, sql), &sql_shape},
 };
 const struct shape table_facts_shape = SHAPE(struct table_facts, fields);
@@ -56,4 +60,13 @@ bool table_is_reported(const struct table_facts *facts)
     bool never_arrived =
         report->was_missed && row->state == ROW_NOT_RUN && row->last_synced_at_ms == 0;
     return row->status && !is_not_found && !never_arrived;
+}
+
+const struct table_schema *table_schema_at_head(const struct table_facts *facts)
+{
+    const struct table_schema *kept = facts->history ? facts->history->schema : NULL;
+    const struct head *head = &facts->delta.head;
+    bool is_current = kept && table_has_log(facts) && kept->version == head->commit.version &&
+                      text_equal(kept->etag, head->etag);
+    return is_current ? kept : facts->delta.schema;
 }

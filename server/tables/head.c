@@ -8,6 +8,14 @@ static const struct field commit_fields[] = {
 };
 const struct shape commit_shape = SHAPE(struct commit, commit_fields);
 
+static const struct field notes_fields[] = {
+    FIELD("multi_part_checkpoint", struct folder_notes, multi_part_checkpoint),
+    FIELD("v2_checkpoint", struct folder_notes, v2_checkpoint),
+    FIELD("conversion_error", struct folder_notes, conversion_error),
+    FIELD("nested_tables", struct folder_notes, nested_tables),
+};
+static const struct shape notes_shape = SHAPE(struct folder_notes, notes_fields);
+
 static const struct field head_fields[] = {
     {"folder", FIELD_INLINE, offsetof(struct head, folder), &table_name_shape},
     /* Heads stored in format 1 have a "state", with other values. */
@@ -17,6 +25,7 @@ static const struct field head_fields[] = {
     FIELD("trouble", struct head, trouble),
     FIELD("setbacks", struct head, faults),
     FIELD("known_version", struct head, known_version),
+    {"notes", FIELD_POINTER, offsetof(struct head, notes), &notes_shape},
 };
 const struct shape head_shape = SHAPE(struct head, head_fields);
 

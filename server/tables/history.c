@@ -23,6 +23,7 @@ static const struct field fields[] = {
     FIELD("doubted_sync", struct table_history, doubt.last_synced_at_ms),
     FIELD("version", struct table_history, passed.version),
     FIELD("etag", struct table_history, passed.etag),
+    {"schema", FIELD_POINTER, offsetof(struct table_history, schema), &table_schema_shape},
     {"evidence", FIELD_ENUM, offsetof(struct table_history, passed.evidence),
      .names = evidence_names},
 };

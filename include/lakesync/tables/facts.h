@@ -2,6 +2,7 @@
 #pragma once
 #include "lakesync/tables/head.h"
 #include "lakesync/tables/report.h"
+#include "lakesync/tables/schema.h"
 #include "lakesync/tables/table_key.h"
 
 /* From the newest refresh that covered the table for this job. */
@@ -18,7 +19,8 @@ struct delta_fact {
     struct head head;
     int64_t after_refresh; /* The newest refresh that had ended when the head was read. */
     bool precedes_report;  /* The head was read before the reported refresh was sent. */
-    const struct log_search *changes; /* From the head back to the last sync, once begun. */
+    const struct log_search *changes;  /* From the head back to the last sync, once begun. */
+    const struct table_schema *schema; /* At the head, if this job had to read it. */
 };
 
 struct sql_fact {
@@ -60,3 +62,5 @@ bool table_is_required(const struct table_facts *facts);
 bool table_has_log(const struct table_facts *facts);
 /* Whether the report has a row for it, other than one that only says that it was not found. */
 bool table_is_reported(const struct table_facts *facts);
+/* The schema at the table's head, from this job or an earlier one. NULL if it has not been read. */
+const struct table_schema *table_schema_at_head(const struct table_facts *facts);

@@ -12,6 +12,14 @@ struct commit {
     int64_t at_ms; /* By OneLake's clock, cut to whole seconds. 0 for no commit. */
 };
 
+/* What else a table's folder holds that keeps it from the endpoint. Mostly there is nothing. */
+struct folder_notes {
+    const char *multi_part_checkpoint; /* A file of the newest checkpoint, if that has several. */
+    const char *v2_checkpoint;         /* The file of the newest V2 checkpoint that was seen. */
+    const char *conversion_error;      /* Why OneLake could not convert an Iceberg table. */
+    struct texts nested_tables;        /* In a folder without a log: subfolders that have one. */
+};
+
 struct head {
     struct table_name folder; /* Under Tables. It has a schema only if the item has schemas. */
     enum fact_state state;
@@ -20,6 +28,7 @@ struct head {
     const char *trouble;  /* Why it is unavailable. */
     int64_t faults; /* Passing faults so far: its own, and those that kept all heads unread. */
     struct maybe_integer known_version; /* A hint. It may be out of date, or of a dropped table. */
+    const struct folder_notes *notes;   /* NULL if there are none. */
 };
 
 struct heads {

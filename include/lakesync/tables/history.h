@@ -39,6 +39,7 @@ struct table_history {
     bool may_be_dropped; /* A full report omitted it, and OneLake could not be asked. */
     struct table_doubt doubt;
     struct table_pass passed;
+    const struct table_schema *schema; /* The newest that was read, or NULL. */
 };
 
 struct table_histories {
