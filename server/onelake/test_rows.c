@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "lakesync/onelake/commit_reader.h"
-#include "lakesync/onelake/parquet.h"
+#include "lakesync/onelake/parquet_writer.h"
 
 enum { COMMITS_MAX = 50 };
 

@@ -3,7 +3,7 @@
 #include "lakesync/base/json.h"
 #include "lakesync/onelake/commit_reader.h"
 #include "lakesync/onelake/delta_log.h"
-#include "lakesync/onelake/parquet.h"
+#include "lakesync/onelake/parquet_writer.h"
 
 #define FILE_PREFIX "lakesync-"
 #define COLUMN(name, type) \

@@ -1,4 +1,4 @@
-#include "lakesync/onelake/parquet.h"
+#include "lakesync/onelake/parquet_writer.h"
 
 #include <assert.h>
 #include <string.h>
