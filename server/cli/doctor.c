@@ -59,55 +59,55 @@ static const struct check {
                    .is_wanted = wants_sql},
 };
 
-static struct finding examine(struct doctor *doctor, enum check_id id,
-                              const struct finding *earlier)
+static struct diagnosis examine(struct doctor *doctor, enum check_id id,
+                                const struct diagnosis *earlier)
 {
     const struct check *check = &checks[id];
     if (check->is_wanted && !(doctor->settings && check->is_wanted(doctor)))
-        return (struct finding){MARK_UNWANTED};
+        return (struct diagnosis){MARK_UNWANTED};
     for (enum check_id need = 0; need < id; need++) {
         if (!(check->needs & NEEDS(need)))
             continue;
         if (earlier[need].mark == MARK_FAILED)
-            return (struct finding){
+            return (struct diagnosis){
                 MARK_NOT_RUN, text_format(doctor->arena, "the %s check failed", checks[need].name)};
         if (earlier[need].mark == MARK_NOT_RUN)
-            return (struct finding){MARK_NOT_RUN, earlier[need].text};
+            return (struct diagnosis){MARK_NOT_RUN, earlier[need].text};
     }
     return check->run(doctor);
 }
 
-static void print_verdict(const struct finding *findings)
+static void print_verdict(const struct diagnosis *diagnoses)
 {
     int summary[MARK_NOT_RUN + 1] = {0};
     for (enum check_id id = 0; id < CHECK_COUNT; id++)
-        summary[findings[id].mark]++;
+        summary[diagnoses[id].mark]++;
     (void)printf("\n%d ok, %d failed, %d not run. Nothing was changed.\n", summary[MARK_OK],
                  summary[MARK_FAILED], summary[MARK_NOT_RUN]);
     if (summary[MARK_FAILED] > 0)
         return;
-    if (findings[ENDPOINT].mark == MARK_NOT_RUN)
+    if (diagnoses[ENDPOINT].mark == MARK_NOT_RUN)
         (void)puts("For the rest, run: lakesync doctor WORKSPACE LAKEHOUSE");
     else
         (void)printf(
             "No refresh was sent, so it is unproven %sthat one works. Try lakesync sync.\n",
-            findings[ONELAKE].mark == MARK_OK ? "" : "that the capacity is running, and ");
+            diagnoses[ONELAKE].mark == MARK_OK ? "" : "that the capacity is running, and ");
 }
 
 static enum exit_code run_checks(struct doctor *doctor)
 {
     (void)signal(SIGPIPE, SIG_IGN);
-    struct finding findings[CHECK_COUNT] = {0};
+    struct diagnosis diagnoses[CHECK_COUNT] = {0};
     enum exit_code code = EXIT_DONE;
     doctor_print_heading();
     for (enum check_id id = 0; id < CHECK_COUNT; id++) {
-        findings[id] = examine(doctor, id, findings);
-        doctor_print_finding(doctor->arena, checks[id].name, findings[id], &doctor->secrets);
-        if (findings[id].mark == MARK_FAILED && code == EXIT_DONE)
+        diagnoses[id] = examine(doctor, id, diagnoses);
+        doctor_print_diagnosis(doctor->arena, checks[id].name, diagnoses[id], &doctor->secrets);
+        if (diagnoses[id].mark == MARK_FAILED && code == EXIT_DONE)
             code = checks[id].is_of_settings ? EXIT_WRONG_USE : EXIT_FAILED;
     }
     runtime_close(&doctor->runtime);
-    print_verdict(findings);
+    print_verdict(diagnoses);
     if (fflush(stdout) != EOF && !ferror(stdout))
         return code;
     (void)fputs("lakesync: cannot print the report\n", stderr);

@@ -51,12 +51,12 @@ static const char *names_of(struct arena *arena, const struct items *items)
     return texts_join(arena, &names, ", ");
 }
 
-static struct finding found(struct arena *arena, const struct item *item)
+static struct diagnosis found(struct arena *arena, const struct item *item)
 {
-    return (struct finding){MARK_OK, text_format(arena, "%s (%s)", item->name, item->id)};
+    return (struct diagnosis){MARK_OK, text_format(arena, "%s (%s)", item->name, item->id)};
 }
 
-struct finding doctor_check_fabric(struct doctor *doctor)
+struct diagnosis doctor_check_fabric(struct doctor *doctor)
 {
     struct arena *arena = doctor->arena;
     struct error err;
@@ -65,21 +65,22 @@ struct finding doctor_check_fabric(struct doctor *doctor)
             err.hint = "Check LAKESYNC_FABRIC_URL. It must not end in /v1.";
         return finding_from_error(arena, &err);
     }
-    return (struct finding){MARK_OK,
-                            text_format(arena, "accepts the identity, which sees %s",
-                                        counted(arena, doctor->workspaces.count, "workspace"))};
+    return (struct diagnosis){MARK_OK,
+                              text_format(arena, "accepts the identity, which sees %s",
+                                          counted(arena, doctor->workspaces.count, "workspace"))};
 }
 
-struct finding doctor_check_workspace(struct doctor *doctor)
+struct diagnosis doctor_check_workspace(struct doctor *doctor)
 {
     struct arena *arena = doctor->arena;
     const char *wanted = doctor->target.spec.workspace;
     if (!wanted && doctor->workspaces.count == 0)
-        return (struct finding){MARK_FAILED, "the identity has no role in any workspace", ROLE_FIX};
+        return (struct diagnosis){MARK_FAILED, "the identity has no role in any workspace",
+                                  ROLE_FIX};
     if (!wanted)
-        return (struct finding){MARK_NOT_RUN, "no WORKSPACE given",
-                                .note = text_format(arena, "The identity sees %s",
-                                                    names_of(arena, &doctor->workspaces))};
+        return (struct diagnosis){MARK_NOT_RUN, "no WORKSPACE given",
+                                  .note = text_format(arena, "The identity sees %s",
+                                                      names_of(arena, &doctor->workspaces))};
     /* A look-up by id tells a missing workspace from one that we may not read. */
     struct items candidates = doctor->workspaces;
     struct error err;
@@ -95,7 +96,7 @@ struct finding doctor_check_workspace(struct doctor *doctor)
 }
 
 /* A Viewer passes every other look-up, and only a Member may list the role assignments. */
-struct finding doctor_check_role(struct doctor *doctor)
+struct diagnosis doctor_check_role(struct doctor *doctor)
 {
     struct items writable;
     struct error err;
@@ -103,12 +104,12 @@ struct finding doctor_check_role(struct doctor *doctor)
         return finding_from_error(doctor->arena, &err);
     EACH(workspace, &writable)
         if (text_equal(workspace->id, doctor->target.ref.workspace_id))
-            return (struct finding){MARK_OK, "Contributor or higher, as a refresh needs"};
-    return (struct finding){
+            return (struct diagnosis){MARK_OK, "Contributor or higher, as a refresh needs"};
+    return (struct diagnosis){
         MARK_FAILED, "the identity may look, as a Viewer does, but may not refresh", ROLE_FIX};
 }
 
-static struct finding list_lakehouses(const struct doctor *doctor)
+static struct diagnosis list_lakehouses(const struct doctor *doctor)
 {
     struct arena *arena = doctor->arena;
     struct items lakehouses;
@@ -118,12 +119,12 @@ static struct finding list_lakehouses(const struct doctor *doctor)
             text_format(arena, "/v1/workspaces/%s/lakehouses", doctor->target.ref.workspace_id),
             &lakehouses, &err))
         return finding_from_error(arena, &err);
-    return (struct finding){MARK_NOT_RUN, "no LAKEHOUSE given",
-                            .note = text_format(arena, "The workspace holds %s",
-                                                text_or(names_of(arena, &lakehouses), "none"))};
+    return (struct diagnosis){MARK_NOT_RUN, "no LAKEHOUSE given",
+                              .note = text_format(arena, "The workspace holds %s",
+                                                  text_or(names_of(arena, &lakehouses), "none"))};
 }
 
-struct finding doctor_check_lakehouse(struct doctor *doctor)
+struct diagnosis doctor_check_lakehouse(struct doctor *doctor)
 {
     struct target *target = &doctor->target;
     if (!target->spec.item || spec_covers_workspace(&target->spec))
@@ -143,11 +144,11 @@ struct finding doctor_check_lakehouse(struct doctor *doctor)
     return found(doctor->arena, &doctor->lakehouse);
 }
 
-struct finding doctor_check_endpoint(struct doctor *doctor)
+struct diagnosis doctor_check_endpoint(struct doctor *doctor)
 {
     if (doctor->endpoint_error.code != ERROR_NONE)
         return finding_from_error(doctor->arena, &doctor->endpoint_error);
-    return (struct finding){
+    return (struct diagnosis){
         MARK_OK, text_format(doctor->arena, "provisioned (%s)", doctor->lakehouse.sql_endpoint_id)};
 }
 
@@ -159,7 +160,7 @@ static bool may_read_files(const struct onelake *onelake, struct arena *arena, s
 }
 
 /* A paused capacity refuses every call to OneLake, while look-ups may still be answered. */
-struct finding doctor_check_onelake(struct doctor *doctor)
+struct diagnosis doctor_check_onelake(struct doctor *doctor)
 {
     struct arena *arena = doctor->arena;
     struct session session = session_of(doctor, BUCKET_ONELAKE);
@@ -173,18 +174,18 @@ struct finding doctor_check_onelake(struct doctor *doctor)
         if (err.code == ERROR_PERMISSION_DENIED) /* The role has been checked. */
             err.hint = "Have a Fabric administrator turn on the tenant setting that lets apps "
                        "outside Fabric access OneLake.";
-        struct finding failure = finding_from_error(arena, &err);
+        struct diagnosis failure = finding_from_error(arena, &err);
         if (!failure.note && err.code != ERROR_CAPACITY_PAUSED)
             failure.note = "A plain sync can do without OneLake; verify and test tables cannot.";
         return failure;
     }
-    return (struct finding){MARK_OK,
-                            text_format(arena, "readable (%s), so the capacity is running",
-                                        counted(arena, folders.count, "table folder")),
-                            .note = problems.count > 0 ? problems.items[0] : NULL};
+    return (struct diagnosis){MARK_OK,
+                              text_format(arena, "readable (%s), so the capacity is running",
+                                          counted(arena, folders.count, "table folder")),
+                              .note = problems.count > 0 ? problems.items[0] : NULL};
 }
 
-struct finding doctor_check_sql(struct doctor *doctor)
+struct diagnosis doctor_check_sql(struct doctor *doctor)
 {
     struct arena *arena = doctor->arena;
     struct session session = session_of(doctor, BUCKET_SQL);
@@ -193,7 +194,7 @@ struct finding doctor_check_sql(struct doctor *doctor)
     struct sql_catalog catalog;
     struct error err;
     if (!catalog_cache_get(session.engine->catalog_cache, arena, &endpoint, 0, 0, &catalog, &err)) {
-        struct finding failure = finding_from_error(arena, &err);
+        struct diagnosis failure = finding_from_error(arena, &err);
         if (err.fault == FAULT_PACED)
             failure.fix = "Raise LAKESYNC_SQL_QUOTA_PER_MINUTE.";
         failure.note = text_or(failure.note, "Only verify=sql needs this route.");
@@ -202,7 +203,7 @@ struct finding doctor_check_sql(struct doctor *doctor)
     size_t versions = 0;
     EACH(table, &catalog)
         versions += table->version.known;
-    return (struct finding){
+    return (struct diagnosis){
         MARK_OK,
         text_format(arena, "answers, and shows %s, %zu with a version",
                     counted(arena, catalog.count, "table"), versions),

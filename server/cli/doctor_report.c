@@ -30,12 +30,12 @@ static const char *fix_for(const struct error *err)
     return err->hint;
 }
 
-struct finding finding_from_error(struct arena *arena, const struct error *err)
+struct diagnosis finding_from_error(struct arena *arena, const struct error *err)
 {
-    return (struct finding){MARK_FAILED, problem_from_error(arena, err).message, fix_for(err),
-                            fault_is_temporary(err)
-                                ? "This may pass. A sync would keep trying until its deadline."
-                                : NULL};
+    return (struct diagnosis){MARK_FAILED, problem_from_error(arena, err).message, fix_for(err),
+                              fault_is_temporary(err)
+                                  ? "This may pass. A sync would keep trying until its deadline."
+                                  : NULL};
 }
 
 void doctor_print_heading(void)
@@ -51,8 +51,8 @@ static void print_advice(struct arena *arena, const char *label, const char *adv
                      terminal_escape(arena, advice));
 }
 
-void doctor_print_finding(struct arena *arena, const char *name, struct finding finding,
-                          const struct texts *secrets)
+void doctor_print_diagnosis(struct arena *arena, const char *name, struct diagnosis diagnosis,
+                            const struct texts *secrets)
 {
     static const struct {
         const char *word;
@@ -62,16 +62,16 @@ void doctor_print_finding(struct arena *arena, const char *name, struct finding 
         [MARK_FAILED] = {"FAILED", "\033[31m"},
         [MARK_NOT_RUN] = {"not run", "\033[2m"},
     };
-    if (finding.mark == MARK_UNWANTED)
+    if (diagnosis.mark == MARK_UNWANTED)
         return;
     EACH(secret, secrets)
-        if (finding.mark == MARK_FAILED)
-            finding.text = refusal_redact(arena, finding.text, *secret);
+        if (diagnosis.mark == MARK_FAILED)
+            diagnosis.text = refusal_redact(arena, diagnosis.text, *secret);
     bool in_color = terminal_has_color(STDOUT_FILENO);
-    (void)printf("%s%-*s%s  %-*s  %s\n", in_color ? marks[finding.mark].color : "", MARK_COLUMNS,
-                 marks[finding.mark].word, in_color ? "\033[0m" : "", NAME_COLUMNS, name,
-                 terminal_escape(arena, finding.text));
-    print_advice(arena, "fix:", finding.fix);
-    print_advice(arena, "note:", finding.note);
+    (void)printf("%s%-*s%s  %-*s  %s\n", in_color ? marks[diagnosis.mark].color : "", MARK_COLUMNS,
+                 marks[diagnosis.mark].word, in_color ? "\033[0m" : "", NAME_COLUMNS, name,
+                 terminal_escape(arena, diagnosis.text));
+    print_advice(arena, "fix:", diagnosis.fix);
+    print_advice(arena, "note:", diagnosis.note);
     (void)fflush(stdout); /* The next check may wait for a time-out. */
 }

@@ -80,6 +80,8 @@ static const struct sync_flag table[] = {
      "How to check freshness: fabric, onelake or sql. Default: LAKESYNC_VERIFY"},
     {"--min-evidence", "LEVEL", "min_evidence", as_text,
      "Fail for a table that passes on less: reported, consistent, visible or verified."},
+    {"--fail-on-findings", NULL, "fail_on_findings", as_text,
+     "Fail for a dropped column, an unsupported feature or any other finding."},
     {"--create-test-tables", NULL, "create_test_tables", as_text,
      "First write the tables test1 and Test2, which must then arrive."},
     {"--no-refresh", NULL, "refresh_metadata", as_false,

@@ -159,6 +159,21 @@ static void add_tables(struct job_report *report, const cJSON *tables)
                 add_row(report, table, names, outcomes);
 }
 
+static void add_findings(struct job_report *report, const cJSON *target)
+{
+    JSON_EACH(finding, json_get(target, "findings")) {
+        buffer_format(&report->text, "  %s ", cell(report, COLOR_YELLOW, "finding:", 0));
+        if (json_text(finding, "table"))
+            buffer_format(&report->text, "%s: ", escaped_member(report, finding, "table"));
+        buffer_format(
+            &report->text, "%s (%s)\n    %s\n", escaped_member(report, finding, "message"),
+            escaped_member(report, finding, "code"), escaped_member(report, finding, "hint"));
+    }
+    if (count_of(target, "findings_omitted") > 0)
+        buffer_format(&report->text, "  findings not shown: %" PRId64 "\n",
+                      count_of(target, "findings_omitted"));
+}
+
 static void add_target(struct job_report *report, const cJSON *target, const cJSON *job)
 {
     const char *label = terminal_escape(report->text.arena, text_or(label_of(target), "target"));
@@ -168,6 +183,7 @@ static void add_target(struct job_report *report, const cJSON *target, const cJS
     if (count_of(target, "tables_omitted") > 0)
         buffer_format(&report->text, "  and %" PRId64 " more\n",
                       count_of(target, "tables_omitted"));
+    add_findings(report, target);
     JSON_EACH(warning, json_get(target, "warnings"))
         add_remark(report, "  warning: ", warning);
     if (!cJSON_Compare(json_get(target, "error"), json_get(job, "error"), true))
@@ -188,6 +204,9 @@ static void add_verdict(struct job_report *report, const cJSON *job)
         if (count_of(summary, tallies[i]) > 0)
             buffer_format(&report->text, ", %" PRId64 " %s", count_of(summary, tallies[i]),
                           tallies[i]);
+    int64_t findings = count_of(summary, "findings");
+    if (findings > 0)
+        buffer_format(&report->text, "; %" PRId64 " finding%s", findings, findings == 1 ? "" : "s");
     buffer_add_text(&report->text, "\n");
     add_problem(report, "", json_get(job, "error"));
 }

@@ -51,10 +51,10 @@ static bool add_item(struct arena *arena, const cJSON *object, struct items *ite
     return item.id && (item.sql_endpoint_id || text_is_empty(endpoint_id));
 }
 
-/* The next page's token, percent-encoded, or NULL. continuationToken may or may not be encoded
+/* continuationToken may or may not be encoded
  * already, so the token in continuationUri is preferred. That URI may name another host, and is
  * never called. */
-static const char *read_continuation(struct arena *arena, const cJSON *page)
+const char *fabric_read_continuation(struct arena *arena, const cJSON *page)
 {
     static const char parameter[] = "continuationToken=";
     const char *in_uri = strstr(text_or(json_text(page, "continuationUri"), ""), parameter);
@@ -89,6 +89,6 @@ bool fabric_get_items(const struct fabric *fabric, struct arena *arena, const ch
     JSON_EACH(element, page)
         if (!add_item(arena, element, items))
             return fabric_unreadable(&answer, "lists something without a valid id", err);
-    *continuation = read_continuation(arena, answer.body);
+    *continuation = fabric_read_continuation(arena, answer.body);
     return true;
 }

@@ -40,6 +40,7 @@ static void write_summary(struct buffer *out, const struct targets *targets)
     struct summary total = {0};
     EACH(target, targets) {
         total.tables += target->summary.tables;
+        total.findings += target->summary.findings;
         total.ignored += target->summary.ignored;
         for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++)
             total.of[outcome] += target->summary.of[outcome];
@@ -56,6 +57,8 @@ static void write_target(struct buffer *out, struct target target)
     json_write_raw(out, "{");
     record_show_members(out, &target_shape, &target);
     write_integer(out, "tables_omitted", target.summary.tables - (int64_t)target.results.count);
+    write_integer(out, "findings_omitted",
+                  target.summary.findings - (int64_t)target.findings.count);
     buffer_add_text(out, "}");
 }
 

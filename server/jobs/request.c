@@ -24,6 +24,7 @@ static const struct field spec_fields[] = {
     {"verify", FIELD_ENUM, offsetof(struct target_spec, verify), .names = verify_names},
     {"min_evidence", FIELD_ENUM, offsetof(struct target_spec, min_evidence),
      .names = evidence_names},
+    FIELD("fail_on_findings", struct target_spec, fail_on_findings),
 };
 const struct shape target_spec_shape = SHAPE(struct target_spec, spec_fields);
 
@@ -114,27 +115,31 @@ static bool check_spec(const struct target_spec *spec, const struct members *mem
     return true;
 }
 
-/* Without `verify`, the level is the lowest that can give `min_evidence`. */
-static bool choose_verify(const struct member_value *given, struct target_spec *spec,
-                          struct error *err)
+/* Without `verify`, the level is the lowest that can give `min_evidence`, and findings. */
+static bool choose_verify(struct arena *arena, const struct member_value *given,
+                          struct target_spec *spec, struct error *err)
 {
     enum verify needed = verify_needed_for(spec->min_evidence);
-    const char *wanted = evidence_names[spec->min_evidence];
+    const char *wanted = text_format(arena, "min_evidence %s", evidence_names[spec->min_evidence]);
+    if (spec->fail_on_findings && needed == VERIFY_FABRIC) {
+        needed = VERIFY_ONELAKE;
+        wanted = "fail_on_findings";
+    }
     if (needed > VERIFY_FABRIC && spec->kind == KIND_SQL_ENDPOINT)
         return FAIL(err, ERROR_INVALID_REQUEST,
-                    "min_evidence %s needs lakehouse or item, because sql_endpoint does not say "
+                    "%s needs lakehouse or item, because sql_endpoint does not say "
                     "where its tables lie",
                     wanted);
     if (needed > VERIFY_FABRIC && spec->skip_refresh)
-        return FAIL(err, ERROR_INVALID_REQUEST,
-                    "refresh_metadata is false, but min_evidence %s needs a refresh", wanted);
+        return FAIL(err, ERROR_INVALID_REQUEST, "refresh_metadata is false, but %s needs a refresh",
+                    wanted);
     spec->verify = given->text ? (enum verify)given->number : needed;
     spec->takes_default_verify =
         !given->text && spec->kind != KIND_SQL_ENDPOINT && !spec->skip_refresh;
     return spec->verify >= needed ||
            FAIL(err, ERROR_INVALID_REQUEST,
-                "verify %s cannot give min_evidence %s; ask for verify %s, or leave verify out",
-                given->text, wanted, verify_names[needed]);
+                "verify %s cannot give %s; ask for verify %s, or leave verify out", given->text,
+                wanted, verify_names[needed]);
 }
 
 static bool check_evidence(const struct target_spec *spec, struct error *err)
@@ -171,13 +176,14 @@ static bool add_target(struct arena *arena, const struct members *members,
         .create_test_tables = of[MEMBER_CREATE_TEST_TABLES].number,
         .skip_refresh = of[MEMBER_REFRESH_METADATA].text && !of[MEMBER_REFRESH_METADATA].number,
         .min_evidence = (enum evidence)of[MEMBER_MIN_EVIDENCE].number,
+        .fail_on_findings = of[MEMBER_FAIL_ON_FINDINGS].number,
     };
     if (!spec.workspace)
         return FAIL(err, ERROR_INVALID_REQUEST,
                     "workspace_id is %s; give the workspace's id or name",
                     of[MEMBER_WORKSPACE].was_blank ? "empty" : "missing");
     if (!choose_item(members, &spec, err) || !check_spec(&spec, members, err) ||
-        !choose_verify(&of[MEMBER_VERIFY], &spec, err) || !check_evidence(&spec, err))
+        !choose_verify(arena, &of[MEMBER_VERIFY], &spec, err) || !check_evidence(&spec, err))
         return false;
     LIST_ADD(arena, &request->targets, spec);
     return true;

@@ -194,6 +194,7 @@ static const struct {
     [MEMBER_REFRESH_METADATA] = {"refresh_metadata", read_bool},
     [MEMBER_VERIFY] = {"verify", read_verify},
     [MEMBER_MIN_EVIDENCE] = {"min_evidence", read_evidence},
+    [MEMBER_FAIL_ON_FINDINGS] = {"fail_on_findings", read_bool},
     [MEMBER_TARGETS] = {"targets", read_json},
     [MEMBER_TENANT_ID] = {"tenant_id", read_tenant},
     [MEMBER_TIMEOUT_SECONDS] = {"timeout_seconds", read_seconds},

@@ -23,6 +23,7 @@ void target_resolve(struct arena *arena, struct target *target, const struct end
     if (goes_on)
         return;
     target->progress = (struct target_progress){.has_begun = true};
+    target->findings = (struct findings){0};
     target->tables = table_set_new(arena, endpoint_layout(ref), &target->spec.tables,
                                    target->spec.create_test_tables);
 }
@@ -45,6 +46,8 @@ void target_keep_outline(struct target *target)
 {
     target->spec.tables = target->spec.ignore_tables = (struct table_names){0};
     target->tables = (struct table_set){0};
-    if (!status_is_final(target->status))
-        target->results = (struct table_results){0};
+    if (status_is_final(target->status))
+        return;
+    target->results = (struct table_results){0};
+    target->findings = (struct findings){0};
 }

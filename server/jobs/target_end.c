@@ -6,10 +6,11 @@
 
 #include "lakesync/base/time.h"
 #include "lakesync/jobs/job.h"
+#include "lakesync/jobs/target_findings.h"
 #include "lakesync/jobs/target_next.h"
 #include "lakesync/tables/judge.h"
 
-enum { TABLES_NAMED_IN_MESSAGE = 5 };
+enum { NAMED_IN_MESSAGE_MAX = 5 };
 
 static bool is_problem(const struct table_result *result)
 {
@@ -91,8 +92,8 @@ static void cut_to_share(struct table_results *results, int64_t siblings)
     }
 }
 
-static void end(struct arena *arena, struct target *target, enum status status,
-                struct problem error)
+/* Gives how many findings count against the target. */
+static int64_t sum_up(struct arena *arena, struct target *target)
 {
     EACH(table, &target->tables)
         if (table->verdict.warning && table->verdict.need == NEED_NOTHING &&
@@ -103,7 +104,14 @@ static void end(struct arena *arena, struct target *target, enum status status,
         target->summary.tables++;
         ++*(result->ignored ? &target->summary.ignored : &target->summary.of[result->outcome]);
     }
+    return target_gather_findings(arena, target);
+}
+
+static void end(struct arena *arena, struct target *target, enum status status,
+                struct problem error)
+{
     cut_to_share(&target->results, target->siblings);
+    target_cut_findings(target);
     target->status = status;
     target->error = error;
     target_keep_outline(target);
@@ -116,11 +124,26 @@ static int64_t count_problems(const struct summary *summary)
            summary->of[OUTCOME_UNCHANGED];
 }
 
+static const struct finding *cause_of(const struct target *target,
+                                      const struct table_result *result)
+{
+    EACH(finding, &target->findings)
+        if (finding->is_cause && text_equal_nocase(finding->table, result->name))
+            return finding;
+    return NULL;
+}
+
+static const char *hint_of(struct arena *arena, const struct finding *finding)
+{
+    return text_format(arena, "%s%s%s %s", text_or(finding->table, ""), finding->table ? ": " : "",
+                       finding->message, finding->hint);
+}
+
 static struct problem describe_failure(struct arena *arena, const struct target *target)
 {
     int64_t count = count_problems(&target->summary);
-    int64_t named =
-        min_i64(min_i64(count, TABLES_NAMED_IN_MESSAGE), (int64_t)target->results.count);
+    int64_t named = min_i64(count, NAMED_IN_MESSAGE_MAX);
+    const char *hint = NULL;
     struct buffer message = {.arena = arena};
     buffer_format(&message, "%d of %d tables in %s %s", (int)count, (int)target->summary.tables,
                   target_label(target),
@@ -128,14 +151,39 @@ static struct problem describe_failure(struct arena *arena, const struct target 
                                                                   : "failed to sync");
     for (int64_t i = 0; i < named; i++) {
         const struct table_result *result = &target->results.items[i];
-        buffer_format(&message, "%s %s (%s)", i == 0 ? ":" : ",", result->name,
+        const struct finding *cause = cause_of(target, result);
+        buffer_format(&message, "%s %s (%s", i == 0 ? ":" : ",", result->name,
                       result->outcome == OUTCOME_FAILED ? result->error.code
                                                         : outcome_names[result->outcome]);
+        if (cause)
+            buffer_format(&message, "; %s %s", cause->code, cause->subject);
+        if (cause && !hint)
+            hint = hint_of(arena, cause);
+        buffer_add_text(&message, ")");
     }
     if (count > named)
         buffer_format(&message, " and %d more", (int)(count - named));
     return (struct problem){error_code_name(ERROR_TABLES_FAILED), message.data,
-                            target->results.items->error.hint};
+                            text_or(hint, target->results.items->error.hint)};
+}
+
+static struct problem describe_findings(struct arena *arena, const struct target *target,
+                                        int64_t count)
+{
+    int64_t named = min_i64(min_i64(count, NAMED_IN_MESSAGE_MAX), (int64_t)target->findings.count);
+    struct buffer message = {.arena = arena};
+    buffer_format(&message, "fail_on_findings is set, and %s has %" PRId64 " finding%s",
+                  target_label(target), count, count == 1 ? "" : "s");
+    for (int64_t i = 0; i < named; i++) {
+        const struct finding *finding = &target->findings.items[i];
+        buffer_format(&message, "%s %s (%s %s)", i == 0 ? ":" : ",",
+                      text_or(finding->table, target_label(target)), finding->code,
+                      finding->subject);
+    }
+    if (count > named)
+        buffer_format(&message, " and %" PRId64 " more", count - named);
+    return (struct problem){error_code_name(ERROR_TABLES_INCOMPATIBLE), message.data,
+                            hint_of(arena, target->findings.items)};
 }
 
 void target_conclude(struct arena *arena, struct target *target)
@@ -143,15 +191,18 @@ void target_conclude(struct arena *arena, struct target *target)
     if (target->spec.skip_refresh)
         target_warn(arena, target, "not_refreshed",
                     "the test tables were written, but the SQL endpoint was not refreshed");
-    end(arena, target, STATUS_SUCCEEDED, (struct problem){0});
-    if (count_problems(&target->summary) > 0) {
-        target->status = STATUS_FAILED;
-        target->error = describe_failure(arena, target);
-    }
+    int64_t findings = sum_up(arena, target);
+    if (count_problems(&target->summary) > 0)
+        end(arena, target, STATUS_FAILED, describe_failure(arena, target));
+    else if (target->spec.fail_on_findings && findings > 0)
+        end(arena, target, STATUS_FAILED, describe_findings(arena, target, findings));
+    else
+        end(arena, target, STATUS_SUCCEEDED, (struct problem){0});
 }
 
 void target_fail(struct arena *arena, struct target *target, struct problem error)
 {
+    sum_up(arena, target);
     end(arena, target, STATUS_FAILED, error);
 }
 
@@ -186,6 +237,7 @@ void target_cancel(struct arena *arena, struct target *target)
     struct error err;
     error_format(&err, ERROR_CANCELED, "the job was canceled before %s had synced",
                  target_label(target));
+    sum_up(arena, target);
     end(arena, target, STATUS_CANCELED, problem_from_error(arena, &err));
 }
 

@@ -45,6 +45,9 @@ struct target_plan target_next(const struct target *target, int64_t now_ms)
     if (need == NEED_SQL)
         return (struct target_plan){STAGE_VERIFYING, ACTION_READ_SQL,
                                     max_i64(at_ms, progress->sql.next_at_ms)};
+    if (target->spec.verify > VERIFY_FABRIC && !progress->has_read_mirror &&
+        text_equal(target->ref.item_type, "MirroredDatabase"))
+        return (struct target_plan){STAGE_VERIFYING, ACTION_READ_MIRROR, at_ms};
     return (struct target_plan){STAGE_VERIFYING, ACTION_CONCLUDE, now_ms};
 }
 

@@ -28,6 +28,7 @@ static const struct field summary_fields[] = {
     FIELD("stale", struct summary, of[OUTCOME_STALE]),
     FIELD("unverified", struct summary, of[OUTCOME_UNVERIFIED]),
     FIELD("ignored", struct summary, ignored),
+    FIELD("findings", struct summary, findings),
 };
 const struct shape summary_shape = SHAPE(struct summary, summary_fields);
 
@@ -35,6 +36,7 @@ static const struct field progress_fields[] = {
     FIELD("has_begun", struct target_progress, has_begun),
     FIELD("test_timestamp_us", struct target_progress, test_timestamp_us),
     FIELD("has_listed_folders", struct target_progress, has_listed_folders),
+    FIELD("has_read_mirror", struct target_progress, has_read_mirror),
     FIELD("has_report", struct target_progress, has_report),
     FIELD("has_full_report", struct target_progress, has_full_report),
     FIELD("needs_full_refresh", struct target_progress, needs_full_refresh),
@@ -53,6 +55,7 @@ static const struct field target_fields[] = {
     {"stage", FIELD_ENUM, offsetof(struct target, stage), .names = stage_names},
     {"error", FIELD_OBJECT, offsetof(struct target, error), &problem_shape},
     {"warnings", FIELD_LIST, offsetof(struct target, warnings), &remark_shape},
+    {"findings", FIELD_LIST, offsetof(struct target, findings), &finding_shape},
     {"refreshes", FIELD_LIST, offsetof(struct target, attempts), &attempt_shape},
     {"tables", FIELD_LIST, offsetof(struct target, results), &table_shape},
     FIELD("_job_id", struct target, job_id),

@@ -116,6 +116,7 @@ static bool fetch(const struct target_work *work, enum target_action action, str
         [ACTION_LIST_FOLDERS] = list_folders,
         [ACTION_READ_DELTA] = read_delta,
         [ACTION_READ_SQL] = read_sql,
+        [ACTION_READ_MIRROR] = read_mirror,
     };
     /* A SQL endpoint gets one query at a time anyway. */
     if (action == ACTION_READ_SQL)

@@ -15,9 +15,10 @@ pytestmark = pytest.mark.store
 MEMBERS = {
     "job": "id status error created_at finished_at duration_ms caller labels summary targets "
     "targets_omitted callback links",
-    "summary": "targets tables refreshed unchanged failed missing stale unverified ignored",
+    "summary": "targets tables refreshed unchanged failed missing stale unverified ignored "
+    "findings",
     "target": "workspace_id item_id item_type name sql_endpoint_id status stage error warnings "
-    "refreshes tables tables_omitted",
+    "refreshes tables tables_omitted findings findings_omitted",
     "refresh": "sent_at finished_at shared_with operation_id request_id fault",
     "table": "name outcome evidence ignored fabric_status last_synced_at delta_version error",
 }

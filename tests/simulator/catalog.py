@@ -31,6 +31,9 @@ class Catalog:
             path = f"{base}/{collection}"
             yield Route("collection", "GET", path, partial(self._collection, kind))
             yield Route("details", "GET", path + "/{item_id}", partial(self._details, kind))
+        mirror = base + "/mirroredDatabases/{item_id}"
+        yield Route("mirror", "POST", mirror + "/getMirroringStatus", self._mirror)
+        yield Route("mirror_tables", "POST", mirror + "/getTablesMirroringStatus", self._mirrored)
 
     def _workspaces(self, call):
         self._gateway.admit(call)
@@ -61,11 +64,24 @@ class Catalog:
         items = self._gateway.open_workspace(call, workspace_id).items.values()
         return self._page(call, [self._describe_fully(item) for item in items if item.kind == kind])
 
-    def _details(self, kind, call, workspace_id, item_id):
+    def _open_item(self, kind, call, workspace_id, item_id):
         item = self._gateway.open_workspace(call, workspace_id).items.get(item_id.lower())
         if not item or item.kind != kind:
-            return fabric_error(404, "ItemNotFound", "There is no such item.")
+            raise Refusal(fabric_error(404, "ItemNotFound", "There is no such item."))
+        return item
+
+    def _details(self, kind, call, workspace_id, item_id):
+        item = self._open_item(kind, call, workspace_id, item_id)
         return Response(200, self._describe_fully(item))
+
+    def _mirror(self, call, workspace_id, item_id):
+        item = self._open_item("MirroredDatabase", call, workspace_id, item_id)
+        return Response(200, {"status": item.mirroring})
+
+    def _mirrored(self, call, workspace_id, item_id):
+        item = self._open_item("MirroredDatabase", call, workspace_id, item_id)
+        rows = [_describe_replication(item, table) for table in item.tables.values()]
+        return self._page(call, rows, "data")
 
     def _describe_fully(self, item):
         properties = {}
@@ -79,10 +95,10 @@ class Catalog:
                 properties["defaultSchema"] = "dbo"
         return {**_describe(item), "properties": properties}
 
-    def _page(self, call, entries):
+    def _page(self, call, entries, member="value"):
         start = _offset_of(call.query.get("continuationToken"))
         end = start + self.page_size
-        page = {"value": entries[start:end]}
+        page = {member: entries[start:end]}
         if end < len(entries):
             token = _token_for(end)
             query = urlencode({**call.query, "continuationToken": token})
@@ -128,6 +144,18 @@ def _describe(item):
         "displayName": item.name,
         "workspaceId": item.workspace.id,
     }
+
+
+def _describe_replication(item, table):
+    row = {
+        "sourceObjectType": "Table",
+        "sourceSchemaName": table.schema,
+        "sourceTableName": table.name,
+        "status": item.stopped_tables.get(table.reported_name, "Replicating"),
+    }
+    if row["status"] == "Failed":
+        row["error"] = {"errorCode": "InputValidationError", "message": "The source is gone."}
+    return row
 
 
 def _entries(workspace):

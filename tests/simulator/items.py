@@ -43,6 +43,9 @@ class Item:
     legacy_failure_state: str = "sqlSyncState"  # Or tableSyncState.
     refresh_errors: list = field(default_factory=list)  # The next refreshes fail with these codes.
 
+    mirroring: str = "Running"  # A mirrored database's status.
+    stopped_tables: dict = field(default_factory=dict)  # By name: Stopped or Failed.
+
     held: bool = False
     tables: dict = field(default_factory=dict, repr=False)
     refreshes: list = field(default_factory=list, repr=False)

@@ -9,6 +9,7 @@ import { timeline } from "./timeline.js";
 
 const TARGETS_SHOWN = 20;
 const TABLES_SHOWN = 50;
+const FINDINGS_SHOWN = 5;
 
 const EVIDENCE = {
   reported: "Fabric’s report says so",
@@ -53,6 +54,17 @@ function tables(target, key) {
   ];
 }
 
+function findings({ findings = [], findings_omitted }, key) {
+  const [shown, more] = fold(`${key} findings`, findings, FINDINGS_SHOWN);
+  return [
+    shown.map((finding) =>
+      problem({ ...finding, code: [finding.table, finding.code].filter(Boolean).join(": ") }, "warn")),
+    more,
+    findings_omitted > 0 &&
+      h("p.note", `${count(findings_omitted, "more finding")} did not fit in the answer.`),
+  ];
+}
+
 function targetView(job, { target, index }) {
   const alone = job.summary.targets === 1;
   const key = `${job.id} ${index}`;
@@ -61,6 +73,7 @@ function targetView(job, { target, index }) {
       h("span.muted", target.item_type && placeKind(target)), !alone && badge(target.status)),
     target.error?.message !== job.error?.message && target.error && problem(target.error),
     target.warnings.map((warning) => problem(warning, "warn")),
+    findings(target, key),
     timeline(job, target),
     tables(target, key),
     h("dl.facts",
@@ -76,6 +89,7 @@ function facts(job) {
     fact("Duration", elapsed(job)),
     fact("Caller", job.caller),
     fact("Tables", tally(job.summary) || null),
+    fact("Findings", job.summary.findings || null),
     fact("Callback", callback &&
       `${callback.host}: ${callback.status}, ${count(callback.attempts, "attempt")}`),
     fact("Labels", Object.keys(job.labels).length > 0 && labels(job)));

@@ -22,6 +22,8 @@
       "Try again shortly. The operator should check the database and its free space.")            \
     X(ERROR_TABLES_FAILED, "tables_failed", 424,                                                  \
       "See each table's error, mend the table, and sync again.")                                  \
+    X(ERROR_TABLES_INCOMPATIBLE, "tables_incompatible", 424,                                      \
+      "Mend the tables as their findings say, or list them in ignore_tables.")                    \
     X(ERROR_WORKSPACE_NOT_FOUND, "workspace_not_found", 424,                                      \
       "Check the workspace, and that the service's identity is a Contributor in it.")             \
     X(ERROR_ITEM_NOT_FOUND, "item_not_found", 424,                                                \

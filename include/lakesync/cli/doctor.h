@@ -21,7 +21,7 @@ struct doctor {
     struct error endpoint_error;
 };
 
-typedef struct finding doctor_check(struct doctor *doctor);
+typedef struct diagnosis doctor_check(struct doctor *doctor);
 
 /* doctor_setup.c */
 doctor_check doctor_check_settings;

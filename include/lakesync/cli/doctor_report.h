@@ -6,7 +6,7 @@
 /* MARK_UNWANTED is for a check that these settings have no use for. It gets no line. */
 enum mark { MARK_UNWANTED, MARK_OK, MARK_FAILED, MARK_NOT_RUN };
 
-struct finding {
+struct diagnosis {
     enum mark mark;
     const char *text;
     const char *fix;  /* Or NULL. */
@@ -14,9 +14,9 @@ struct finding {
 };
 
 /* A failed check with the error's message and request id, and a fix that suits the command line. */
-struct finding finding_from_error(struct arena *arena, const struct error *err);
+struct diagnosis finding_from_error(struct arena *arena, const struct error *err);
 
 void doctor_print_heading(void);
 /* Redacts `secrets` from a failure, whose text may come from an upstream service. */
-void doctor_print_finding(struct arena *arena, const char *name, struct finding finding,
-                          const struct texts *secrets);
+void doctor_print_diagnosis(struct arena *arena, const char *name, struct diagnosis diagnosis,
+                            const struct texts *secrets);

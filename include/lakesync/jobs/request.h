@@ -24,6 +24,7 @@ struct target_spec {
     bool skip_refresh; /* refresh_metadata is false. */
     enum verify verify;
     enum evidence min_evidence;
+    bool fail_on_findings;
     bool takes_default_verify; /* It names no level, and can have any. Not stored. */
 };
 

@@ -14,6 +14,7 @@ enum member {
     MEMBER_REFRESH_METADATA,
     MEMBER_VERIFY,
     MEMBER_MIN_EVIDENCE,
+    MEMBER_FAIL_ON_FINDINGS,
     MEMBER_TARGETS, /* From here on, members of the whole job only. */
     MEMBER_TENANT_ID,
     MEMBER_TIMEOUT_SECONDS,

@@ -2,6 +2,7 @@
 #pragma once
 #include "lakesync/jobs/request.h"
 #include "lakesync/refresh/refresh.h"
+#include "lakesync/tables/findings.h"
 #include "lakesync/tables/table_set.h"
 
 enum status { STATUS_QUEUED, STATUS_RUNNING, STATUS_SUCCEEDED, STATUS_FAILED, STATUS_CANCELED };
@@ -44,6 +45,7 @@ struct summary {
     int64_t tables;
     int64_t of[OUTCOME_COUNT];
     int64_t ignored;
+    int64_t findings;
 };
 
 /* A target's wait for the SQL endpoint to show its tables. */
@@ -60,6 +62,7 @@ struct target_progress {
     bool has_begun;
     int64_t test_timestamp_us; /* What the test tables hold, once they are written. */
     bool has_listed_folders;
+    bool has_read_mirror;
     bool has_report;
     bool has_full_report;
     bool needs_full_refresh; /* Fabric refused a selective one. */
@@ -85,6 +88,7 @@ struct target {
     enum stage stage;
     struct problem error;
     struct problems warnings;
+    struct findings findings; /* Until the end, only those of target_add_finding. */
     struct attempts attempts;
     struct target_progress progress;
     struct table_set tables; /* Until the end. Stored apart from the rest. */

@@ -11,6 +11,7 @@ enum target_action {
     ACTION_LIST_FOLDERS,
     ACTION_READ_DELTA,
     ACTION_READ_SQL,
+    ACTION_READ_MIRROR,
     ACTION_JOIN_QUEUE,
     ACTION_CONCLUDE,
     ACTION_NONE, /* It has ended. */

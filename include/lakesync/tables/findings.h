@@ -4,12 +4,15 @@
 #include "lakesync/tables/facts.h"
 #include "lakesync/tables/verdict.h"
 
+enum { FINDINGS_MAX = 1000 };
+
 struct finding {
     const char *table; /* NULL if it is about the whole item. */
     const char *code;
     const char *subject;
     const char *message; /* What will happen, and how sure that is. */
     const char *hint;    /* The fix. */
+    bool is_cause;       /* It explains why its table is failed, missing or stale. */
 };
 
 struct findings {
@@ -18,11 +21,17 @@ struct findings {
 
 extern const struct shape finding_shape;
 
-/* Adds a table's findings. Gives how many there are, which may be more than it can name. */
-int64_t table_findings(struct arena *arena, const struct table_facts *facts,
-                       const struct table_verdict *verdict, struct findings *out);
+/* Adds the findings about the table as a whole, the surest first. */
+void table_findings(struct arena *arena, const struct table_facts *facts,
+                    const struct table_verdict *verdict, struct findings *out);
 
-/* The finding that explains why the table is failed, missing or stale. It has no code if none does.
- */
-struct finding table_failure_cause(struct arena *arena, const struct table_facts *facts,
-                                   const struct table_verdict *verdict);
+/* Adds one for each dropped column, until `out` has FINDINGS_MAX. Gives how many it left out. */
+int64_t column_findings(struct arena *arena, const struct table_facts *facts, struct findings *out);
+
+/* These two leave `table` to the caller. */
+
+/* For a Delta table in `folder`, which is a path under Tables, whose place is `home`. */
+struct finding misplaced_finding(struct arena *arena, const char *folder, struct table_name home);
+/* For a mirror, or one of its tables. `error` may be NULL. */
+struct finding mirror_finding(struct arena *arena, bool is_table, const char *status,
+                              const char *error);

@@ -18,6 +18,8 @@ MUST_USE bool list_folders(const struct target_work *work, struct error *err);
 MUST_USE bool read_delta(const struct target_work *work, struct error *err);
 /* Asks the endpoint once. Passing faults are waited out here, within the target's wait for SQL. */
 MUST_USE bool read_sql(const struct target_work *work, struct error *err);
+/* Asks whether a mirrored database replicates. A refusal becomes a warning. */
+MUST_USE bool read_mirror(const struct target_work *work, struct error *err);
 
 /* For a lasting fault in a check that the caller asked for: makes it verification_failed. False. */
 bool cannot_verify(struct error *err);

@@ -1,0 +1,34 @@
+/* Asking Fabric whether a mirrored database still replicates. */
+#include "lakesync/fabric/mirroring.h"
+#include "lakesync/jobs/target_findings.h"
+#include "lakesync/worker/actions.h"
+
+enum { RETRIES_MAX = 2 };
+
+/* No verdict rests on the status, so only a job that fails on findings waits long for it. */
+static bool is_waited_out(const struct target *target, const struct error *fault)
+{
+    return fault_is_temporary(fault) &&
+           (target->spec.fail_on_findings || target->retries < RETRIES_MAX);
+}
+
+bool read_mirror(const struct target_work *work, struct error *err)
+{
+    struct arena *arena = work->step->arena;
+    struct target *target = work->target;
+    struct session session = {work->step->engine, target->tenant, target->job_id};
+    struct fabric fabric = session_fabric(&session);
+    struct mirror_stops stops = {0};
+    if (!fabric_find_mirror_stops(&fabric, arena, &target->ref, &stops, err)) {
+        if (is_waited_out(target, err))
+            return false;
+        target_warn(arena, target, "mirror_status_unknown",
+                    text_format(arena, "Fabric did not say whether the mirror replicates: %s",
+                                err->message));
+    }
+    EACH(stop, &stops)
+        target_add_finding(arena, target, stop->table,
+                           mirror_finding(arena, stop->table.name, stop->status, stop->error));
+    target->progress.has_read_mirror = true;
+    return true;
+}
