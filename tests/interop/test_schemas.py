@@ -2,6 +2,7 @@
 
 from fabric_spec import Operation, needs_spec
 from harness.client import request
+from harness.queueing import run_request
 
 pytestmark = needs_spec
 
@@ -37,6 +38,19 @@ def test_the_services_requests_follow_the_specification(service, sim, lakehouse)
         for body in operation.parameters("body"):
             assert operation.violations(call.json, body["schema"]) == set()
             assert set(call.json) <= operation.members(body["schema"]) | NEWER_REQUEST_MEMBERS
+
+
+def test_a_mirrors_status_is_asked_and_answered_as_specified(service, sim, workspace):
+    mirror = workspace.add_item("erp", "MirroredDatabase", ["orders", "returns"])
+    mirror.stopped_tables["returns"] = "Failed"
+    sim.catalog.page_size = 1
+    run_request(service, workspace=workspace.id, item=mirror.id, verify="onelake")
+
+    calls = sim.calls("mirror", "mirror_tables")
+    assert {name for call in calls for name in call.query} == {"continuationToken"}
+    for call in calls:
+        assert set(call.query) <= {each["name"] for each in Operation(call).parameters("query")}
+        assert differences_of(call, sim) == set()
 
 
 def test_the_simulators_answers_differ_only_as_listed(sim, workspace, lakehouse):
