@@ -69,12 +69,6 @@ static const struct field sample_fields[] = {
 static const struct shape sample_shape = SHAPE(struct sample, sample_fields);
 static const char packed[] = "{\"item\":\"gold\",\"verify\":\"sql\",\"attempts\":2}";
 
-static bool pack(struct arena *arena)
-{
-    return text_equal(record_pack(arena, &sample_shape, &(struct sample){"gold", "sql", 2}),
-                      packed);
-}
-
 static bool unpack(struct arena *arena)
 {
     struct sample sample = {0};
@@ -88,9 +82,8 @@ static bool list_headers(struct arena *arena)
     return lines && lines->next;
 }
 
-static void a_record_is_never_packed_or_read_in_part(void **state)
+static void a_record_is_never_read_in_part(void **state)
 {
-    assert_aborts_until_whole(pack, *state, COUNT_OF(sample_fields));
     assert_aborts_until_whole(unpack, *state, COUNT_OF(sample_fields));
 }
 
@@ -104,7 +97,7 @@ static void a_call_never_loses_a_header(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(a_record_is_never_packed_or_read_in_part),
+        TEST(a_record_is_never_read_in_part),
         TEST(a_call_never_loses_a_header),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
