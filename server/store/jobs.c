@@ -248,13 +248,17 @@ int64_t jobs_next_deadline_ms(struct tx *tx)
                         TIME_NEVER);
 }
 
+/* Compared here, where a damaged deadline reads as it does in jobs_next_deadline_ms. */
 struct texts jobs_overdue(struct tx *tx, int64_t count_max)
 {
-    return rows_texts(tx->arena,
-                      QUERY(tx,
-                            "SELECT id FROM jobs WHERE finished_at IS NULL AND deadline_at <= $1"
-                            " ORDER BY deadline_at LIMIT $2",
-                            sql_integer(tx->now_ms), sql_integer(count_max)));
+    struct rows rows =
+        QUERY(tx, "SELECT id, deadline_at FROM jobs WHERE finished_at IS NULL ORDER BY 2 LIMIT $1",
+              sql_integer(count_max));
+    struct texts ids = {0};
+    EACH(row, &rows)
+        if (cell_integer((*row)[1]) <= tx->now_ms)
+            LIST_ADD(tx->arena, &ids, (*row)[0]);
+    return ids;
 }
 
 struct texts job_workspaces(struct tx *tx, const char *id)

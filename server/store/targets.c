@@ -63,12 +63,18 @@ static bool unpack(struct tx *tx, const char *const *cells, struct target *out)
     return true;
 }
 
+/* A table that is gone could not fail it. */
+static bool has_lost_tables(const struct target *target)
+{
+    return target->progress.has_begun && target->tables.count < target->spec.tables.count;
+}
+
 bool target_load(struct tx *tx, const char *id, struct target *out, const char **out_result_id)
 {
     struct rows rows =
         QUERY(tx, "SELECT stage, state, facts, result FROM targets WHERE id = $1", sql_text(id));
     *out_result_id = rows.count > 0 ? rows.items[0][3] : NULL;
-    bool is_whole = rows.count > 0 && unpack(tx, rows.items[0], out);
+    bool is_whole = rows.count > 0 && unpack(tx, rows.items[0], out) && !has_lost_tables(out);
     if (rows.count > 0 && !is_whole)
         damage_note(tx, DAMAGED_TARGET, id);
     return is_whole;
@@ -127,6 +133,7 @@ struct targets targets_of_job(struct tx *tx, const char *job_id, target_ender *c
               " WHERE " OF_JOB("id") " ORDER BY id",
               JOB_RANGE(tx, job_id));
     struct targets targets = {0};
+    int64_t expected = 0;
     EACH(row, &rows) {
         struct target target = {0};
         bool is_outline = (*row)[2]; /* One that is done keeps nothing else. */
@@ -135,7 +142,10 @@ struct targets targets_of_job(struct tx *tx, const char *job_id, target_ender *c
                                                                           &target)))
             target = target_stand_in(tx, (*row)[0]);
         LIST_ADD(tx->arena, &targets, target);
+        expected = max_i64(expected, target.siblings);
     }
+    if ((int64_t)targets.count < expected)
+        LIST_ADD(tx->arena, &targets, target_stand_in(tx, job_id));
     return targets;
 }
 
@@ -185,11 +195,12 @@ struct waiting_targets targets_waiting_at(struct tx *tx, const char *queue)
     struct waiting_targets targets = {0};
     EACH(row, &rows) {
         struct waiting_target target = {(*row)[0]};
-        if (tx_unpack(tx, &refresh_need_shape, (*row)[1], &target.need) &&
-            (target.need.scope.all || target.need.scope.tables.count > 0))
-            LIST_ADD(tx->arena, &targets, target);
-        else
+        const struct refresh_need *need = &target.need;
+        if (!tx_unpack(tx, &refresh_need_shape, (*row)[1], &target.need) ||
+            need->deadline_at_ms == 0 || (!need->scope.all && need->scope.tables.count == 0))
             damage_note(tx, DAMAGED_TARGET, target.id);
+        else if (need->deadline_at_ms > tx->now_ms)
+            LIST_ADD(tx->arena, &targets, target);
     }
     return targets;
 }

@@ -1,5 +1,6 @@
 #include "lakesync/worker/engine.h"
 
+#include "lakesync/base/log.h"
 #include "lakesync/store/jobs.h"
 #include "lakesync/store/lifecycle.h"
 #include "lakesync/store/retention.h"
@@ -55,13 +56,21 @@ static void claim(struct tx *tx, void *context)
     tick->next_at_ms = min_i64(tick->sweep_at_ms, deadline_ms);
     if (store_is_shared(ticking->engine->store))
         watch_other_replicas(tx, tick);
-    /* Nothing more is started for a job that is about to be ended. */
-    if (!ticking->has_overdue)
-        tick->next_at_ms = min_i64(
-            tick->next_at_ms,
-            tasks_claim(tx, tick->room, entropy_next(ticking->engine->entropy), &tick->claimed));
+    int64_t due_at_ms =
+        tasks_claim(tx, tick->room, entropy_next(ticking->engine->entropy), &tick->claimed);
+    tick->next_at_ms = min_i64(tick->next_at_ms, due_at_ms);
     if (tick->to_renew.count + tick->claimed.count > 0)
         tick->next_at_ms = min_i64(tick->next_at_ms, tick->renew_at_ms);
+}
+
+/* Many may be overdue, so other work goes on meanwhile. Steps pass over those that are left. */
+static void expire_some(const struct engine *engine, struct arena *arena, struct tick *tick)
+{
+    struct error err;
+    if (store_write(engine->store, arena, DURABLE, jobs_expire, NULL, &err))
+        return;
+    LOG(LOG_ERROR, "cannot end overdue jobs", "error", err.message);
+    tick->next_at_ms = clock_now_ms(store_clock(engine->store)) + SECOND_MS;
 }
 
 bool engine_tick(const struct engine *engine, struct arena *arena, struct tick *tick,
@@ -71,9 +80,11 @@ bool engine_tick(const struct engine *engine, struct arena *arena, struct tick *
     tick->claimed = (struct tasks){0};
     if (tick->sweep_at_ms <= clock_now_ms(store_clock(engine->store)))
         tick->sweep_at_ms = store_maintain(engine->store, arena, engine->settings->retention_ms);
-    return store_write_ahead(engine->store, arena, LAZY, read_due, claim, &ticking, err) &&
-           (!ticking.has_overdue ||
-            store_write(engine->store, arena, DURABLE, jobs_expire, NULL, err));
+    if (!store_write_ahead(engine->store, arena, LAZY, read_due, claim, &ticking, err))
+        return false;
+    if (ticking.has_overdue)
+        expire_some(engine, arena, tick);
+    return true;
 }
 
 void engine_run(const struct engine *engine, const struct task *task)

@@ -60,8 +60,11 @@ static void load(struct tx *tx, void *context)
     if (target->stage == STAGE_DONE && !targets_are_done(tx, target->job_id))
         return;
     struct job_view view;
-    if ((target->siblings == 1 || target->stage == STAGE_DONE) &&
-        job_load(tx, target->job_id, DOCUMENT_NONE, &view))
+    /* Nothing more is done for a job that is about to be ended. */
+    if (!job_load(tx, target->job_id, DOCUMENT_NONE, &view) ||
+        view.job.deadline_at_ms <= tx->now_ms)
+        return;
+    if (target->siblings == 1 || target->stage == STAGE_DONE)
         self->job = view.job;
     if (target->stage == STAGE_DONE) {
         self->targets = targets_of_job(tx, target->job_id, NULL);

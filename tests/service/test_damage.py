@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import failure_of, outcomes_of, tables_of, wait_until
+from harness import failure_of, outcomes_of, request_for, tables_of, wait_until
 from harness.queueing import enqueue, occupy
 
 pytestmark = pytest.mark.store
@@ -69,6 +69,26 @@ def test_a_damaged_job_ends_at_once_and_takes_no_other_along(service, lakehouse)
         assert error["code"] == "store_damaged", change
         assert "Fabric" not in error["message"]
     wait_until(lambda: logged_tables(service) >= {"jobs", "targets"})
+
+
+def test_a_job_does_not_succeed_without_one_of_its_targets(service, workspace, lakehouse):
+    items = [lakehouse, workspace.add_lakehouse("silver", ["t"], post_hold_seconds=0)]
+    for item in items:
+        item.hold()
+    job_id = service.post("/sync", {"targets": [request_for(each) for each in items]}).json["id"]
+    wait_until(lambda: all(item.running for item in items))
+    service.database.execute("DELETE FROM targets WHERE id = (SELECT max(id) FROM targets)")
+    lakehouse.release()
+
+    assert failure_of(service.finished(job_id))["code"] == "store_damaged"
+
+
+def test_a_target_does_not_succeed_without_the_tables_that_it_names(service, lakehouse, failing):
+    job_id = occupy(service, lakehouse, tables=["orders"])
+    service.database.execute("UPDATE targets SET facts = NULL")
+    lakehouse.release()
+
+    assert failure_of(service.finished(job_id))["code"] == "store_damaged"
 
 
 def test_an_ended_job_keeps_its_status_when_its_document_is_lost(service, lakehouse):

@@ -74,7 +74,7 @@ struct target_progress {
 struct target {
     const char *job_id;
     int64_t position;   /* Orders a job's targets, with gaps for what "*" turns into. */
-    int64_t siblings;   /* How many targets share the job's size limit. */
+    int64_t siblings;   /* The job has at least so many targets. They share its size limit. */
     const char *tenant; /* NULL for the service's own. */
     int64_t created_at_ms;
     int64_t deadline_at_ms;

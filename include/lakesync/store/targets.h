@@ -45,7 +45,7 @@ struct waiting_targets {
 
 bool targets_wait_at(struct tx *tx, const char *queue);
 bool targets_prepare_at(struct tx *tx, const char *queue);
-/* The oldest of a queue, as many as can share one refresh. */
+/* The oldest of a queue, as many as can share one refresh, less those that are overdue. */
 struct waiting_targets targets_waiting_at(struct tx *tx, const char *queue);
 
 /* Heads must be read after a job has arrived, so targets that arrive one by one during a refresh

@@ -185,6 +185,28 @@ TX_TEST(large_overdue_jobs_are_ended_in_separate_writes)
     }
 }
 
+TX_TEST(a_job_whose_deadline_is_damaged_ends)
+{
+    accept_job(tx, "gold", NULL);
+    /* Only SQLite can hold text there. */
+    tx_ask(tx, store_is_server(location) ? "UPDATE jobs SET deadline_at = 0"
+                                         : "UPDATE jobs SET deadline_at = 'damage'");
+    assert_true(jobs_next_deadline_ms(tx) <= tx->now_ms);
+    jobs_expire(tx, NULL);
+    assert_int_equal(jobs_count_unfinished(tx), 0);
+}
+
+TX_TEST(no_refresh_takes_an_overdue_target)
+{
+    struct accepted accepted = accept_job(tx, "gold", NULL);
+    enqueue(tx, &accepted.target, "e1");
+    const char *queue = claim(tx, TASK_START).items[0].id;
+    tx->now_ms = accepted.job.deadline_at_ms - 1;
+    assert_int_equal(targets_waiting_at(tx, queue).count, 1);
+    tx->now_ms++;
+    assert_int_equal(targets_waiting_at(tx, queue).count, 0);
+}
+
 TX_TEST(a_large_result_is_taken_in_by_turns_that_a_cancel_passes_on)
 {
     for (int i = 0; i < 5; i++) {
@@ -447,6 +469,8 @@ int main(int argc, char **argv)
         STORE_TEST(a_cancel_takes_the_lease_away_and_the_end_stands),
         STORE_TEST(a_job_ends_at_its_deadline_and_no_sooner),
         STORE_TEST(large_overdue_jobs_are_ended_in_separate_writes),
+        STORE_TEST(a_job_whose_deadline_is_damaged_ends),
+        STORE_TEST(no_refresh_takes_an_overdue_target),
         STORE_TEST(a_large_result_is_taken_in_by_turns_that_a_cancel_passes_on),
         STORE_TEST(a_large_job_is_rendered_only_for_who_asks_for_that),
         STORE_TEST(targets_at_one_endpoint_make_one_refresh),
