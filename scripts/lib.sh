@@ -43,7 +43,7 @@ install_packages() {
 install_build_packages() {
     install_packages gcc libc6-dev make cmake pkg-config ca-certificates libcjson-dev \
         libcurl4-openssl-dev libmicrohttpd-dev libpq-dev libsqlite3-dev libssl-dev \
-        libunistring-dev libzstd-dev "$@"
+        libsnappy-dev libunistring-dev libzstd-dev zlib1g-dev "$@"
     pkg-config --atleast-version=7.85 libcurl || die \
         "lakesync needs libcurl 7.85 or newer. Found: $(pkg-config --modversion libcurl)" \
         "Use Debian 12, Ubuntu 24.04 or a later release, or the image: see docs/install.md."

@@ -30,3 +30,7 @@ endif()
 
 add_executable(bench_virtual_time bench/virtual_time.c bench/trial.c bench/baselines.c)
 target_link_libraries(bench_virtual_time PRIVATE virtual_world)
+
+# For interop/test_checkpoints.py.
+add_executable(read_checkpoint interop/read_checkpoint.c)
+target_link_libraries(read_checkpoint PRIVATE onelake)
