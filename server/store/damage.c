@@ -142,7 +142,7 @@ static const char *const searches[] = {
 void damage_search(struct tx *tx, void *unused)
 {
     (void)unused;
-    note_tasks(tx, tasks_of_unknown_kind(tx, NOTED_MAX));
+    note_tasks(tx, tasks_never_claimed(tx, NOTED_MAX));
     for (size_t i = 0; i < COUNT_OF(searches); i++)
         note_tasks(tx, rows_texts(tx->arena, QUERY(tx, searches[i], sql_integer(NOTED_MAX))));
 }

@@ -39,8 +39,9 @@ void result_publish(struct tx *tx, const struct result_row *row)
          sql_text(row->attempt), sql_text(row->state));
     if (!row->is_large)
         SEND_KEYED(tx, "task_queue",
-                   "INSERT INTO task_queue SELECT id, 'target', $2, 0 FROM targets" SERVED, queue,
-                   sql_integer(tx->now_ms));
+                   "INSERT INTO task_queue SELECT id, 'target', $2, 0 FROM targets" SERVED
+                   " ON CONFLICT (id) DO UPDATE SET due_at = $2",
+                   queue, sql_integer(tx->now_ms));
     SEND(tx, "UPDATE targets SET stage = 'verifying', queue = NULL, result = $2" SERVED, queue,
          sql_text(row->id));
     if (row->is_large)

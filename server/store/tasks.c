@@ -2,6 +2,9 @@
 
 #include "lakesync/store/query.h"
 
+/* No task is due later than this from now, unless it is damaged. */
+#define DUE_MAX_MS (2 * DAY_MS)
+
 static const char *const kind_names[] = {"poll", "start", "target", "delivery", NULL};
 
 void task_schedule(struct tx *tx, const char *id, enum task_kind kind, int64_t due_at_ms)
@@ -87,19 +90,24 @@ void tasks_reclaim(struct tx *tx, void *unused)
 
 void task_restore(struct tx *tx, const char *id, enum task_kind kind)
 {
-    if (QUERY(tx, "UPDATE task_queue SET kind = $2 WHERE id = $1 RETURNING id", sql_text(id),
-              sql_text(kind_names[kind]))
+    if (QUERY(tx,
+              "UPDATE task_queue SET kind = $2, due_at = CASE WHEN due_at > $3 THEN $4 ELSE due_at "
+              "END"
+              " WHERE id = $1 RETURNING id",
+              sql_text(id), sql_text(kind_names[kind]), sql_integer(tx->now_ms + DUE_MAX_MS),
+              sql_integer(tx->now_ms))
             .count == 0)
         task_schedule(tx, id, kind, tx->now_ms);
     tx->made_work = true;
 }
 
-struct texts tasks_of_unknown_kind(struct tx *tx, int64_t count_max)
+struct texts tasks_never_claimed(struct tx *tx, int64_t count_max)
 {
     struct buffer sql = {.arena = tx->arena};
-    buffer_add_text(&sql, "SELECT id FROM task_queue WHERE kind NOT IN (");
+    buffer_add_text(&sql, "SELECT id FROM task_queue WHERE due_at > $2 OR kind NOT IN (");
     for (size_t i = 0; i < COUNT_OF(kind_names); i++)
         buffer_format(&sql, "%s'%s'", i > 0 ? ", " : "", kind_names[i]);
     buffer_add_text(&sql, ") LIMIT $1");
-    return rows_texts(tx->arena, QUERY(tx, sql.data, sql_integer(count_max)));
+    return rows_texts(tx->arena, QUERY(tx, sql.data, sql_integer(count_max),
+                                       sql_integer(tx->now_ms + DUE_MAX_MS)));
 }

@@ -198,6 +198,24 @@ def test_damaged_budgets_and_stray_tasks_cost_no_job(service, lakehouse):
     wait_until(lambda: logged_tables(service) >= {"budgets", "task_queue"})
 
 
+def test_a_stray_task_does_not_keep_a_refresh_from_ending(service, lakehouse):
+    job_id = occupy(service, lakehouse)
+    service.database.execute("INSERT INTO task_queue SELECT id, 'target', 9e12, 0 FROM targets")
+    lakehouse.release()
+
+    assert service.finished(job_id)["status"] == "succeeded"
+
+
+def test_a_task_that_would_never_be_due_does_not_block_its_endpoint(service, lakehouse):
+    job_id = occupy(service, lakehouse)
+    wait_until(lambda: is_polling(service))
+    damage(service, "UPDATE task_queue SET lease = 0, due_at = 9e12")
+    lakehouse.release()
+
+    assert service.finished(job_id)["status"] == "succeeded"
+    wait_until(lambda: "task_queue" in logged_tables(service))
+
+
 def test_a_damaged_result_is_made_up_for_by_another_refresh(service, lakehouse):
     job_id = occupy(service, lakehouse)
     wait_until(lambda: is_polling(service))

@@ -37,4 +37,5 @@ void tasks_reclaim(struct tx *tx, void *unused);
 
 /* Makes sure that there is a task of this kind. A step that holds it keeps its lease. */
 void task_restore(struct tx *tx, const char *id, enum task_kind kind);
-struct texts tasks_of_unknown_kind(struct tx *tx, int64_t count_max);
+/* Their kind is unknown, or they are due impossibly late. */
+struct texts tasks_never_claimed(struct tx *tx, int64_t count_max);
