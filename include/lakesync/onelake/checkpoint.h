@@ -16,7 +16,7 @@ struct byte_source {
 struct checkpoint_actions {
     const cJSON *metadata; /* schemaString, partitionColumns and configuration. */
     const cJSON *protocol; /* minReaderVersion, minWriterVersion, readerFeatures, writerFeatures. */
-    const char *trouble;   /* Why the file cannot be read. Both actions are then NULL. */
+    const char *trouble;   /* Such as "it is encrypted". Both actions are then NULL. */
 };
 
 /* False only if the source failed. */
