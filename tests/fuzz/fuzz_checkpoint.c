@@ -21,7 +21,8 @@ static void assert_parses(struct arena *arena, const cJSON *action)
 
 void fuzz(struct arena *arena, char *input, size_t size)
 {
-    struct bytes file = {(unsigned char *)input, size};
+    void *data = input;
+    struct bytes file = {data, size};
     struct byte_source source = {(int64_t)size, read_range, &file};
     struct checkpoint_actions actions;
     struct error err;
