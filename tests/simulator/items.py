@@ -65,10 +65,13 @@ class Item:
     def reported_name(self, schema, name):
         return f"{schema}.{name}" if self.schemas or schema != "dbo" else name
 
-    def add_table(self, name, schema="dbo", synced=False, at=None):
-        """Creates the table in OneLake. If `synced`, the endpoint caught up an hour ago."""
+    def add_table(self, name, schema="dbo", synced=False, at=None, checksums=True, **definition):
+        """Creates the table in OneLake, with any `columns`, `features` and `properties`. If
+        `synced`, the endpoint caught up an hour ago."""
         with self._lock:
             table = self._register(schema, name)
+            table.checksums = checksums
+            table.definitions[0] = table.definitions[0].altered(**definition)
             table.write(at=at or time.time() - (7200 if synced else 0))
             if synced:
                 table.catch_up(at=time.time() - 3600)
@@ -84,7 +87,11 @@ class Item:
                     schema = schema or "dbo"
                     table = self.tables.get(self.reported_name(schema, name))
                     table = table or self._register(schema, name)
-                    table.version = max(table.version, version)
+                    table.note_commit(version, content)
+
+    def put_conversion_log(self, folder, error=None):
+        """Notes that OneLake converted the Iceberg table in `folder`, or why it could not."""
+        self.put(f"{folder}/_delta_log/latest_conversion_log.txt", delta.conversion_log(error))
 
     def drop_table(self, reported_name):
         with self._lock:

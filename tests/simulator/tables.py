@@ -1,6 +1,5 @@
 """A Delta table: how far it has come in OneLake, and how far in the SQL endpoint."""
 
-import json
 import math
 import time
 from dataclasses import dataclass, replace
@@ -35,14 +34,16 @@ class Table:
         self.engine = None  # If set, it differs from the item's.
         self.blocked = False  # If set, the view says is_blocked, and no sync moves the endpoint.
         self.schema_version = 0  # The last commit that changed the schema.
+        self.definitions = {0: delta.Definition()}  # By the version that set each.
+        self.checksums = True  # Whether commits leave a .crc file, as Spark's do.
         self.heal()
 
     def write(self, changes_data=True, at=None):
         """Commits to OneLake and returns the new version. Without changes, it is maintenance."""
         with self.lake.lock:
             at, version = at or time.time(), self.version + 1
-            for name, content in delta.log_files(version, changes_data, at).items():
-                self.lake.store(f"{self.folder}/_delta_log/{name}", content, at)
+            files = delta.log_files(version, changes_data, at, self.definition_at(version))
+            self._store(files, at)
             self.version = version
             return version
 
@@ -50,7 +51,8 @@ class Table:
         """Makes `count` commits at no cost, and no checkpoints. Returns the new version."""
         with self.lake.lock:
             versions = range(self.version + 1, self.version + 1 + count)
-            self._log.runs.append(delta.CommitRun(versions, changes_data, at or time.time()))
+            at, definition = at or time.time(), self.definition_at(versions[0])
+            self._log.runs.append(delta.CommitRun(versions, changes_data, at, definition))
             self.version = versions[-1]
             return self.version
 
@@ -62,24 +64,50 @@ class Table:
             self.lake.store(self.commit_path(self.version), content)
             return self.version
 
+    def alter(self, columns=None, features=None, properties=None, at=None):
+        """Commits all its columns, all its features or further properties, and no data. Returns
+        the new version."""
+        with self.lake.lock:
+            at, version = at or time.time(), self.version + 1
+            before = self.definition_at(self.version)
+            after = self.definitions[version] = before.altered(columns, features, properties)
+            self._store(delta.alteration_files(version, at, before, after), at)
+            self.version = version
+            if after.shape != before.shape:
+                self.schema_version = version
+            return version
+
     def change_schema(self, at=None):
         """Commits a new column, and no data. Returns the new version."""
         with self.lake.lock:
-            at, version = at or time.time(), self.version + 1
-            self.lake.store(self.commit_path(version), self._commit_with_column(version, at), at)
-            self.version = self.schema_version = version
-            return version
+            added = {f"added_in_{self.version + 1}": "integer"}
+            return self.alter(self.columns_at(self.version) | added, at=at)
 
-    def _commit_with_column(self, version, at):
-        actions = map(
-            json.loads, self.lake.read(self.commit_path(self.schema_version)).splitlines()
-        )
-        metadata = next(action["metaData"] for action in actions if "metaData" in action)
-        schema = json.loads(metadata["schemaString"])
-        schema["fields"].append({**delta.COLUMN, "name": f"added_in_{version}"})
-        info = {"commitInfo": {"timestamp": int(at * 1000), "operation": "ADD COLUMNS"}}
-        change = {"metaData": {**metadata, "schemaString": json.dumps(schema)}}
-        return f"{json.dumps(info)}\n{json.dumps(change)}\n".encode()
+    def definition_at(self, version):
+        return self.definitions[max(since for since in self.definitions if since <= version)]
+
+    def columns_at(self, version):
+        """Delta's types by name: a string, or a dict for a nested type."""
+        return dict(self.definition_at(version).columns)
+
+    def note_commit(self, version, content):
+        """Takes in a commit that someone else has stored."""
+        self.version = max(self.version, version)
+        if isinstance(content, bytes):
+            before = self.definition_at(version)
+            if (after := before.after(content)) != before:
+                self.definitions[version] = after
+
+    def checkpoint(self, kind):
+        """Leaves a "multi-part" or "v2" checkpoint at the head."""
+        with self.lake.lock:
+            definition = self.definition_at(self.version)
+            self._store(delta.checkpoint_files(self.version, kind, definition), time.time())
+
+    def _store(self, files, at):
+        for name, content in files.items():
+            if self.checksums or not name.endswith(".crc"):
+                self.lake.store(f"{self.folder}/_delta_log/{name}", content, at)
 
     def commit_path(self, version):
         return f"{self.folder}/_delta_log/{delta.commit_name(version)}"
