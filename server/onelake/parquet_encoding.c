@@ -12,7 +12,8 @@ static uint32_t unpack(struct bytes bytes, uint64_t index, unsigned width, bool 
     uint32_t value = 0;
     for (unsigned i = 0; i < width; i++) {
         uint64_t at = index * width + i;
-        uint32_t bit = bytes.data[at / 8] >> (is_high_bit_first ? 7 - at % 8 : at % 8) & 1U;
+        uint32_t bit =
+            (uint32_t)bytes.data[at / 8] >> (is_high_bit_first ? 7 - at % 8 : at % 8) & 1U;
         value |= bit << (is_high_bit_first ? width - 1 - i : i);
     }
     return value;
