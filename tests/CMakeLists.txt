@@ -34,3 +34,7 @@ target_link_libraries(bench_virtual_time PRIVATE virtual_world)
 # For interop/test_checkpoints.py.
 add_executable(read_checkpoint interop/read_checkpoint.c)
 target_link_libraries(read_checkpoint PRIVATE onelake)
+
+# For interop/test_real_logs.py.
+add_executable(read_log interop/read_log.c)
+target_link_libraries(read_log PRIVATE onelake)

@@ -169,7 +169,7 @@ struct diagnosis doctor_check_onelake(struct doctor *doctor)
     struct texts problems = {0};
     struct error err;
     if (!onelake_list_tables(&onelake, arena, doctor->lakehouse.default_schema, false, &folders,
-                             &problems, &err) ||
+                             &problems, &(struct texts){0}, &err) ||
         !may_read_files(&onelake, arena, &err)) {
         if (err.code == ERROR_PERMISSION_DENIED) /* The role has been checked. */
             err.hint = "Have a Fabric administrator turn on the tenant setting that lets apps "

@@ -4,17 +4,9 @@
 #include "lakesync/onelake/delta_log.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#include "lakesync/base/json.h"
-
-enum {
-    VERSION_DIGITS = 20,
-    SHORT_LOG_FILES_MAX = 1000,
-    CHECKPOINT_INTERVAL_MAX = 100, /* Writers make a checkpoint every 10 or 100 commits. */
-};
-#define VERSION_MAX ((int64_t)1 << 52)
-#define LOG_RETENTION_MIN_MS DAY_MS /* Delta's default is 30 days. */
+enum { CHECKPOINT_INTERVAL_MAX = 100 }; /* Writers make a checkpoint every 10 or 100 commits. */
+#define LOG_RETENTION_MIN_MS DAY_MS     /* Delta's default is 30 days. */
 
 struct version_file {
     int64_t version; /* -1 for none. */
@@ -27,10 +19,14 @@ struct log {
     struct arena *arena;
     struct table_name folder;
     bool has_files;
+    bool has_conversion_log;
     struct version_file commit;     /* The newest. */
     struct version_file checkpoint; /* The newest that was listed. */
     int64_t last_checkpoint;        /* The version that _last_checkpoint names, or -1. */
-    char listed_etag[128];          /* Holds the commit's, as a listing's entries do not last. */
+    struct log_file multi_part;     /* The newest of its kind. */
+    struct log_file v2;
+    char listed_etag[128]; /* Holds the commit's, as a listing's entries do not last. */
+    char checkpoint_etag[128];
 };
 
 const char *delta_log_path(struct arena *arena, struct table_name folder)
@@ -43,38 +39,45 @@ const char *delta_commit_path(struct arena *arena, struct table_name folder, int
     return text_format(arena, "%s/%020" PRId64 ".json", delta_log_path(arena, folder), version);
 }
 
-/* What follows the version in a file's name, or NULL if the name starts with none. */
-static const char *split_name(const char *name, int64_t *out_version)
+static void ignore_entry(const struct entry *entry, void *context)
 {
-    char digits[VERSION_DIGITS + 1];
-    text_store(digits, sizeof digits, name);
-    bool has_version = strspn(name, "0123456789") == VERSION_DIGITS &&
-                       text_to_integer(digits, 0, VERSION_MAX, out_version);
-    return has_version ? name + VERSION_DIGITS : NULL;
+    (void)entry;
+    (void)context;
 }
 
-/* Classic, multi-part or V2. */
-static bool is_checkpoint(const char *suffix)
+bool delta_log_probe(const struct onelake *onelake, struct arena *arena, struct table_name folder,
+                     struct error *err)
 {
-    return text_matches(".checkpoint*.parquet", suffix) ||
-           text_matches(".checkpoint.*.json", suffix);
+    bool has_more = false;
+    return storage_list_some(onelake, delta_log_path(arena, folder), 1, ignore_entry, NULL,
+                             &has_more, err);
+}
+
+static void note_checkpoint_kind(struct log *log, struct log_file file)
+{
+    struct log_file *newest = file.kind == LOG_FILE_CHECKPOINT_PART ? &log->multi_part
+                              : file.kind == LOG_FILE_V2_CHECKPOINT ? &log->v2
+                                                                    : NULL;
+    if (newest && (!newest->name || file.version > newest->version)) {
+        *newest = file;
+        newest->name = text_copy(log->arena, file.name);
+    }
 }
 
 static void note_file(const struct entry *entry, void *context)
 {
     struct log *log = context;
-    struct version_file found = {.file.modified_at_ms = entry->modified_at_ms};
-    const char *suffix = split_name(entry->name, &found.version);
+    struct log_file file = log_file_parse(entry->is_folder ? "" : entry->name);
     log->has_files = true;
-    if (!suffix || entry->is_folder)
+    log->has_conversion_log = log->has_conversion_log || text_equal(file.name, CONVERSION_LOG_FILE);
+    note_checkpoint_kind(log, file);
+    bool is_commit = file.kind == LOG_FILE_COMMIT;
+    struct version_file *newest = is_commit ? &log->commit : &log->checkpoint;
+    char *etag = is_commit ? log->listed_etag : log->checkpoint_etag;
+    if (file.version <= newest->version)
         return;
-    if (text_equal(suffix, ".json") && found.version > log->commit.version) {
-        text_store(log->listed_etag, sizeof log->listed_etag, entry->etag);
-        found.file.etag = text_or(log->listed_etag, NULL);
-        log->commit = found;
-    } else if (is_checkpoint(suffix) && found.version > log->checkpoint.version) {
-        log->checkpoint = found;
-    }
+    text_store(etag, sizeof log->listed_etag, entry->etag);
+    *newest = (struct version_file){file.version, {entry->modified_at_ms, text_or(etag, NULL)}};
 }
 
 static bool list_log(struct log *log, int64_t files_max, bool *out_has_more, struct error *err)
@@ -86,19 +89,14 @@ static bool list_log(struct log *log, int64_t files_max, bool *out_has_more, str
            (storage_is_absent(err) && !log->has_files);
 }
 
-/* It is only a hint, so one that is absent or damaged names no version. */
 static bool read_last_checkpoint(struct log *log, struct error *err)
 {
-    const char *path =
-        storage_path(log->arena, delta_log_path(log->arena, log->folder), "_last_checkpoint");
-    struct file_range range;
-    log->last_checkpoint = -1;
-    if (!storage_get_range(log->onelake, log->arena, path, 0, MIB, &range, err))
-        return storage_is_refused(err);
-    const cJSON *hint =
-        json_parse(log->arena, (const char *)range.content.data, range.content.size, err);
-    if (!json_to_integer(json_get(hint, "version"), 0, VERSION_MAX, &log->last_checkpoint))
-        log->last_checkpoint = -1;
+    struct log_file file;
+    if (!log_file_read_last_checkpoint(log->onelake, log->arena,
+                                       delta_log_path(log->arena, log->folder), &file, err))
+        return false;
+    log->last_checkpoint = file.version;
+    note_checkpoint_kind(log, file);
     return true;
 }
 
@@ -106,7 +104,7 @@ static bool read_last_checkpoint(struct log *log, struct error *err)
 static bool try_version(struct log *log, int64_t version, struct error *err)
 {
     struct version_file found = {version};
-    if (version <= log->commit.version || version > VERSION_MAX)
+    if (version <= log->commit.version || version > DELTA_VERSION_MAX)
         return true;
     const char *path = delta_commit_path(log->arena, log->folder, version);
     if (!storage_get_properties(log->onelake, log->arena, path, &found.file, err))
@@ -169,7 +167,12 @@ bool delta_find_head(const struct onelake *onelake, struct arena *arena, struct 
         return false;
     struct version_file head =
         log.checkpoint.version > log.commit.version ? log.checkpoint : log.commit;
-    *out = (struct delta_head){.has_files = log.has_files};
+    bool is_multi_part =
+        log.multi_part.version >= max_i64(log.checkpoint.version, log.last_checkpoint);
+    *out = (struct delta_head){.has_files = log.has_files,
+                               .has_conversion_log = log.has_conversion_log,
+                               .multi_part_checkpoint = is_multi_part ? log.multi_part.name : NULL,
+                               .v2_checkpoint = log.v2.name};
     if (head.version < 0)
         return true;
     out->commit = (struct commit){head.version, head.file.modified_at_ms};

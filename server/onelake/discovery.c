@@ -28,7 +28,8 @@ static bool add_tables(const struct folders *folders, const char *schema, struct
 }
 
 static bool add_schema(const struct onelake *onelake, struct arena *arena, const char *schema,
-                       struct heads *out, struct texts *troubles, struct error *err)
+                       struct heads *out, struct texts *troubles, struct texts *misplaced,
+                       struct error *err)
 {
     struct folders folders = {arena};
     if (!storage_list(onelake, storage_path(arena, TABLES_PATH, schema), add_folder, &folders,
@@ -41,17 +42,12 @@ static bool add_schema(const struct onelake *onelake, struct arena *arena, const
     }
     if (!folders.has_log)
         return add_tables(&folders, schema, out, err);
+    LIST_ADD(arena, misplaced, schema);
     LIST_ADD(arena, troubles,
              text_format(arena,
                          "%s is a Delta table outside any schema, where the endpoint does not look",
                          schema));
     return true;
-}
-
-static void ignore_entry(const struct entry *entry, void *context)
-{
-    (void)entry;
-    (void)context;
 }
 
 /* Moves the folders that have a Delta log from `top` to `tables`. */
@@ -60,9 +56,7 @@ static bool separate_tables(const struct onelake *onelake, struct folders *top,
 {
     struct texts others = {0};
     EACH(name, &top->names) {
-        const char *path = delta_log_path(top->arena, (struct table_name){.name = *name});
-        bool has_more = false;
-        if (storage_list_some(onelake, path, 1, ignore_entry, NULL, &has_more, err))
+        if (delta_log_probe(onelake, top->arena, (struct table_name){.name = *name}, err))
             LIST_ADD(top->arena, &tables->names, *name);
         else if (storage_is_refused(err))
             LIST_ADD(top->arena, &others, *name);
@@ -75,7 +69,7 @@ static bool separate_tables(const struct onelake *onelake, struct folders *top,
 
 bool onelake_list_tables(const struct onelake *onelake, struct arena *arena, bool has_schemas,
                          bool may_have_schemas, struct heads *out, struct texts *troubles,
-                         struct error *err)
+                         struct texts *misplaced, struct error *err)
 {
     struct folders top = {arena};
     struct folders tables = {arena};
@@ -90,7 +84,7 @@ bool onelake_list_tables(const struct onelake *onelake, struct arena *arena, boo
         return FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE, "the item has more than %d schemas",
                     SCHEMAS_MAX);
     EACH(schema, &top.names)
-        if (!add_schema(onelake, arena, *schema, out, troubles, err))
+        if (!add_schema(onelake, arena, *schema, out, troubles, misplaced, err))
             return false;
     return true;
 }

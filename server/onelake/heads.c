@@ -1,117 +1,54 @@
 /* Reading many tables' heads, several at a time. */
-#include "lakesync/base/threads.h"
-#include "lakesync/onelake/delta_log.h"
+#include "lakesync/onelake/folder_notes.h"
+#include "lakesync/onelake/table_reads.h"
 
-/* After so many passing faults, a call starts on no further table. */
-enum { FAULTS_PER_CALL_MAX = 8 };
-
-struct queued_head {
-    struct head *head;
-    bool met_fault;
-};
-
-struct reading {
-    const struct onelake *onelake;
-    pthread_mutex_t mutex; /* For all that follows. */
-    struct arena *arena;
-    LIST_OF(struct queued_head); /* Every unread head. */
-    size_t first;
-    size_t taken;
-    size_t taken_max;
-    size_t answers;
-    size_t faults;
-    struct error *err; /* Set if there are faults. */
-};
-
-static struct queued_head *take_next(struct reading *reading)
+static const void *read_head(const struct onelake *onelake, struct arena *scratch, const void *item,
+                             struct error *err)
 {
-    if (reading->taken >= reading->taken_max || reading->taken >= reading->count)
-        return NULL;
-    return &reading->items[(reading->first + reading->taken++) % reading->count];
-}
-
-static void note_fault(struct reading *reading, struct queued_head *queued,
-                       const struct error *fault)
-{
-    struct error *err = reading->err;
-    if (reading->faults++ == 0 || fault->fault == FAULT_LASTING ||
-        (err->fault != FAULT_LASTING && fault->retry_at_ms > err->retry_at_ms))
-        *err = *fault;
-    queued->met_fault = fault->fault != FAULT_PACED;
-    bool may_be_its_own = fault->fault == FAULT_PASSING || fault->fault == FAULT_BUSY;
-    if (!may_be_its_own || reading->faults >= FAULTS_PER_CALL_MAX)
-        reading->taken_max = 0;
-}
-
-/* Called with the mutex held, which it releases while it waits for OneLake. */
-static void read_head(struct reading *reading, struct queued_head *queued)
-{
-    struct head *head = queued->head;
-    struct arena *scratch = arena_new();
+    struct head *head = arena_copy(scratch, item, sizeof *head);
     struct delta_head found;
-    struct error fault;
-    pthread_mutex_unlock(&reading->mutex);
-    bool is_found = delta_find_head(reading->onelake, scratch, head->folder, head->known_version,
-                                    &found, &fault);
-    pthread_mutex_lock(&reading->mutex);
-    if (is_found) {
+    if (delta_find_head(onelake, scratch, head->folder, head->known_version, &found, err) &&
+        folder_notes_read(onelake, scratch, head->folder, &found, &head->notes, err)) {
         head->state = FACT_KNOWN;
         head->commit = found.commit;
-        head->etag = text_copy(reading->arena, found.etag);
-    } else if (storage_is_refused(&fault)) {
+        head->etag = found.etag;
+    } else if (storage_is_refused(err)) {
         head->state = FACT_UNAVAILABLE;
-        head->trouble = text_copy(reading->arena, fault.message);
-    } else {
-        note_fault(reading, queued, &fault);
+        head->trouble = text_copy(scratch, err->message);
     }
-    reading->answers += head->state != FACT_NOT_ASKED;
-    arena_free(scratch);
+    return head->state == FACT_NOT_ASKED ? NULL : head;
 }
 
-static void read_queued(void *context)
+static void keep_head(struct arena *arena, void *item, const void *found)
 {
-    struct reading *reading = context;
-    pthread_mutex_lock(&reading->mutex);
-    for (struct queued_head *queued = take_next(reading); queued; queued = take_next(reading))
-        read_head(reading, queued);
-    pthread_mutex_unlock(&reading->mutex);
+    struct head *head = item;
+    *head = *(const struct head *)found;
+    head->etag = text_copy(arena, head->etag);
+    head->trouble = text_copy(arena, head->trouble);
+    head->notes = folder_notes_copy(arena, head->notes);
 }
 
-static void read_in_parallel(struct reading *reading)
-{
-    size_t others =
-        (size_t)max_i64(0, min_i64(reading->onelake->calls_at_once, (int64_t)reading->count) - 1);
-    struct work_item *work_items = arena_alloc(reading->arena, others * sizeof *work_items);
-    struct threads *threads = threads_new(others);
-    for (size_t i = 0; i < others; i++) {
-        work_items[i] = (struct work_item){read_queued, reading};
-        threads_submit(threads, &work_items[i]);
-    }
-    read_queued(reading);
-    threads_free(threads);
-}
-
-static void count_faults(const struct reading *reading)
+static void count_faults(const struct table_reads *reads)
 {
     bool failed_for_all = false;
-    EACH(queued, reading)
-        failed_for_all = failed_for_all || (queued->met_fault && reading->answers == 0);
-    EACH(queued, reading)
-        queued->head->faults += queued->met_fault || failed_for_all;
+    EACH(read, reads)
+        failed_for_all = failed_for_all || (read->met_fault && reads->answers == 0);
+    EACH(read, reads)
+        ((struct head *)read->item)->faults += read->met_fault || failed_for_all;
 }
 
 bool onelake_read_heads(const struct onelake *onelake, struct arena *arena, struct heads *heads,
                         size_t count_max, struct error *err)
 {
-    struct reading reading = {onelake, PTHREAD_MUTEX_INITIALIZER, arena, .taken_max = count_max,
-                              .err = err};
-    EACH(head, heads)
-        if (head->state == FACT_NOT_ASKED)
-            LIST_ADD(arena, &reading, (struct queued_head){head});
-    /* After a call that read nothing, the next starts one table further on. */
-    reading.first = reading.count > 0 ? (size_t)reading.items[0].head->faults : 0;
-    read_in_parallel(&reading);
-    count_faults(&reading);
-    pthread_mutex_destroy(&reading.mutex);
-    return reading.faults == 0;
+    struct table_reads reads = {read_head, keep_head, count_max};
+    EACH(head, heads) {
+        if (head->state != FACT_NOT_ASKED)
+            continue;
+        if (reads.count == 0) /* After a call that read nothing, start one table further on. */
+            reads.first = (size_t)head->faults;
+        LIST_ADD(arena, &reads, (struct table_read){head});
+    }
+    bool is_read = table_reads_run(onelake, arena, &reads, err);
+    count_faults(&reads);
+    return is_read;
 }

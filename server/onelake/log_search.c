@@ -3,8 +3,9 @@
 
 #include "lakesync/onelake/commit_reader.h"
 #include "lakesync/onelake/delta_log.h"
+#include "lakesync/onelake/schema_changes.h"
 
-enum { READS_PER_CALL = 16 };
+enum { READS_PER_CALL = 16, COMMITS_BEFORE_SKIP = 32, COMMITS_BETWEEN_SKIPS = 1024 };
 
 struct walk {
     const struct onelake *onelake;
@@ -14,6 +15,7 @@ struct walk {
     bool wants_schema; /* Of the next commit. */
     bool has_checked_passed;
     int reads;
+    const char *harmless_line; /* A metaData action of this commit that only sets properties. */
 };
 
 static bool is_finished(const struct walk *walk)
@@ -45,6 +47,22 @@ static void give_up(struct log_search *search, const char *trouble)
     search->trouble = trouble;
 }
 
+static bool check_metadata(struct walk *walk, const struct commit_reader *reader, struct error *err)
+{
+    const struct actions *actions = &reader->parser.actions;
+    const char *line = actions->metadata_line;
+    bool is_changed = true;
+    if (!line || line == walk->harmless_line || actions->protocol_line ||
+        reader->file.modified_at_ms < walk->search->from_ms ||
+        (actions->changes_rows && !walk->wants_schema))
+        return true;
+    if (!schema_is_changed_by(walk->onelake, walk->folder, walk->search->next_version, line,
+                              &is_changed, err))
+        return false;
+    walk->harmless_line = is_changed ? NULL : line;
+    return true;
+}
+
 /* Brings the search up to date with what has been read of its next commit. */
 static void note_progress(struct walk *walk, const struct commit_reader *reader)
 {
@@ -55,9 +73,11 @@ static void note_progress(struct walk *walk, const struct commit_reader *reader)
         search->state = FACT_KNOWN;
         return;
     }
-    if (actions->changes_table && search->change.at_ms == 0)
+    bool changes_schema = actions->protocol_line || actions->has_long_line ||
+                          (actions->metadata_line && actions->metadata_line != walk->harmless_line);
+    if ((actions->changes_rows || changes_schema) && search->change.at_ms == 0)
         search->change = commit;
-    if (actions->changes_schema && walk->wants_schema)
+    if (changes_schema && walk->wants_schema)
         search->schema_change = commit;
     if (is_finished(walk))
         search->state = FACT_KNOWN;
@@ -80,11 +100,12 @@ static bool read_commit(struct walk *walk, struct error *err)
         commit_reader_start(walk->onelake, scratch, walk->folder, search->next_version);
     int64_t first_offset = search->next_offset;
     commit_reader_resume(&reader, first_offset, search->next_etag);
+    walk->harmless_line = NULL;
     bool is_read = true;
     while (is_read && search->state == FACT_NOT_ASKED && !reader.is_done &&
            (walk->reads < READS_PER_CALL || search->next_offset == first_offset)) {
         walk->reads++;
-        is_read = commit_reader_next(&reader, err);
+        is_read = commit_reader_next(&reader, err) && check_metadata(walk, &reader, err);
         if (is_read)
             note_progress(walk, &reader);
     }
@@ -92,10 +113,24 @@ static bool read_commit(struct walk *walk, struct error *err)
     return is_read;
 }
 
+/* A long run of changes of data is not read commit by commit, if definitions can be compared. */
+static bool skip_data_changes(struct walk *walk, struct error *err)
+{
+    struct log_search *search = walk->search;
+    int64_t walked = search->change.version - search->next_version;
+    if (is_finished(walk) || search->change.at_ms == 0 || search->next_offset > 0 ||
+        walked % COMMITS_BETWEEN_SKIPS != COMMITS_BEFORE_SKIP || walk->reads >= READS_PER_CALL)
+        return true;
+    int64_t oldest = max_i64(search->after_version, -1) + 1;
+    if (search->passed_etag && search->passed_version < search->next_version)
+        oldest = max_i64(oldest, search->passed_version);
+    return schema_skip_unchanged(walk->onelake, walk->folder, oldest, search, err);
+}
+
 static bool walk_back(struct walk *walk, struct error *err)
 {
     while (walk->search->state == FACT_NOT_ASKED) {
-        if (!check_passed(walk, err))
+        if (!skip_data_changes(walk, err) || !check_passed(walk, err))
             return false;
         if (is_finished(walk))
             walk->search->state = FACT_KNOWN;

@@ -233,6 +233,7 @@ bool storage_get_range(const struct onelake *onelake, struct arena *arena, const
         return FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE,
                     "OneLake's answer is not the range of the file that was asked for");
     out->content = (struct bytes){(const unsigned char *)reply.body, reply.body_size};
+    out->file_size = file_size;
     out->is_last = offset + (int64_t)reply.body_size == file_size;
     return read_properties(arena, &reply, &out->file, err);
 }

@@ -1,7 +1,7 @@
 /* OneLake's answers: listings and Delta commits, as each of their readers meets them. */
 #include "driver.h"
 #include "lakesync/onelake/actions.h"
-#include "lakesync/onelake/onelake.h"
+#include "lakesync/onelake/definitions.h"
 
 static const struct table_name folder = {.name = "test1"};
 
@@ -18,7 +18,7 @@ static void read_heads(struct arena *arena, const struct onelake *onelake, bool 
     struct texts troubles = {0};
     struct error err;
     if (!onelake_list_tables(onelake, arena, has_schemas, may_have_schemas, &heads, &troubles,
-                             &err)) {
+                             &(struct texts){0}, &err)) {
         assert_presentable(&err);
         return;
     }
@@ -36,7 +36,31 @@ static void read_heads(struct arena *arena, const struct onelake *onelake, bool 
         assert_utf8(head->folder.schema);
         assert_utf8(head->folder.name);
         assert_utf8(head->trouble);
+        assert_utf8(head->notes ? head->notes->conversion_error : NULL);
     }
+}
+
+static void read_definition(struct arena *arena, const struct onelake *onelake, int64_t version,
+                            const char *known_etag)
+{
+    struct head head = {folder, FACT_KNOWN, {version, DAY_MS}};
+    struct definition_read read = {&head, version - 2, known_etag};
+    const struct table_definition *definition = &read.definition;
+    struct error err;
+    bool is_read = onelake_read_definitions(onelake, arena, &read, 1, &err);
+    if (!is_read)
+        assert_presentable(&err);
+    assert(is_read == (definition->state != FACT_NOT_ASKED));
+    assert((definition->state == FACT_UNAVAILABLE) == !text_is_empty(definition->trouble));
+    if (definition->state == FACT_KNOWN && !known_etag)
+        assert(definition->has_metadata && definition->has_protocol);
+    assert_utf8(definition->trouble);
+    EACH(column, &definition->columns) {
+        assert_utf8(column->name);
+        assert_utf8(column->type);
+    }
+    EACH(feature, &definition->features)
+        assert_utf8(*feature);
 }
 
 static void search_log(struct arena *arena, const struct onelake *onelake, bool wants_schema)
@@ -78,6 +102,7 @@ static void parse_commit(struct arena *arena, struct bytes commit)
     struct actions cut = parse_in_pieces(arena, commit, 3);
     assert(whole.changes_table == cut.changes_table && whole.changes_schema == cut.changes_schema &&
            whole.is_damaged == cut.is_damaged && whole.added.count == cut.added.count);
+    assert(text_equal(text_or(whole.metadata_line, ""), text_or(cut.metadata_line, "")));
 }
 
 static void write_test_table(struct arena *arena, const struct onelake *onelake,
@@ -104,6 +129,10 @@ void fuzz(struct arena *arena, char *input, size_t size)
     read_heads(arena, &onelake, true, false);
     script = (struct script){text_copy(arena, input)};
     read_heads(arena, &onelake, false, true);
+    script = (struct script){text_copy(arena, input)};
+    read_definition(arena, &onelake, 3, "0x1");
+    script = (struct script){text_copy(arena, input)};
+    read_definition(arena, &onelake, 12, NULL);
     script = (struct script){text_copy(arena, input)};
     search_log(arena, &onelake, false);
     script = (struct script){text_copy(arena, input)};

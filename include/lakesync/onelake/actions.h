@@ -8,11 +8,15 @@
 struct actions {
     bool changes_table;  /* Its rows, schema or protocol, whatever the operation calls itself. */
     bool changes_schema; /* It sets the table's metadata or protocol. */
-    bool is_ours;        /* It wrote a lakesync test table. */
-    bool is_damaged;     /* It is empty, or a line is no JSON object. Nothing further is parsed. */
-    struct texts added;  /* These two only while they are few. */
+    bool changes_rows;
+    bool has_long_line; /* What it does is not known, so it counts as every kind of change. */
+    bool is_ours;       /* It wrote a lakesync test table. */
+    bool is_damaged;    /* It is empty, or a line is no JSON object. Nothing further is parsed. */
+    struct texts added; /* These two only while they are few. */
     struct texts removed;
     bool has_more_files;
+    const char *metadata_line; /* These two are whole, but empty if they are too long to keep. */
+    const char *protocol_line;
 };
 
 /* Start with {.line.arena = arena}, and `offset` and `line_offset` at the start of a line. */
@@ -23,6 +27,7 @@ struct actions_parser {
     bool has_action;
 
     struct buffer line; /* That line, without what is nested deeply and without long strings. */
+    struct buffer whole_line; /* All of it, unless it is about a data file. */
     int64_t depth;
     bool is_in_string;
     bool is_escaped;

@@ -1,16 +1,22 @@
 /* The files of a table's Delta log, and which version is its newest. */
 #pragma once
-#include "lakesync/onelake/storage.h"
+#include "lakesync/onelake/log_files.h"
 
 const char *delta_log_path(struct arena *arena, struct table_name folder);
 const char *delta_commit_path(struct arena *arena, struct table_name folder, int64_t version);
+/* Succeeds if the folder has a Delta log. If it has none, storage_is_absent() holds. */
+MUST_USE bool delta_log_probe(const struct onelake *onelake, struct arena *arena,
+                              struct table_name folder, struct error *err);
 
 struct delta_head {
-    /* Zero without a log. If only a checkpoint is left of it, the time is that checkpoint's, which
-     * is never earlier than the commit's. */
+    /* Zero without a log. If only a checkpoint is left of it, the time and the ETag are that
+     * checkpoint's. Its time is never earlier than the commit's. */
     struct commit commit;
-    const char *etag; /* Of the commit's file, or NULL. */
+    const char *etag; /* NULL if OneLake gives none. */
     bool has_files;   /* Whether the log's folder holds anything at all. */
+    bool has_conversion_log;
+    const char *multi_part_checkpoint; /* These two are as in struct folder_notes. */
+    const char *v2_checkpoint;
 };
 
 /* `known_version` only shortens the search in a long log, and may be wrong. */

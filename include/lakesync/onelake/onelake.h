@@ -25,11 +25,15 @@ struct onelake {
 };
 
 /* Adds an unread head for each folder that may be a table. A schema that cannot be listed, such as
- * a shortcut, adds a sentence to `troubles` instead. `has_schemas` is the item's own word. Without
+ * a shortcut, adds a sentence to `troubles` instead. So does a Delta table that lies where a
+ * schema should, and its name is added to `misplaced`.
+ *
+ * `has_schemas` is the item's own word. Without
  * it, `may_have_schemas` takes each folder under Tables that has no Delta log for a schema. */
 MUST_USE bool onelake_list_tables(const struct onelake *onelake, struct arena *arena,
                                   bool has_schemas, bool may_have_schemas, struct heads *out,
-                                  struct texts *troubles, struct error *err);
+                                  struct texts *troubles, struct texts *misplaced,
+                                  struct error *err);
 
 /* Reads up to `count_max` of the heads that are FACT_NOT_ASKED, several at a time. A short log
  * costs one listing. A head is FACT_UNAVAILABLE only if OneLake refuses that log for good. After
@@ -39,8 +43,9 @@ MUST_USE bool onelake_read_heads(const struct onelake *onelake, struct arena *ar
                                  struct heads *heads, size_t count_max, struct error *err);
 
 /* Takes the search a bounded number of reads further: call again while it is FACT_NOT_ASKED, also
- * after a passing fault. OPTIMIZE and VACUUM are no changes. It is FACT_UNAVAILABLE only if the log
- * is refused for good, damaged or cleaned up, and what it has found by then still holds. */
+ * after a passing fault. OPTIMIZE, VACUUM and new table properties are no changes. It is
+ * FACT_UNAVAILABLE only if the log is refused for good, damaged or cleaned up, and what it has
+ * found by then still holds. */
 MUST_USE bool onelake_search_log(const struct onelake *onelake, struct arena *arena,
                                  struct table_name folder, struct log_search *search,
                                  struct error *err);

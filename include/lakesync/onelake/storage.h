@@ -42,6 +42,7 @@ struct file_range {
     struct file_properties file;
     struct bytes content;
     bool is_last;
+    int64_t file_size;
 };
 
 /* Reads about `size` bytes from `offset`. Only the file's last range can be empty. */

@@ -24,7 +24,7 @@ struct head {
     struct table_name folder; /* Under Tables. It has a schema only if the item has schemas. */
     enum fact_state state;
     struct commit commit; /* Zero in a known head if the folder holds no Delta log. */
-    const char *etag;     /* Of the commit's file. NULL if only a checkpoint is left of it. */
+    const char *etag;     /* Of the commit's file, or of the checkpoint that is left of it. */
     const char *trouble;  /* Why it is unavailable. */
     int64_t faults; /* Passing faults so far: its own, and those that kept all heads unread. */
     struct maybe_integer known_version; /* A hint. It may be out of date, or of a dropped table. */

@@ -19,7 +19,8 @@ void delta_reader_open(struct delta_reader *reader, const struct target_work *wo
 
 struct folder_listing {
     struct heads folders;
-    struct texts troubles; /* As onelake_list_tables gives them. */
+    struct texts troubles; /* These two as onelake_list_tables gives them. */
+    struct texts misplaced;
     int64_t after_refresh;
 };
 
