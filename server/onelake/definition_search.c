@@ -185,7 +185,8 @@ static bool check_known(const struct definition_files *files, const struct defin
     return true;
 }
 
-/* The cheapest source comes first. A checksum is cheaper than new commits that are large. */
+/* The cheapest source comes first. A checksum is cheaper than new commits that are large. As for
+ * every Delta reader, a checkpoint goes before the commits that it sums up. */
 static bool try_sources(struct search *search, const struct definition_query *query,
                         struct error *err)
 {
@@ -197,9 +198,9 @@ static bool try_sources(struct search *search, const struct definition_query *qu
     search->files.bytes_left = COMMIT_BYTES_MAX;
     return (search->is_done || try_checksum(search, err)) &&
            (search->is_done || !is_known || walk_to(search, query->known_version, err)) &&
-           (search->is_done || search->version >= FEW_COMMITS || walk_to_start(search, err)) &&
+           (search->is_done || search->version > 0 || walk_to_start(search, err)) &&
            (search->is_done || try_checkpoints(search, err)) &&
-           (search->is_done || search->version < FEW_COMMITS || walk_to_start(search, err));
+           (search->is_done || search->version == 0 || walk_to_start(search, err));
 }
 
 bool definition_search(const struct onelake *onelake, struct arena *arena,

@@ -11,6 +11,7 @@
 
 #define LOG_FOLDER "/_delta_log"
 #define LAST_CHECKPOINT "_last_checkpoint"
+#define PROTOCOL "{\"protocol\":{\"minReaderVersion\":1,\"minWriterVersion\":2}}\n"
 
 enum { CHECKPOINT_INTERVAL = 3 };
 
@@ -43,7 +44,8 @@ static const char *commit_text(struct arena *arena, enum write_kind kind, int64_
                               version));
     cJSON_AddArrayToObject(metadata, "partitionColumns");
     cJSON_AddObjectToObject(metadata, "configuration");
-    return text_format(arena, "{\"commitInfo\":{}}\n%s\n", json_print(arena, action));
+    return text_format(arena, "{\"commitInfo\":{}}\n%s%s\n", version == 0 ? PROTOCOL : "",
+                       json_print(arena, action));
 }
 
 static struct log_files list_log(struct arena *arena, const struct virtual_table *table)
