@@ -92,13 +92,27 @@ static void cut_to_share(struct table_results *results, int64_t siblings)
     }
 }
 
+static void warn_of_unknowns(struct arena *arena, struct target *target,
+                             const struct judged_table *table)
+{
+    const struct table_schema *schema = table->facts.delta.schema;
+    if (table->verdict.warning && table->verdict.need == NEED_NOTHING)
+        target_warn(arena, target, "freshness_unknown", table->verdict.warning);
+    if (schema && schema->state == FACT_UNAVAILABLE)
+        target_warn(
+            arena, target, "schema_unknown",
+            text_format(
+                arena,
+                "the schema of %s cannot be read, so its columns and features were not checked: %s",
+                table->facts.key.name, schema->trouble));
+}
+
 /* Gives how many findings count against the target. */
 static int64_t sum_up(struct arena *arena, struct target *target)
 {
     EACH(table, &target->tables)
-        if (table->verdict.warning && table->verdict.need == NEED_NOTHING &&
-            !table->facts.is_ignored)
-            target_warn(arena, target, "freshness_unknown", table->verdict.warning);
+        if (!table->facts.is_ignored)
+            warn_of_unknowns(arena, target, table);
     target->results = results_of(arena, &target->tables);
     EACH(result, &target->results) {
         target->summary.tables++;

@@ -46,6 +46,7 @@ struct request {
     int64_t now_ms;
     struct entry *entry; /* NULL unless this thread has made the endpoint's entry busy. */
     int64_t test_rows;
+    struct name_index with_columns;
 };
 
 struct catalog_cache *catalog_cache_new(void)
@@ -219,6 +220,7 @@ static bool read_catalog(struct request *request, struct sql_catalog *out, struc
     const char *schema = text_or(request->endpoint->ref->default_schema, FALLBACK_SCHEMA);
     *out = (struct sql_catalog){.asked_at_ms = request->now_ms};
     return open_session(request, &mcp, err) && read_tables(request, &mcp, out, err) &&
+           sql_read_columns(&mcp, request->arena, request->with_columns, out, err) &&
            (request->test_rows == 0 ||
             sql_read_test_tables(&mcp, request->arena, schema, request->test_rows, out, err));
 }
@@ -230,7 +232,8 @@ static bool find_catalog(struct request *request, int64_t after_ms, int64_t test
     struct entry *entry = lock_entry(request, request->endpoint->ref->sql_endpoint_id);
     int64_t asked_at_ms = entry->catalog.asked_at_ms;
     bool is_found = asked_at_ms > max_i64(after_ms, 0) && asked_at_ms <= request->now_ms &&
-                    (test_rows == 0 || test_rows == entry->test_rows);
+                    (test_rows == 0 || test_rows == entry->test_rows) &&
+                    sql_catalog_has_columns(&entry->catalog, request->with_columns);
     int64_t wanted_test_rows = test_rows > 0 ? test_rows : entry->wanted_test_rows;
     if (is_found) {
         *out = sql_catalog_copy(request->arena, &entry->catalog);
@@ -247,11 +250,11 @@ static bool find_catalog(struct request *request, int64_t after_ms, int64_t test
 }
 
 bool catalog_cache_get(struct catalog_cache *cache, struct arena *arena,
-                       const struct sql_endpoint *endpoint, int64_t after_ms, int64_t test_rows,
+                       const struct sql_endpoint *endpoint, const struct catalog_query *query,
                        struct sql_catalog *out, struct error *err)
 {
-    struct request request = {cache, arena, endpoint};
-    if (find_catalog(&request, after_ms, test_rows, out))
+    struct request request = {cache, arena, endpoint, .with_columns = query->with_columns};
+    if (find_catalog(&request, query->after_ms, query->test_rows, out))
         return true;
     if (!request.entry)
         return come_back_later(&request, err);

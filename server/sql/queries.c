@@ -41,15 +41,14 @@ enum {
     " CAST(MAX([timestamp]) AS VARCHAR(32)) AS newest FROM %s"
 enum { COLUMN_ROWS = 1, COLUMN_OLDEST, COLUMN_NEWEST, ROWS_COLUMNS };
 
-static bool unreadable(struct error *err)
+bool sql_unreadable(struct error *err)
 {
     error_format(err, ERROR_VERIFICATION_FAILED, "the query's result is not what was asked for");
     err->fault = FAULT_PASSING;
     return false;
 }
 
-/* Moves `*csv` to the first record after the header. A result without rows may have no header. */
-static bool skip_header(struct arena *arena, const char **csv, size_t columns)
+bool sql_skip_header(struct arena *arena, const char **csv, size_t columns)
 {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     *csv += text_starts_with(*csv, byte_order_mark) ? strlen(byte_order_mark) : 0;
@@ -63,7 +62,8 @@ struct paging {
     int64_t left; /* How many tables come after that one. */
 };
 
-static bool add_table(struct arena *arena, const char *const *row, struct sql_catalog *catalog)
+static bool add_table(struct arena *arena, const char *const *row, int64_t object_id,
+                      struct sql_catalog *catalog)
 {
     int64_t version = 0;
     int64_t blocked = 0;
@@ -75,6 +75,7 @@ static bool add_table(struct arena *arena, const char *const *row, struct sql_ca
         .version = {version >= 0, version},
         .parts = {row[COLUMN_SCHEMA], row[COLUMN_TABLE]},
         .is_blocked = blocked == 1,
+        .object_id = object_id,
     };
     LIST_ADD(arena, catalog, table);
     return true;
@@ -85,7 +86,7 @@ static bool read_page(struct arena *arena, const char *csv, struct paging *pagin
 {
     int64_t total = 0;
     int64_t count = 0;
-    if (!skip_header(arena, &csv, CATALOG_COLUMNS))
+    if (!sql_skip_header(arena, &csv, CATALOG_COLUMNS))
         return false;
     for (; csv_find_record(&csv) && catalog->count < TABLES_MAX; count++) {
         const char *row[CATALOG_COLUMNS];
@@ -93,7 +94,7 @@ static bool read_page(struct arena *arena, const char *csv, struct paging *pagin
             !text_to_integer(row[COLUMN_ID], paging->last_id + 1, INT32_MAX, &paging->last_id) ||
             !text_to_integer(row[COLUMN_TOTAL], max_i64(total, count + 1),
                              count > 0 ? total : INT32_MAX, &total) ||
-            !add_table(arena, row, catalog))
+            !add_table(arena, row, paging->last_id, catalog))
             return false;
     }
     bool was_due = paging->left > 0;
@@ -134,7 +135,7 @@ bool sql_read_catalog(const struct mcp *mcp, struct arena *arena, enum view_use 
         if (!query_page(mcp, arena, view, paging.last_id, &result, err))
             return false;
         if (!read_page(arena, result.csv, &paging, catalog))
-            return unreadable(err);
+            return sql_unreadable(err);
         if (paging.left == 0) {
             sql_catalog_index(catalog);
             *view = sql_catalog_has_versions(catalog) ? VIEW_REQUIRED : *view;
@@ -196,7 +197,7 @@ static bool read_timestamp(struct arena *arena, const char *text, int64_t *out_u
 static bool read_test_rows(struct arena *arena, const char *rows, int64_t expected,
                            struct sql_table *const *tables)
 {
-    if (!skip_header(arena, &rows, ROWS_COLUMNS))
+    if (!sql_skip_header(arena, &rows, ROWS_COLUMNS))
         return false;
     while (csv_find_record(&rows)) {
         const char *row[ROWS_COLUMNS];
@@ -233,7 +234,7 @@ bool sql_read_test_tables(const struct mcp *mcp, struct arena *arena, const char
         return true;
     struct query_result result;
     if (mcp_query(mcp, arena, texts_join(arena, &selects, " UNION ALL "), &result, err))
-        return read_test_rows(arena, result.csv, rows, tables) || unreadable(err);
+        return read_test_rows(arena, result.csv, rows, tables) || sql_unreadable(err);
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (tables[i])
             tables[i]->trouble = text_copy(arena, err->message);

@@ -2,6 +2,14 @@
 
 #include "lakesync/tables/history.h"
 
+static const struct field columns_fields[] = {
+    FIELD("digest", struct sql_columns, digest),
+    FIELD("names", struct sql_columns, names),
+    FIELD("is_compared", struct sql_columns, is_compared),
+    FIELD("difference", struct sql_columns, difference),
+};
+static const struct shape columns_shape = SHAPE(struct sql_columns, columns_fields);
+
 static const struct field sql_fields[] = {
     {"state", FIELD_ENUM, offsetof(struct sql_fact, state), .names = fact_state_names},
     {"listed_as", FIELD_INLINE, offsetof(struct sql_fact, listed_as), &table_name_shape},
@@ -14,6 +22,7 @@ static const struct field sql_fields[] = {
     {"log_state", FIELD_ENUM, offsetof(struct sql_fact, log_state), .names = fact_state_names},
     FIELD("covers_head", struct sql_fact, covers_head),
     {"search", FIELD_POINTER, offsetof(struct sql_fact, search), &log_search_shape},
+    {"columns", FIELD_POINTER, offsetof(struct sql_fact, columns), &columns_shape},
 };
 static const struct shape sql_shape = SHAPE(struct sql_fact, sql_fields);
 
@@ -69,4 +78,24 @@ const struct table_schema *table_schema_at_head(const struct table_facts *facts)
     bool is_current = kept && table_has_log(facts) && kept->version == head->commit.version &&
                       text_equal(kept->etag, head->etag);
     return is_current ? kept : facts->delta.schema;
+}
+
+bool table_columns_have_arrived(const struct table_facts *facts)
+{
+    const struct table_schema *schema = table_schema_at_head(facts);
+    const struct sql_columns *shown = facts->sql.columns;
+    if (!schema || schema->state != FACT_KNOWN)
+        return false;
+    if (shown)
+        return text_equal(shown->digest, schema->digest) ||
+               (shown->is_compared && !shown->difference);
+    return text_equal(facts->history->arrived_columns, schema->columns_etag) &&
+           !table_columns_were_behind(facts->history);
+}
+
+bool table_needs_sql_columns(const struct table_facts *facts)
+{
+    const struct table_schema *schema = table_schema_at_head(facts);
+    return schema && schema->state == FACT_KNOWN && !facts->is_test &&
+           !table_columns_have_arrived(facts);
 }

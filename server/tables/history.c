@@ -24,6 +24,7 @@ static const struct field fields[] = {
     FIELD("version", struct table_history, passed.version),
     FIELD("etag", struct table_history, passed.etag),
     {"schema", FIELD_POINTER, offsetof(struct table_history, schema), &table_schema_shape},
+    FIELD("arrived_columns", struct table_history, arrived_columns),
     {"evidence", FIELD_ENUM, offsetof(struct table_history, passed.evidence),
      .names = evidence_names},
 };
@@ -41,6 +42,11 @@ const struct table_failure *table_history_failure(const struct table_history *hi
     if (!table_history_has_failure(history) || history->may_be_dropped)
         return NULL;
     return history->failure.outcome != OUTCOME_NONE ? &history->failure : &history->sql_failure;
+}
+
+bool table_columns_were_behind(const struct table_history *history)
+{
+    return text_equal(history->sql_failure.error.code, SCHEMA_BEHIND);
 }
 
 bool table_history_is_empty(const struct table_history *history)
@@ -75,7 +81,8 @@ bool table_sql_failure_stands(const struct table_facts *facts)
     const struct table_failure *failure = &facts->history->sql_failure;
     /* The old engine will never show the version to reach, so a later sync has to do. */
     bool is_synced = facts->report.row.engine != ENGINE_V2 && failure->must_reach.known &&
-                     !failure->shown.known && was_synced_since(facts, failure);
+                     !table_columns_were_behind(facts->history) && !failure->shown.known &&
+                     was_synced_since(facts, failure);
     return failure->outcome != OUTCOME_NONE && !has_row(facts, ROW_SUCCESS, failure->refresh) &&
            !is_synced;
 }
@@ -166,7 +173,7 @@ static bool is_shown_lacking(const struct table_facts *facts, const struct table
     const struct sql_fact *sql = &facts->sql;
     return verdict->source == SOURCE_SQL && outcome_is_failure(verdict->outcome) &&
            (verdict->need == NEED_NOTHING || sql->version.known || !sql->listed_as.name ||
-            sql->is_blocked);
+            sql->is_blocked || text_equal(verdict->error.code, SCHEMA_BEHIND));
 }
 
 static struct table_failure next_sql_failure(const struct table_facts *facts,
@@ -179,8 +186,12 @@ static struct table_failure next_sql_failure(const struct table_facts *facts,
         return verdict->need == NEED_NOTHING && has_reached(facts, verdict, old)
                    ? (struct table_failure){0}
                    : *old;
-    if (old->outcome == verdict->outcome && old->refresh >= policy->newest_refresh &&
-        (!facts->sql.listed_as.name || old->must_reach.value >= facts->delta.head.commit.version))
+    /* Columns can be checked on either engine, so there is no version to reach for them. */
+    bool lacks_version =
+        facts->sql.listed_as.name && !text_equal(verdict->error.code, SCHEMA_BEHIND);
+    if (text_equal(old->error.code, verdict->error.code) &&
+        old->refresh >= policy->newest_refresh &&
+        (!lacks_version || old->must_reach.value >= facts->delta.head.commit.version))
         return *old;
     struct table_failure failure = fail_anew(old, facts, verdict->outcome, verdict->error, policy);
     failure.must_reach = old->must_reach;
@@ -188,7 +199,7 @@ static struct table_failure next_sql_failure(const struct table_facts *facts,
     /* A head that was read before the old failure must not lower the version to reach. */
     bool is_outdated = facts->delta.after_refresh < old->refresh &&
                        facts->delta.head.commit.version < old->must_reach.value;
-    if (facts->sql.listed_as.name && table_has_log(facts) && !is_outdated)
+    if (lacks_version && table_has_log(facts) && !is_outdated)
         failure.must_reach = (struct maybe_integer){true, facts->delta.head.commit.version};
     return failure;
 }
@@ -237,6 +248,11 @@ struct table_history table_history_update(const struct table_facts *facts,
     if (is_proved(facts, verdict, history.doubt.lost_refresh))
         history.doubt = (struct table_doubt){history.doubt.lost_refresh};
     history.passed = next_pass(facts, verdict);
+    const struct table_schema *schema = table_schema_at_head(facts);
+    if (schema && schema->state == FACT_KNOWN && schema->etag)
+        history.schema = schema;
+    if (schema && facts->sql.columns && table_columns_have_arrived(facts))
+        history.arrived_columns = schema->columns_etag;
     if (facts->report.row.status || table_has_log(facts))
         history.may_be_dropped = false;
     else if (verdict->outcome == OUTCOME_NONE && verdict->warning)

@@ -1,5 +1,38 @@
 #include "lakesync/tables/judge.h"
 
+/* The schema is wanted for findings, for the columns that SQL should show, and for the cause of a
+ * failure. A table that fails anyway, or is ignored, does not wait out a fault for it. */
+static enum table_need need_schema(const struct table_facts *facts,
+                                   const struct check_policy *policy,
+                                   const struct table_verdict *verdict)
+{
+    bool is_failing = outcome_is_failure(verdict->outcome);
+    bool is_wanted =
+        is_failing || policy->verify > VERIFY_FABRIC || table_sql_failure_stands(facts);
+    bool is_optional = (is_failing && !verdict->only_data_changed) || facts->is_ignored;
+    if (!is_wanted || verdict->outcome == OUTCOME_NONE ||
+        (is_optional && facts->delta.head.faults > 0))
+        return NEED_NOTHING;
+    if (facts->delta.head.state == FACT_NOT_ASKED)
+        return NEED_HEAD;
+    return table_has_log(facts) && !table_schema_at_head(facts) ? NEED_SCHEMA : NEED_NOTHING;
+}
+
+static struct table_verdict require_schema(struct arena *arena, const struct table_facts *facts,
+                                           struct table_verdict verdict)
+{
+    const struct table_schema *schema = table_schema_at_head(facts);
+    if (!outcome_is_fresh(verdict.outcome) || (schema && schema->state == FACT_KNOWN))
+        return verdict;
+    const char *why = schema ? schema->trouble : facts->delta.head.trouble;
+    verdict.outcome = OUTCOME_UNVERIFIED;
+    verdict.error = (struct problem){
+        "insufficient_evidence",
+        text_format(arena, "fail_on_findings is set, and its schema cannot be read: %s",
+                    text_or(why, "no Delta log was found for it"))};
+    return verdict;
+}
+
 static bool needs_sql(const struct table_facts *facts, const struct check_policy *policy,
                       const struct table_verdict *verdict)
 {
@@ -32,11 +65,14 @@ struct table_verdict table_judge(struct arena *arena, const struct table_facts *
                                  const struct check_policy *policy)
 {
     struct table_verdict verdict = table_judge_report(arena, facts, policy);
+    if (verdict.need == NEED_NOTHING)
+        verdict.need = need_schema(facts, policy, &verdict);
     if (needs_sql(facts, policy, &verdict))
         verdict = table_judge_sql(arena, facts, policy, verdict);
     if (verdict.need != NEED_NOTHING || facts->is_ignored)
         return verdict;
-    return require_evidence(arena, verdict, policy->min_evidence);
+    verdict = require_evidence(arena, verdict, policy->min_evidence);
+    return policy->needs_schema ? require_schema(arena, facts, verdict) : verdict;
 }
 
 bool problem_is_owners(const struct problem *error)

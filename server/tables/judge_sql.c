@@ -101,9 +101,9 @@ static struct table_verdict judge_without_head(struct arena *arena, const struct
                : behind(arena, facts, policy, failure->must_reach.value);
 }
 
-struct table_verdict table_judge_sql(struct arena *arena, const struct table_facts *facts,
-                                     const struct check_policy *policy,
-                                     struct table_verdict verdict)
+static struct table_verdict judge_version(struct arena *arena, const struct table_facts *facts,
+                                          const struct check_policy *policy,
+                                          struct table_verdict verdict)
 {
     const struct sql_fact *sql = &facts->sql;
     int64_t head = facts->delta.head.commit.version;
@@ -127,4 +127,30 @@ struct table_verdict table_judge_sql(struct arena *arena, const struct table_fac
     if (sql->log_state == FACT_NOT_ASKED)
         return needing(verdict, NEED_SQL_LOG);
     return behind(arena, facts, policy, head);
+}
+
+/* For a table that has passed on its version. This check works on both engines. */
+static struct table_verdict judge_columns(const struct table_facts *facts,
+                                          const struct check_policy *policy,
+                                          struct table_verdict verdict)
+{
+    const struct sql_columns *shown = facts->sql.columns;
+    if (table_columns_have_arrived(facts) || facts->is_test)
+        return verdict;
+    if (!table_needs_sql_columns(facts)) /* The schema cannot be read. */
+        return table_sql_failure_stands(facts) && table_columns_were_behind(facts->history)
+                   ? remembered(&facts->history->sql_failure)
+                   : verdict;
+    if (!shown || !shown->is_compared)
+        return needing(verdict, shown ? NEED_COLUMNS : NEED_SQL);
+    return lacking(policy, OUTCOME_STALE, SCHEMA_BEHIND, shown->difference);
+}
+
+struct table_verdict table_judge_sql(struct arena *arena, const struct table_facts *facts,
+                                     const struct check_policy *policy,
+                                     struct table_verdict verdict)
+{
+    verdict = judge_version(arena, facts, policy, verdict);
+    bool has_passed = verdict.need == NEED_NOTHING && outcome_is_fresh(verdict.outcome);
+    return has_passed ? judge_columns(facts, policy, verdict) : verdict;
 }

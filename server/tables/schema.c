@@ -25,7 +25,7 @@ static const struct field fields[] = {
     FIELD("has_variant", struct table_schema, has_variant),
     FIELD("features", struct table_schema, features),
     FIELD("digest", struct table_schema, digest),
-    FIELD("has_arrived", struct table_schema, has_arrived),
+    FIELD("columns_etag", struct table_schema, columns_etag),
 };
 const struct shape table_schema_shape = SHAPE(struct table_schema, fields);
 
@@ -85,7 +85,7 @@ static void take_metadata(struct arena *arena, struct table_schema *schema,
     schema->mapping_mode = text_copy(arena, definition->mapping_mode);
     schema->has_variant = definition->has_variant;
     schema->digest = column_names_digest(arena, &expected);
-    schema->has_arrived = false;
+    schema->columns_etag = schema->etag;
     arena_free(scratch);
 }
 

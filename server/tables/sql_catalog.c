@@ -45,6 +45,9 @@ struct sql_catalog sql_catalog_copy(struct arena *arena, const struct sql_catalo
         own.name = text_copy(arena, seen->name);
         own.parts = (struct table_name){text_copy(arena, seen->parts.schema),
                                         text_copy(arena, seen->parts.name)};
+        own.columns = (struct texts){0};
+        EACH(column, &seen->columns)
+            LIST_ADD(arena, &own.columns, text_copy(arena, *column));
         own.trouble = text_copy(arena, seen->trouble);
         LIST_ADD(arena, &copy, own);
     }

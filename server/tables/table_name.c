@@ -12,8 +12,7 @@ static const struct field fields[] = {
 };
 const struct shape table_name_shape = SHAPE(struct table_name, fields);
 
-/* Reads up to the next dot, or a part in brackets, where ]] stands for ]. NULL if broken. */
-static const char *read_part(struct arena *arena, const char **at)
+const char *table_name_read_part(struct arena *arena, const char **at)
 {
     *at += strspn(*at, " ");
     if (**at != '[') {
@@ -43,10 +42,10 @@ bool table_name_parse(struct arena *arena, const char *text, struct table_name *
                       struct error *err)
 {
     const char *at = text;
-    *out = (struct table_name){.name = read_part(arena, &at)};
+    *out = (struct table_name){.name = table_name_read_part(arena, &at)};
     if (out->name && *at == '.') {
         at++;
-        *out = (struct table_name){.schema = out->name, .name = read_part(arena, &at)};
+        *out = (struct table_name){.schema = out->name, .name = table_name_read_part(arena, &at)};
     }
     const char *flaw = !out->name || *at ? "is not TABLE or SCHEMA.TABLE" : find_flaw(out->name);
     if (!flaw && out->schema)

@@ -242,17 +242,50 @@ static void take_sql_table(struct sql_fact *sql, const struct sql_table *shown)
     }
 }
 
-void table_set_take_catalog(struct table_set *set, const struct sql_catalog *catalog)
+static void take_sql_columns(struct arena *arena, struct table_facts *facts,
+                             const struct texts *names)
+{
+    const char *digest = column_names_digest(arena, names);
+    if (facts->sql.columns && text_equal(facts->sql.columns->digest, digest))
+        return;
+    struct sql_columns columns = {digest};
+    if (!text_equal(digest, table_schema_at_head(facts)->digest))
+        columns.names = *names;
+    facts->sql.columns = arena_copy(arena, &columns, sizeof columns);
+}
+
+/* The folder parts schema from name, where a report's dots may not. */
+static struct table_name sql_name_of(const struct table_facts *facts)
+{
+    return facts->key.parts.name ? facts->key.parts : facts->delta.head.folder;
+}
+
+struct texts table_set_names_for_columns(struct arena *arena, const struct table_set *set)
+{
+    struct texts names = {0};
+    EACH(table, set)
+        if (table->verdict.need == NEED_SQL && table_needs_sql_columns(&table->facts))
+            LIST_ADD(arena, &names, sql_name_of(&table->facts).name);
+    if (names.count > 1)
+        qsort(names.items, names.count, sizeof *names.items, name_index_compare);
+    return names;
+}
+
+void table_set_take_catalog(struct arena *arena, struct table_set *set,
+                            const struct sql_catalog *catalog)
 {
     EACH(table, set) {
         struct table_facts *facts = &table->facts;
         if (table->verdict.need != NEED_SQL)
             continue;
-        /* The folder parts schema from name, where the dots in Fabric's report may not. */
         struct table_key key = facts->key;
-        key.parts = key.parts.name ? key.parts : facts->delta.head.folder;
+        key.parts = sql_name_of(facts);
         enum case_rule rule = table_has_log(facts) ? CASE_ANY : CASE_EXACT;
-        take_sql_table(&facts->sql, table_key_find(&key, &set->layout, NAME_INDEX(catalog), rule));
+        const struct sql_table *shown =
+            table_key_find(&key, &set->layout, NAME_INDEX(catalog), rule);
+        take_sql_table(&facts->sql, shown);
+        if (shown && shown->has_columns && table_needs_sql_columns(facts))
+            take_sql_columns(arena, facts, &shown->columns);
     }
 }
 

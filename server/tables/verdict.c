@@ -2,8 +2,9 @@
 
 const char *const outcome_names[] = {"pending", "refreshed", "unchanged",  "failed",
                                      "missing", "stale",     "unverified", NULL};
-static const char *const need_names[] = {
-    "nothing", "sql", "retry", "full_refresh", "refresh", "sql_log", "changes", "head", NULL};
+static const char *const need_names[] = {"nothing", "sql",     "retry",  "full_refresh",
+                                         "refresh", "columns", "schema", "sql_log",
+                                         "changes", "head",    NULL};
 
 /* Enough to show the table if its job is cut short. A step judges it anew. */
 static const struct field fields[] = {
@@ -32,5 +33,5 @@ bool need_is_refresh(enum table_need need)
 
 bool need_is_delta(enum table_need need)
 {
-    return need >= NEED_SQL_LOG;
+    return need >= NEED_COLUMNS;
 }

@@ -39,7 +39,7 @@ void delta_reader_open(struct delta_reader *reader, const struct target_work *wo
     reader->onelake = session_onelake(&reader->session, &target->ref);
 }
 
-static bool come_back(const struct delta_reader *reader, struct error *err)
+bool delta_reader_come_back(const struct delta_reader *reader, struct error *err)
 {
     error_format(err, ERROR_VERIFICATION_FAILED, "OneLake has yet to answer another job's call");
     err->fault = FAULT_PACED;
@@ -54,7 +54,7 @@ bool delta_reader_list(struct delta_reader *reader, enum schemas schemas,
     enum cache_answer answer =
         read_cache_get(&reader->cache, reader->item_key, &listing_shape, out);
     if (answer != CACHE_MISS)
-        return answer == CACHE_HIT || come_back(reader, err);
+        return answer == CACHE_HIT || delta_reader_come_back(reader, err);
     out->after_refresh = reader->newest_refresh;
     bool is_listed = onelake_list_tables(&reader->onelake, reader->arena, schemas == SCHEMAS_ON,
                                          schemas != SCHEMAS_OFF, &out->folders, &out->troubles,
@@ -67,6 +67,14 @@ static const char *key_of(const struct delta_reader *reader, struct table_name f
 {
     return text_format(reader->arena, "%s/%s/%s", reader->item_key, text_or(folder.schema, ""),
                        folder.name);
+}
+
+const char *delta_reader_key(const struct delta_reader *reader, const struct head *head,
+                             const char *fact)
+{
+    return text_format(reader->arena, "%s/%" PRId64 "/%" PRId64 "/%s/%s",
+                       key_of(reader, head->folder), head->commit.version, head->commit.at_ms,
+                       text_or(head->etag, ""), fact);
 }
 
 bool delta_reader_read_heads(struct delta_reader *reader, const struct delta_facts *wanted,
@@ -90,7 +98,7 @@ bool delta_reader_read_heads(struct delta_reader *reader, const struct delta_fac
         }
     }
     if (heads.count == 0)
-        return hits > 0 || wanted->count == 0 || come_back(reader, err);
+        return hits > 0 || wanted->count == 0 || delta_reader_come_back(reader, err);
     bool is_read = onelake_read_heads(&reader->onelake, reader->arena, &heads, heads.count, err);
     for (size_t i = 0; i < missed.count; i++) {
         struct delta_fact *fact = missed.items[i];
@@ -115,7 +123,7 @@ bool delta_reader_search(struct delta_reader *reader, const struct head *head,
     if (answer == CACHE_HIT)
         *search = shared;
     if (answer != CACHE_MISS)
-        return answer == CACHE_HIT || come_back(reader, err);
+        return answer == CACHE_HIT || delta_reader_come_back(reader, err);
     bool is_read = onelake_search_log(&reader->onelake, reader->arena, head->folder, search, err);
     read_cache_put(&reader->cache, key, &log_search_shape, is_read ? search : NULL);
     return is_read;

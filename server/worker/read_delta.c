@@ -2,7 +2,7 @@
 #include "lakesync/onelake/storage.h"
 #include "lakesync/onelake/test_rows.h"
 #include "lakesync/tables/delta_freshness.h"
-#include "lakesync/worker/delta_reader.h"
+#include "lakesync/worker/read_schemas.h"
 
 enum { SEARCHES_AT_ONCE_MAX = 50 };
 
@@ -181,6 +181,7 @@ static bool read_logs(struct reading *self, struct error *err)
 /* Marks whatever is still wanted from OneLake as not to be had. */
 static void give_up(struct reading *self, const char *trouble)
 {
+    give_up_schemas(self->arena, self->tables, trouble);
     EACH(table, self->tables) {
         struct table_facts *facts = &table->facts;
         if (needs_head(table))
@@ -207,7 +208,8 @@ bool read_delta(const struct target_work *work, struct error *err)
         give_up(&self, "its folder is not known");
         return true;
     }
-    if (place_heads(&self, err) && read_heads(&self, err) && read_logs(&self, err))
+    if (place_heads(&self, err) && read_heads(&self, err) && read_logs(&self, err) &&
+        read_schemas(&self.reader, self.tables, err))
         return true;
     if (target->spec.verify > VERIFY_FABRIC || !target->progress.has_report)
         return cannot_verify(err);

@@ -18,7 +18,8 @@ static bool needs_procedure(const struct judged_table *table)
 {
     const struct sql_fact *sql = &table->facts.sql;
     return table->verdict.need == NEED_SQL && table->verdict.outcome == OUTCOME_STALE &&
-           (sql->version.known || sql->is_blocked) && !sql->procedure_was_called;
+           (sql->version.known || sql->is_blocked) && !sql->procedure_was_called &&
+           !text_equal(table->verdict.error.code, SCHEMA_BEHIND);
 }
 
 /* The calls only hurry the endpoint along, so a fault leaves them for the next time. */
@@ -47,7 +48,9 @@ static void call_procedure(const struct target_work *work)
 
 static bool is_unasked(const struct judged_table *table)
 {
-    return table->verdict.need == NEED_SQL && table->facts.sql.state == FACT_NOT_ASKED;
+    /* Its outcome is still a pass if no answer so far has had all that it needs. */
+    return table->verdict.need == NEED_SQL &&
+           (table->facts.sql.state == FACT_NOT_ASKED || outcome_is_fresh(table->verdict.outcome));
 }
 
 /* Whether a table still lacks the check that the caller asked for. */
@@ -99,10 +102,14 @@ bool read_sql(const struct target_work *work, struct error *err)
     struct fabric fabric = session_fabric(&session);
     struct sql_endpoint endpoint = endpoint_of(work, &fabric);
     struct sql_catalog catalog;
-    if (!catalog_cache_get(step->engine->catalog_cache, step->arena, &endpoint, wait->after_ms,
-                           target->spec.create_test_tables ? TEST_TABLE_ROWS : 0, &catalog, err))
+    struct texts with_columns = table_set_names_for_columns(step->arena, &target->tables);
+    struct catalog_query query = {wait->after_ms,
+                                  target->spec.create_test_tables ? TEST_TABLE_ROWS : 0,
+                                  NAME_INDEX(&with_columns)};
+    if (!catalog_cache_get(step->engine->catalog_cache, step->arena, &endpoint, &query, &catalog,
+                           err))
         return on_fault(work, until_ms, err);
-    table_set_take_catalog(&target->tables, &catalog);
+    table_set_take_catalog(step->arena, &target->tables, &catalog);
     sql_wait_take_catalog(wait, catalog.asked_at_ms, until_ms, step_moment(step).now_ms);
     return true;
 }

@@ -10,6 +10,9 @@ from datetime import UTC, datetime, timedelta
 EPOCH = datetime.fromtimestamp(0, UTC)
 LOG_STATUS = "sys.dm_db_external_tables_log_status"
 NAME = r"\[((?:[^]]|]])+)]"
+SQL_TYPES = re.compile(
+    r"boolean|byte|short|integer|long|float|double|date|timestamp|string|binary|decimal\(.*\)"
+)
 PROCEDURE_CALL = re.compile(
     r"DECLARE (@\w+) (\w+\(\d+\)) = (N?)'((?:[^']|'')*)'; EXEC sys\.sp_dw_refresh_ext_table \1;"
 )
@@ -31,9 +34,11 @@ def run_query(item, query, has_log_status, unqueryable):
         for table in tables:
             if table not in unqueryable:
                 _add_rows(database, table)
+        if "sys.columns" in query:
+            _add_columns(database, tables)
         database.execute("PRAGMA query_only = ON")
         try:
-            cursor = database.execute(query)
+            cursor = database.execute(query.replace("NVARCHAR(MAX)", "TEXT"))
             return [column[0] for column in cursor.description], cursor.fetchall()
         except sqlite3.Error as error:
             name = str(error).partition("no such table: ")[2]
@@ -68,6 +73,32 @@ def _add_catalogue(database, tables):
     database.executemany("INSERT INTO sys.schemas VALUES (?, ?)", enumerate(schemas))
     rows = [(_object_id(i), schemas.index(t.schema), t.name) for i, t in enumerate(tables)]
     database.executemany("INSERT INTO sys.tables VALUES (?, ?, ?)", rows)
+
+
+class _StringAgg:
+    def __init__(self):
+        self.texts, self.separator = [], ""
+
+    def step(self, text, separator):
+        self.texts.append(text)
+        self.separator = separator
+
+    def finalize(self):
+        return self.separator.join(self.texts)
+
+
+def _add_columns(database, tables):
+    """A column whose type has no SQL counterpart is left out."""
+    database.create_aggregate("STRING_AGG", 2, _StringAgg)
+    database.create_function("QUOTENAME", 1, lambda name: f"[{name.replace(']', ']]')}]")
+    database.execute("CREATE TABLE sys.columns (object_id INTEGER, name)")
+    rows = [
+        (_object_id(index), name)
+        for index, table in enumerate(tables)
+        for name, kind in table.endpoint_columns().items()
+        if isinstance(kind, str) and SQL_TYPES.fullmatch(kind)
+    ]
+    database.executemany("INSERT INTO sys.columns VALUES (?, ?)", rows)
 
 
 def _add_log_status(database, item, tables):

@@ -5,6 +5,7 @@
 #include "lakesync/fabric/fabric.h"
 #include "lakesync/refresh/endpoint_ref.h"
 #include "lakesync/tables/sql_catalog.h"
+#include "lakesync/tables/table_key.h"
 
 struct catalog_cache;
 
@@ -20,12 +21,18 @@ struct sql_endpoint {
 MUST_USE struct catalog_cache *catalog_cache_new(void);
 void catalog_cache_free(struct catalog_cache *cache);
 
-/* Gives a catalogue that was asked for after `after_ms`, which has passed. Unless `test_rows` is 0,
- * the test tables are read too, and should each have that many rows. Fails with FAULT_PACED while
- * another thread asks the endpoint, or has only just done so. */
+struct catalog_query {
+    int64_t
+        after_ms; /* The catalogue must have been asked for after this time, which has passed. */
+    int64_t test_rows; /* Unless 0, the test tables are read too, and should each have that many. */
+    struct name_index with_columns; /* Bare names of the tables whose columns are wanted. */
+};
+
+/* Fails with FAULT_PACED while another thread asks the endpoint, or has only just done so. */
 MUST_USE bool catalog_cache_get(struct catalog_cache *cache, struct arena *arena,
-                                const struct sql_endpoint *endpoint, int64_t after_ms,
-                                int64_t test_rows, struct sql_catalog *out, struct error *err);
+                                const struct sql_endpoint *endpoint,
+                                const struct catalog_query *query, struct sql_catalog *out,
+                                struct error *err);
 
 /* Has the new engine load one table's data, unless that was done since the latest catalogue was
  * read. True even if the procedure refuses: only the next catalogue shows whether it helped. Fails

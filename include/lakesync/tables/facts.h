@@ -23,6 +23,15 @@ struct delta_fact {
     const struct table_schema *schema; /* At the head, if this job had to read it. */
 };
 
+/* A table's columns in SQL. */
+struct sql_columns {
+    const char *digest;
+    /* Only where the digest is not the schema's: the names, and how they differ from the log's. */
+    struct texts names;
+    bool is_compared;
+    const char *difference; /* NULL if it is of no account. */
+};
+
 struct sql_fact {
     enum fact_state state;
     struct table_name listed_as; /* Without a name if the endpoint does not list the table. */
@@ -39,6 +48,8 @@ struct sql_fact {
     enum fact_state log_state;
     bool covers_head;
     const struct log_search *search; /* For that, while it is under way. */
+
+    const struct sql_columns *columns; /* NULL unless they were asked for. */
 };
 
 struct table_history;
@@ -64,3 +75,7 @@ bool table_has_log(const struct table_facts *facts);
 bool table_is_reported(const struct table_facts *facts);
 /* The schema at the table's head, from this job or an earlier one. NULL if it has not been read. */
 const struct table_schema *table_schema_at_head(const struct table_facts *facts);
+/* Whether SQL has shown the columns of that schema, to this job or an earlier one. */
+bool table_columns_have_arrived(const struct table_facts *facts);
+/* Whether the next query should also ask for the table's columns. */
+bool table_needs_sql_columns(const struct table_facts *facts);

@@ -5,6 +5,9 @@
 #include "lakesync/tables/facts.h"
 #include "lakesync/tables/verdict.h"
 
+/* The code of a table whose columns in SQL are not those of its head. */
+#define SCHEMA_BEHIND "schema_behind"
+
 /* Absent while its outcome is OUTCOME_NONE. */
 struct table_failure {
     enum outcome outcome;
@@ -40,6 +43,7 @@ struct table_history {
     struct table_doubt doubt;
     struct table_pass passed;
     const struct table_schema *schema; /* The newest that was read, or NULL. */
+    const char *arrived_columns;       /* The columns_etag of the last schema that SQL showed. */
 };
 
 struct table_histories {
@@ -53,6 +57,7 @@ extern const struct table_history no_table_history;
 /* The failure to show for a table that counts as failing, or NULL. */
 const struct table_failure *table_history_failure(const struct table_history *history);
 bool table_history_has_failure(const struct table_history *history);
+bool table_columns_were_behind(const struct table_history *history);
 /* Whether it is not worth a row. */
 bool table_history_is_empty(const struct table_history *history);
 

@@ -42,8 +42,8 @@ struct table_schema {
     bool has_variant;
     struct texts features;
 
-    const char *digest; /* Of the names of the columns that the endpoint should show. */
-    bool has_arrived;   /* SQL has shown those columns since they were last set. */
+    const char *digest;       /* Of the names of the columns that the endpoint should show. */
+    const char *columns_etag; /* Of the head at which they were read. Plain writes leave it. */
 };
 
 extern const struct shape table_schema_shape;

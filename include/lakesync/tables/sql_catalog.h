@@ -9,6 +9,10 @@ struct sql_table {
     struct table_name parts;      /* As SQL spells them. */
     bool is_blocked;              /* The new engine's last update of it did not go through. */
 
+    int64_t object_id;
+    bool has_columns; /* Whether they were asked for. */
+    struct texts columns;
+
     /* For a test table whose rows were asked for. */
     const char *trouble; /* Why they could not be read. */
     bool has_test_rows;  /* It has as many as were written, all with this timestamp. */

@@ -23,6 +23,9 @@ extern const char *const test_table_names[2];
 MUST_USE bool table_name_parse(struct arena *arena, const char *text, struct table_name *out,
                                struct error *err);
 
+/* Reads up to the next dot, or a part in brackets, where ]] stands for ]. NULL if broken. */
+const char *table_name_read_part(struct arena *arena, const char **at);
+
 /* In these, `default_schema` is NULL for an item without schemas. */
 
 /* With its schema spelled out, as a selective refresh needs it. */

@@ -45,8 +45,11 @@ void table_set_take_report(struct arena *arena, struct table_set *set,
 void table_set_take_histories(struct arena *arena, struct table_set *set,
                               const struct table_histories *histories, int64_t full_refresh);
 
+/* The bare names, as a name_index, of the tables whose columns the next query should give. */
+struct texts table_set_names_for_columns(struct arena *arena, const struct table_set *set);
 /* Tells the tables that need it what the endpoint shows. */
-void table_set_take_catalog(struct table_set *set, const struct sql_catalog *catalog);
+void table_set_take_catalog(struct arena *arena, struct table_set *set,
+                            const struct sql_catalog *catalog);
 
 /* Marks the tables that `names`, which may hold *, cover. */
 void table_set_ignore(struct arena *arena, struct table_set *set, const struct table_names *names);

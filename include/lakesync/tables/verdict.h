@@ -27,6 +27,8 @@ enum table_need {
     NEED_RETRY,        /* Another refresh, after a back-off. */
     NEED_FULL_REFRESH, /* A selective one did not find it. */
     NEED_REFRESH,
+    NEED_COLUMNS, /* How the columns that the endpoint shows differ from the log's. */
+    NEED_SCHEMA,
     NEED_SQL_LOG, /* How what the endpoint shows relates to the Delta log. */
     NEED_CHANGES, /* The commits since its last sync. */
     NEED_HEAD,
@@ -59,6 +61,7 @@ enum { REFRESH_BEFORE_HISTORY = 1 };
 struct check_policy {
     enum verify verify;
     enum evidence min_evidence;
+    bool needs_schema; /* A table whose schema cannot be read does not pass. */
     bool recreates;
     int64_t test_timestamp_us; /* What the test tables were last given. */
     bool sql_wait_is_over;

@@ -38,3 +38,9 @@ MUST_USE bool delta_reader_read_heads(struct delta_reader *reader, const struct 
 /* Takes a search from this head some steps further. */
 MUST_USE bool delta_reader_search(struct delta_reader *reader, const struct head *head,
                                   struct log_search *search, struct error *err);
+
+/* For other reads that go through the cache: the key of a fact about this very commit, and the
+ * failure for CACHE_BUSY. */
+const char *delta_reader_key(const struct delta_reader *reader, const struct head *head,
+                             const char *fact);
+bool delta_reader_come_back(const struct delta_reader *reader, struct error *err);

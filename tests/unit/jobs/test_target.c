@@ -340,6 +340,8 @@ static struct bench begin_asking_sql(void **state, const char *twin)
     bench.target.progress.has_listed_folders = true;
     struct head *head = &bench.target.tables.items->facts.delta.head;
     *head = (struct head){head->folder, FACT_KNOWN, {5, HOUR_MS}};
+    static const struct table_schema unread = {FACT_UNAVAILABLE, "it is not under test"};
+    bench.target.tables.items->facts.delta.schema = &unread;
     judge(&bench, 0);
     refresh(&bench, "orders=Success");
     assert_int_equal(target_next(&bench.target, NOW_MS).action, ACTION_READ_SQL);
@@ -349,7 +351,8 @@ static struct bench begin_asking_sql(void **state, const char *twin)
 static enum target_action show(struct bench *bench, const char *name, struct maybe_integer version)
 {
     struct sql_table table = {name, version, {"dbo", "orders"}};
-    table_set_take_catalog(&bench->target.tables, &(struct sql_catalog){&table, 1, 1});
+    table_set_take_catalog(bench->arena, &bench->target.tables,
+                           &(struct sql_catalog){&table, 1, 1});
     judge(bench, 0);
     return target_next(&bench->target, NOW_MS).action;
 }

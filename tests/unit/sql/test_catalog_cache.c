@@ -78,8 +78,9 @@ static bool ask(struct route *route, const char *table)
     if (table)
         return catalog_cache_refresh_table(route->cache, route->arena, &endpoint,
                                            (struct table_name){NULL, table}, &route->err);
-    return catalog_cache_get(route->cache, route->arena, &endpoint, route->now_ms - 1, 0,
-                             &route->catalog, &route->err);
+    return catalog_cache_get(route->cache, route->arena, &endpoint,
+                             &(struct catalog_query){route->now_ms - 1}, &route->catalog,
+                             &route->err);
 }
 
 static void no_other_error_counts_as_the_absence_of_the_view(void **state)

@@ -150,8 +150,8 @@ static void describe(struct arena *arena, struct table *table, const char *words
 
 static const char *verdict_text(struct arena *arena, const struct table_verdict *verdict)
 {
-    static const char *const needs[] = {"",        "sql",     "retry",   "full refresh",
-                                        "refresh", "sql log", "changes", "head"};
+    static const char *const needs[] = {"",        "sql",    "retry",   "full refresh", "refresh",
+                                        "columns", "schema", "sql log", "changes",      "head"};
     if (verdict->need != NEED_NOTHING)
         return text_format(arena, "needs %s", needs[verdict->need]);
     return text_format(arena, "%s %s%s",
