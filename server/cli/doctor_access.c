@@ -193,7 +193,8 @@ struct diagnosis doctor_check_sql(struct doctor *doctor)
     struct sql_endpoint endpoint = {&fabric, session.engine->entropy, .ref = &doctor->target.ref};
     struct sql_catalog catalog;
     struct error err;
-    if (!catalog_cache_get(session.engine->catalog_cache, arena, &endpoint, 0, 0, &catalog, &err)) {
+    if (!catalog_cache_get(session.engine->catalog_cache, arena, &endpoint,
+                           &(struct catalog_query){0}, &catalog, &err)) {
         struct diagnosis failure = finding_from_error(arena, &err);
         if (err.fault == FAULT_PACED)
             failure.fix = "Raise LAKESYNC_SQL_QUOTA_PER_MINUTE.";

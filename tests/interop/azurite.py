@@ -4,7 +4,6 @@ import re
 import subprocess
 import time
 from contextlib import contextmanager
-from email.utils import formatdate
 from xml.etree import ElementTree
 
 import jwt
@@ -56,7 +55,6 @@ class Azurite:
         claims = {"aud": STORAGE, "iss": "https://sts.windows.net/test/"}
         times = {"iat": now - 60, "nbf": now - 60, "exp": now + 86400}
         self.token = jwt.encode({**claims, **times}, None, "none")  # Azurite checks only claims.
-        self._backdated = {}
 
     @property
     def storage_options(self):
@@ -80,11 +78,6 @@ class Azurite:
             for blob in ElementTree.fromstring(listing).iter("Blob")
         }
 
-    def backdate(self, container, folder, at):
-        """DFS listings will give this time for the files that are now in the folder."""
-        for path in self.files(container, folder):
-            self._backdated[path] = formatdate(at, usegmt=True)
-
     def list_paths(self, call):
         """Answers a DFS listing."""
         folder = call.query["directory"]
@@ -93,7 +86,7 @@ class Azurite:
             name, is_deeper, _ = path.removeprefix(folder + "/").partition("/")
             children[name] = {
                 "name": f"{folder}/{name}",
-                "lastModified": self._backdated.get(path, properties["Last-Modified"]),
+                "lastModified": properties["Last-Modified"],
                 **({"isDirectory": "true"} if is_deeper else {}),
             }
         if children or folder.endswith("/Tables"):

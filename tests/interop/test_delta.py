@@ -12,7 +12,7 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 
 from azurite import running_azurite
-from harness import failure_of, outcomes_of, tables_of, target_of
+from harness import failure_of, outcomes_of, tables_of, target_of, wait_until
 from simulator.entra import STORAGE
 from simulator.faults import ALWAYS, Response
 from simulator.server import Server
@@ -38,9 +38,6 @@ class Folder:
 
     def files(self):
         return self._azurite.files(*self._place)
-
-    def backdate(self, at):
-        self._azurite.backdate(*self._place, at)
 
     def open(self):
         return DeltaTable(self._uri, storage_options=self._azurite.storage_options)
@@ -161,12 +158,13 @@ def test_rows_from_another_writer_are_left_alone(
 
 @pytest.fixture
 def orders(lakehouse, folder):
-    """Written two hours ago and synced one hour ago. Whatever follows, Fabric says NotRun."""
+    """Written, and then synced, beyond the margins for clocks. Fabric will say NotRun."""
     orders = folder("orders")
     orders.append()
     orders.append()
-    orders.backdate(time.time() - 2 * HOUR_SECONDS)
-    lakehouse.add_table("orders", synced=True).synced_at = time.time() - HOUR_SECONDS
+    synced_at = time.time() + 2.5
+    lakehouse.add_table("orders", synced=True).synced_at = synced_at
+    wait_until(lambda: time.time() > synced_at + 2.5, "later commits to be after the sync")
     return orders
 
 

@@ -92,7 +92,7 @@ def test_the_errors_page_lists_each_warning(warnings):
 
 
 def test_the_errors_page_lists_each_of_our_own_table_errors(warnings):
-    judging = source("include/lakesync/tables/judge.h", "server/tables/judge*.c")
+    judging = source("include/lakesync/tables/*.h", "server/tables/judge*.c")
     codes = set(re.findall(r'"([a-z]+_[a-z_]+)"', judging)) - warnings | {"store_damaged"}
     assert {code for code in rows("errors.md", "Table errors") if code.islower()} == codes
 
