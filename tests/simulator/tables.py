@@ -33,6 +33,7 @@ class Table:
         self.pretends = False  # If set, syncs say Success and leave the endpoint as it is.
         self.engine = None  # If set, it differs from the item's.
         self.blocked = False  # If set, the view says is_blocked, and no sync moves the endpoint.
+        self.columns_version = None  # If set, SQL keeps the columns of this version.
         self.schema_version = 0  # The last commit that changed the schema.
         self.definitions = {0: delta.Definition()}  # By the version that set each.
         self.checksums = True  # Whether commits leave a .crc file, as Spark's do.
@@ -85,6 +86,11 @@ class Table:
 
     def definition_at(self, version):
         return self.definitions[max(since for since in self.definitions if since <= version)]
+
+    def endpoint_columns(self):
+        """The Delta columns that the endpoint has taken in."""
+        is_stuck = self.columns_version is not None
+        return self.columns_at(self.columns_version if is_stuck else self.endpoint_version)
 
     def columns_at(self, version):
         """Delta's types by name: a string, or a dict for a nested type."""

@@ -48,6 +48,19 @@ static const char *list_tables(struct exchange *exchange, bool reads_view)
     return buffer_text(&csv);
 }
 
+/* Every table has the one column `id`, whatever its commits do. The query lists object ids. */
+static const char *list_columns(struct exchange *exchange, const char *sql)
+{
+    const char *list = strstr(sql, " IN (") + strlen(" IN (");
+    struct texts ids =
+        text_split(exchange->arena, arena_copy(exchange->arena, list, strcspn(list, ")")), ',');
+    struct buffer csv = {.arena = exchange->arena};
+    buffer_add_text(&csv, "id,column_count,names,total\r\n");
+    EACH(id, &ids)
+        buffer_format(&csv, "%s,1,[id],%zu\r\n", *id, ids.count);
+    return buffer_text(&csv);
+}
+
 /* The query names a table as [dbo].[t0]. The procedure gives no rows, whether it works or not. */
 static void refresh_table(struct exchange *exchange, const char *sql, cJSON *result)
 {
@@ -73,6 +86,8 @@ static void run_query(const struct tenant *tenant, struct exchange *exchange, co
     } else if (strstr(sql, PROCEDURE)) {
         world_note(world, SAW_PROCEDURE, "l%zu: %s", lakehouse->index, sql);
         refresh_table(exchange, sql, result);
+    } else if (strstr(sql, "sys.columns")) {
+        add_csv(result, list_columns(exchange, sql));
     } else if (strstr(sql, "sys.tables")) {
         const char *csv = list_tables(exchange, strstr(sql, LOG_VIEW));
         world_note(world, SAW_QUERY, "l%zu: %s", lakehouse->index, csv);
