@@ -48,20 +48,11 @@ void target_add_misplaced(struct arena *arena, struct target *target, struct tab
     }
 }
 
-/* The tables in a folder that is itself where a table belongs. */
-static void add_nested(struct arena *arena, struct target *target, const struct head *head)
+void target_add_nested(struct arena *arena, struct target *target, const struct head *head)
 {
-    EACH(name, &head->notes->nested_tables) {
-        struct table_name folder = head->folder;
-        if (!folder.schema) {
-            target_add_misplaced(arena, target, (struct table_name){folder.name, *name});
-            continue;
-        }
-        const char *path = text_format(arena, "%s/%s/%s", folder.schema, folder.name, *name);
-        target_add_finding(
-            arena, target, folder,
-            misplaced_finding(arena, path, (struct table_name){folder.schema, *name}));
-    }
+    if (head->notes)
+        EACH(name, &head->notes->nested_tables)
+            target_add_misplaced(arena, target, (struct table_name){head->folder.name, *name});
 }
 
 static bool is_ignored(struct arena *arena, const struct target *target,
@@ -101,8 +92,7 @@ static int64_t gather(struct arena *arena, const struct target *target, bool of_
 int64_t target_gather_findings(struct arena *arena, struct target *target)
 {
     EACH(table, &target->tables)
-        if (table->facts.delta.head.notes)
-            add_nested(arena, target, &table->facts.delta.head);
+        target_add_nested(arena, target, &table->facts.delta.head);
     struct findings all = {0};
     int64_t counted = gather(arena, target, false, &all);
     target->summary.findings = counted + gather(arena, target, true, &all);

@@ -70,6 +70,7 @@ struct check_policy target_policy(const struct target *target, const struct endp
     return (struct check_policy){
         .verify = target->spec.verify,
         .min_evidence = target->spec.min_evidence,
+        .needs_schema = target->spec.fail_on_findings,
         .recreates = target->spec.recreate_tables,
         .test_timestamp_us = target->progress.test_timestamp_us,
         .sql_wait_is_over = target->progress.sql.is_over,

@@ -82,18 +82,24 @@ bool problem_is_owners(const struct problem *error)
 
 const char *table_hint(const struct table_facts *facts, const struct table_verdict *verdict)
 {
+    const struct table_schema *schema = table_schema_at_head(facts);
+    bool knows_schema = schema && schema->state == FACT_KNOWN;
     if (problem_is_owners(&verdict->error))
         return "The lakehouse owner's sign-in has expired. Have them sign in, or take the item "
                "over.";
     if (verdict->outcome == OUTCOME_UNVERIFIED)
-        return "Nothing shows that the table is behind, but the proof that min_evidence asks for "
-               "cannot be had. Mend the cause in the table's error, or lower min_evidence.";
+        return "Nothing shows that the table is behind, but the proof that the request asks for "
+               "cannot be had. Mend the cause in the table's error, or ask for less.";
     if (verdict->outcome == OUTCOME_FAILED && verdict->source == SOURCE_HISTORY)
         return "The table failed to sync and Fabric has not tried it since. Write to it again, "
                "sync it with recreate_tables, or list it in ignore_tables.";
     if (verdict->outcome == OUTCOME_STALE)
         return "The endpoint has not taken in the table's newest commit. Sync again; if it stays "
                "behind, sync it with recreate_tables.";
+    if (verdict->outcome == OUTCOME_MISSING && knows_schema)
+        return "The endpoint does not show this Delta table, though its schema has nothing that is "
+               "known to keep it out. Sync again; if it stays away, check its name for spaces and "
+               "punctuation.";
     if (verdict->outcome == OUTCOME_MISSING && table_has_log(facts))
         return "The endpoint does not show this Delta table. Check that it uses no feature that "
                "the endpoint lacks, such as column mapping by id or V2 checkpoints, and sync "
@@ -101,6 +107,10 @@ const char *table_hint(const struct table_facts *facts, const struct table_verdi
     if (verdict->outcome == OUTCOME_MISSING)
         return "Check the name, its schema and its case, and that it is a Delta table under "
                "Tables.";
+    if (knows_schema)
+        return "Mend the table as its error says. Its schema has nothing that is known to fail a "
+               "sync; foreign keys and row security on the endpoint are common causes. To go on "
+               "without it, list it in ignore_tables.";
     return "Mend the table as its error says: unsupported column types, column mapping, foreign "
            "keys and row security are common causes. To go on without it, list it in "
            "ignore_tables.";

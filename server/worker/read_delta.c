@@ -2,6 +2,7 @@
 #include "lakesync/onelake/storage.h"
 #include "lakesync/onelake/test_rows.h"
 #include "lakesync/tables/delta_freshness.h"
+#include "lakesync/worker/find_misplaced.h"
 #include "lakesync/worker/read_schemas.h"
 
 enum { SEARCHES_AT_ONCE_MAX = 50 };
@@ -29,19 +30,17 @@ bool cannot_verify(struct error *err)
     return false;
 }
 
-static bool find_folders(struct reading *self, enum table_growth growth, struct texts *out_troubles,
+static bool find_folders(struct reading *self, enum table_growth growth, struct folder_listing *out,
                          struct error *err)
 {
-    struct folder_listing listing;
-    if (!delta_reader_list(&self->reader, self->tables->layout.schemas, &listing, err))
+    if (!delta_reader_list(&self->reader, self->tables->layout.schemas, out, err))
         return false;
-    *out_troubles = listing.troubles;
-    table_set_take_folders(self->arena, self->tables, &listing.folders,
-                           out_troubles->count > 0 ? out_troubles->items[0] : NULL, growth);
+    table_set_take_folders(self->arena, self->tables, &out->folders,
+                           out->troubles.count > 0 ? out->troubles.items[0] : NULL, growth);
     EACH(table, self->tables) {
         struct delta_fact *delta = &table->facts.delta;
         if (!delta->head.folder.name && delta->after_refresh == 0)
-            delta->after_refresh = listing.after_refresh;
+            delta->after_refresh = out->after_refresh;
     }
     return true;
 }
@@ -51,15 +50,16 @@ bool list_folders(const struct target_work *work, struct error *err)
     struct target *target = work->target;
     struct reading self;
     begin(&self, work);
-    struct texts troubles = {0};
-    if (!find_folders(&self, target->spec.tables.count == 0 ? TABLES_OPEN : TABLES_FIXED, &troubles,
-                      err)) {
+    struct folder_listing listing;
+    if (!find_folders(&self, target->spec.tables.count == 0 ? TABLES_OPEN : TABLES_FIXED, &listing,
+                      err) ||
+        !find_misplaced(&self.reader, target, &listing, err)) {
         bool is_gone = storage_item_is_gone(err);
         cannot_verify(err);
         err->fault = is_gone ? FAULT_DOUBTFUL : err->fault;
         return false;
     }
-    EACH(trouble, &troubles)
+    EACH(trouble, &listing.troubles)
         target_warn(self.arena, target, "freshness_unknown", *trouble);
     target->progress.has_listed_folders = true;
     return true;
@@ -81,7 +81,7 @@ static bool place_heads(struct reading *self, struct error *err)
             needs_listing = needs_listing || !head->folder.name;
         }
     }
-    return !needs_listing || find_folders(self, TABLES_FIXED, &(struct texts){0}, err);
+    return !needs_listing || find_folders(self, TABLES_FIXED, &(struct folder_listing){0}, err);
 }
 
 static bool read_heads(struct reading *self, struct error *err)

@@ -143,6 +143,14 @@ def test_a_failed_table_comes_first_with_the_error_and_a_hint(sync, lakehouse):
     assert re.search(r"(?s)returns +failed.*orders +refreshed.*\nerror: .*\nhint: \w", run.stdout)
 
 
+def test_findings_are_shown_with_their_fix_and_can_fail_the_run(launch, lakehouse):
+    lakehouse.add_table("trips", columns={"id": "long", "at": "timestamp_ntz"})
+    run = launch(*GOLD, "--fail-on-findings").finish()
+    assert run.code == 1
+    assert re.search(r"finding: trips: .*\(column_dropped\)\n +.*CAST\(`at` AS", run.stdout)
+    assert "3 refreshed; 1 finding\n" in run.stdout
+
+
 def test_json_is_the_job_alone_and_flags_shape_it(sync, lakehouse):
     lakehouse.add_table("other")
     flags = ["--tables", "orders", "--tables=returns", "--label", "run=a=1", "--timeout", "5m"]

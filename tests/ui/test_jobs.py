@@ -175,3 +175,10 @@ def test_a_job_shows_unverified_tables_and_what_the_endpoint_serves(page, servic
     job = service.sync(lakehouse, min_evidence="verified")
     page.open(f"{service.url}/ui#job={job['id']}")
     page.shows(".tables .evidence", f"version {version} · endpoint at {version} · engine V2")
+
+
+def test_a_job_shows_its_findings_with_their_fixes(page, service, lakehouse):
+    lakehouse.add_table("trips", columns={"id": "long", "<b>at": "timestamp_ntz"})
+    job = service.sync(lakehouse, verify="onelake")
+    page.open(f"{service.url}/ui#job={job['id']}").shows(".problem", "trips: column_dropped")
+    page.shows(".problem .hint", "CAST(`<b>at` AS TIMESTAMP)")

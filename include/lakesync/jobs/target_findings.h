@@ -10,6 +10,8 @@ void target_add_finding(struct arena *arena, struct target *target, struct table
 /* For a Delta table at Tables/FOLDER in an item with schemas, or at Tables/SCHEMA/FOLDER in one
  * without. */
 void target_add_misplaced(struct arena *arena, struct target *target, struct table_name folder);
+/* For the Delta tables in the subfolders of this head's folder. */
+void target_add_nested(struct arena *arena, struct target *target, const struct head *head);
 
 /* Adds the findings of the judged tables, and counts all in the summary. Causes of failures come
  * first, and findings on ignored tables last. Gives how many are not on ignored tables. */

@@ -1,6 +1,6 @@
-#include "../unit.h"
 #include "lakesync/tables/findings.h"
 #include "lakesync/tables/history.h"
+#include "unit/unit.h"
 
 struct example {
     const char *feature;
