@@ -135,7 +135,7 @@ def test_column_mapping_row_security_or_a_shortcuts_credential_fail_tables(servi
 
     job = service.sync(lakehouse)
 
-    assert all(cause in failure_of(job)["hint"] for cause in ("column mapping", "row security"))
+    assert all(cause in failure_of(job)["hint"] for cause in ("foreign keys", "row security"))
     codes = {name: table["error"]["code"] for name, table in tables_of(job).items()}
     assert codes == {"orders": "BadRequest", "returns": "InternalError"}
 
