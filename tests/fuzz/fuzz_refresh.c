@@ -51,6 +51,9 @@ static bool succeeds(struct arena *arena, struct target target, const struct ref
     do {
         result.number = endpoint_add_refresh(arena, &endpoint, refresh, report, moment.now_ms);
         target_take_result(arena, &target, &result, &endpoint, moment);
+        EACH(table, &target.tables)
+            table->facts.delta.head =
+                (struct head){.state = FACT_UNAVAILABLE, .trouble = "it is closed"};
         struct check_policy policy = target_policy(&target, &endpoint, moment.now_ms);
         table_set_judge(arena, &target.tables, &policy);
         assert(record_unpack(arena, &table_set_shape,

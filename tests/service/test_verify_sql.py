@@ -36,6 +36,10 @@ def methods_of(sim):
     return [call.json["method"] for call in sim.calls("sql")]
 
 
+def catalog_queries(sim):
+    return [query for query in sim.sql.queries if "sys.tables" in query]
+
+
 def is_query(call):
     return call.json["method"] == "tools/call"
 
@@ -54,7 +58,7 @@ def fail_query(sim, words, times=1, about=""):
 
 
 def await_queries(sim, count=1):
-    wait_until(lambda: len(sim.sql.queries) >= count, "the endpoint to be asked")
+    wait_until(lambda: len(catalog_queries(sim)) >= count, "the endpoint to be asked")
 
 
 @pytest.mark.parametrize(
@@ -149,7 +153,7 @@ def test_many_maintained_tables_take_one_query(hasty, sim, lakehouse):
         table.write(changes_data=False)
         table.pretends = True
     assert evidence_of(hasty.sync(lakehouse, verify="sql")) == {"verified"}
-    assert len(sim.sql.queries) <= 2  # One asked in the refresh's last millisecond is not reused.
+    assert len(catalog_queries(sim)) == 1
 
 
 def test_the_version_of_a_dropped_table_proves_nothing(hasty, lakehouse):
@@ -216,16 +220,17 @@ def test_a_catalogue_beyond_the_limit_is_no_verdict(service, sim, lakehouse):
 
 
 def test_targets_on_one_endpoint_share_queries(service, sim, lakehouse):
-    jobs, _ = sync_together(service, lakehouse, *[{"verify": "sql"}] * 12)
+    jobs, refreshes = sync_together(service, lakehouse, *[{"verify": "sql"}] * 12)
     assert [evidence_of(job) for job in jobs] == [{"verified"}] * 12
-    assert len(sim.sql.queries) <= 2
+    # One that was asked in a refresh's last millisecond is not reused.
+    assert len(catalog_queries(sim)) <= 2 * len(refreshes) < 12
 
 
 def test_endpoints_share_a_session(service, sim, workspace):
     items = [workspace.add_lakehouse(f"l{number}", ["t"], engine="V2") for number in range(8)]
     ids = [service.submit(item, verify="sql") for item in items]
     assert [evidence_of(service.finished(each)) for each in ids] == [{"verified"}] * 8
-    assert len(sim.calls("sql")) == 3 + 8
+    assert len(sim.calls("sql")) == 3 + 8 * 2  # Tables, and their columns.
 
 
 def test_an_answer_from_before_the_refresh_does_not_count(hasty, lakehouse):
@@ -289,17 +294,17 @@ def test_losing_the_view_does_not_clear_a_table_seen_behind(start_service, sim, 
 def test_a_429_is_obeyed_even_past_the_wait(hasty, sim, lakehouse):
     sim.inject("sql", fabric_error(429, "RequestBlocked", retry_after=2), when=is_query)
     assert evidence_of(hasty.sync(lakehouse, verify="sql")) == {"verified"}
-    refused, answered = sim.calls("sql")[-2:]
+    refused, answered = [call for call in sim.calls("sql") if is_query(call)][:2]
     assert answered.at - refused.at >= 2
 
 
 def test_the_route_has_a_quota_of_its_own(start_service, sim, lakehouse):
-    service = start_service(LAKESYNC_SQL_QUOTA_PER_MINUTE=4)
+    service = start_service(LAKESYNC_SQL_QUOTA_PER_MINUTE=5)
     assert evidence_of(service.sync(lakehouse, verify="sql")) == {"verified"}
     job = service.sync(lakehouse, verify="sql", timeout_seconds=12)
     assert failure_of(job)["code"] == "verification_failed"
     assert "quota" in job["error"]["message"]
-    assert (len(sim.calls("sql")), len(lakehouse.refreshes)) == (4, 2)
+    assert (len(sim.calls("sql")), len(lakehouse.refreshes)) == (5, 2)
 
 
 @pytest.mark.parametrize(

@@ -107,8 +107,17 @@ static int64_t refresh(struct bench *bench, const char *rows)
     struct refresh_result result = {.scope = bench->scope, .report = report_of(bench->arena, rows)};
     remember(bench, &result.report);
     result.number = bench->endpoint.newest_refresh;
-    return judge(bench, target_take_result(bench->arena, &bench->target, &result, &bench->endpoint,
-                                           (struct moment){NOW_MS}));
+    int64_t wait_ms = judge(bench, target_take_result(bench->arena, &bench->target, &result,
+                                                      &bench->endpoint, (struct moment){NOW_MS}));
+    /* OneLake is closed to those that ask it only for the cause of a failure. */
+    bool seeks_cause = false;
+    EACH(table, &bench->target.tables) {
+        if (table->verdict.need == NEED_HEAD && table->verdict.source == SOURCE_REPORT) {
+            table->facts.delta.head.state = FACT_UNAVAILABLE;
+            seeks_cause = true;
+        }
+    }
+    return seeks_cause ? judge(bench, 0) : wait_ms;
 }
 
 static void assert_ended(const struct bench *bench, enum status status, const char *outcomes)

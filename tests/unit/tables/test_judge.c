@@ -12,6 +12,8 @@ struct table {
     struct table_facts facts;
     struct table_history history;
     struct log_search changes;
+    struct table_schema schema;
+    struct sql_columns columns;
     struct check_policy policy;
 };
 
@@ -95,6 +97,30 @@ static bool describe_sql(struct table *table, const char *word)
     return true;
 }
 
+/* Unless a word says otherwise, the schema has been read, and SQL has shown its columns before. */
+static bool describe_columns(struct table *table, const char *word)
+{
+    if (text_equal(word, "schema_not_read"))
+        table->facts.delta.schema = NULL;
+    else if (text_equal(word, "schema_unreadable"))
+        table->schema = (struct table_schema){FACT_UNAVAILABLE, "why"};
+    else if (text_equal(word, "new_columns"))
+        table->history.arrived_columns = NULL;
+    else if (text_equal(word, "same_columns") || text_equal(word, "other_columns"))
+        table->columns.digest = *word == 's' ? table->schema.digest : "other";
+    else if (text_equal(word, "harmless") || text_equal(word, "one_lacking"))
+        table->columns = (struct sql_columns){"other", .is_compared = true,
+                                              .difference = *word == 'o' ? "lacks" : NULL};
+    else if (text_equal(word, "lacked_before"))
+        table->history.sql_failure =
+            (struct table_failure){OUTCOME_STALE, {SCHEMA_BEHIND}, 1, EARLIER_REFRESH};
+    else if (text_equal(word, "fail_on_findings"))
+        table->policy.needs_schema = true;
+    else
+        return false;
+    return true;
+}
+
 static void describe_job(struct table *table, const char *word)
 {
     struct table_failure failure = {OUTCOME_FAILED, {"Broken"}, 1, EARLIER_REFRESH, 1,
@@ -137,11 +163,15 @@ static void describe(struct arena *arena, struct table *table, const char *words
                   .delta = {.after_refresh = EARLIER_REFRESH, .precedes_report = true},
                   .history = &table->history},
         .policy = {.test_timestamp_us = 7, .newest_refresh = THIS_REFRESH, .now_ms = SYNCED_MS}};
+    table->schema = (struct table_schema){FACT_KNOWN, .digest = "d", .columns_etag = "c"};
+    table->facts.delta.schema = &table->schema;
+    table->history.arrived_columns = "c";
     struct texts parts = text_split(arena, words, ' ');
     EACH(word, &parts)
         if (!describe_report(table, *word) && !describe_log(table, *word) &&
-            !describe_sql(table, *word))
+            !describe_sql(table, *word) && !describe_columns(table, *word))
             describe_job(table, *word);
+    table->facts.sql.columns = table->columns.digest ? &table->columns : NULL;
     table->changes.from_ms = 1;
     table->changes.trouble = "cleaned up";
     table->changes.wants_schema = table->facts.report.row.engine != ENGINE_V1;
@@ -175,10 +205,13 @@ static const char *const cases[][3] = {
     {"NotRun", "unchanged reported", ""},
     {"NotRun named never_synced", "unchanged reported warning", ""},
     {"Failure first_try", "needs retry", "failing"},
-    {"Failure", "failed reported", "failing"},
-    {"Failure first_try ignored", "failed reported", "failing"},
+    {"Failure", "needs head", "failing"},
+    {"Failure 503", "failed reported", "failing"},
+    {"Failure old_head schema_not_read", "needs schema", "failing"},
+    {"Failure old_head schema_not_read 503", "failed reported", "failing"},
+    {"Failure first_try ignored denied", "failed reported", "failing"},
     {"unlisted selective named", "needs full refresh", ""},
-    {"unlisted named", "missing reported", ""},
+    {"unlisted named no_log", "missing reported", ""},
 
     /* After a failure. */
     {"failed_before Success", "refreshed reported", ""},
@@ -276,6 +309,20 @@ static const char *const cases[][3] = {
     {"behind_before NotRun V2 old_head listed synced_since", "stale reported", "behind"},
     {"behind_before NotRun denied @4 over", "stale visible", "behind"},
     {"behind_before NotRun denied @5", "unchanged visible warning", ""},
+
+    /* Schemas and columns. */
+    {"onelake Success new_head schema_not_read 503", "needs schema", ""},
+    {"onelake Success new_head schema_unreadable", "refreshed consistent", ""},
+    {"onelake Success new_head schema_unreadable fail_on_findings", "unverified consistent", ""},
+    {"sql Success new_head @5 new_columns", "needs sql", ""},
+    {"sql Success new_head @5 new_columns same_columns", "refreshed verified", ""},
+    {"sql Success new_head @5 new_columns other_columns over", "needs columns", ""},
+    {"sql Success new_head @5 new_columns harmless", "refreshed verified", ""},
+    {"sql Success new_head listed new_columns one_lacking", "needs sql", "behind"},
+    {"sql Success new_head listed new_columns one_lacking over", "stale visible", "behind"},
+    {"lacked_before NotRun old_head listed", "needs sql", "behind"},
+    {"lacked_before NotRun old_head listed schema_unreadable", "stale reported", "behind"},
+    {"lacked_before NotRun old_head listed same_columns", "unchanged visible", ""},
 
     /* min_evidence */
     {"onelake consistent Success new_head", "refreshed consistent", ""},
