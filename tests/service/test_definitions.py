@@ -1,12 +1,35 @@
-"""A table's schema is read from its Delta log cheaply, and tells real changes from harmless ones."""
+"""A table's definition is read cheaply, and tells real changes from harmless ones."""
 
 import pytest
 
 from harness import outcomes_of
 from harness.onelake import doubts_of, verdict_on, verify
+from simulator.delta import commit_name
 
 MAPPING = {"delta.columnMapping.mode": "name"}
 RETENTION = {"delta.logRetentionDuration": "interval 60 days"}
+
+
+def files_read_by_a_job(service, sim, lakehouse, table):
+    before = len(sim.calls("get_blob", "head_blob"))
+    assert verify(service, lakehouse)["status"] == "succeeded"
+    calls = sim.calls("get_blob", "head_blob")[before:]
+    return {
+        (call.route, call.path.rpartition("/")[2]) for call in calls if table.folder in call.path
+    }
+
+
+def test_an_idle_table_costs_no_read_and_a_changed_one_only_what_is_new(service, sim, lakehouse):
+    table = lakehouse.add_table("kept", synced=True)
+    assert files_read_by_a_job(service, sim, lakehouse, table) == {("get_blob", f"{0:020d}.crc")}
+    assert files_read_by_a_job(service, sim, lakehouse, table) == set()
+    table.write()
+    table.write()
+    assert files_read_by_a_job(service, sim, lakehouse, table) == {
+        ("head_blob", commit_name(0)),
+        ("get_blob", commit_name(1)),
+        ("get_blob", commit_name(2)),
+    }
 
 
 @pytest.mark.parametrize("checksums", [True, False])
