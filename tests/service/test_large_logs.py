@@ -54,6 +54,8 @@ def test_a_large_commit_is_read_only_up_to_its_first_change(service, sim, lakeho
     change = b'{"remove":{"path":"a.parquet","dataChange":true}}\n'
     commit = lakehouse.lake.read(idle.commit_path(1))
     lakehouse.put(idle.commit_path(1), replace(commit, start=change))
+    checksum = lakehouse.lake.read(f"{idle.folder}/_delta_log/{0:020d}.crc")
+    put_in_log(lakehouse, idle, f"{1:020d}.crc", checksum)  # Else its definition is searched for.
     idle.skip()
     assert outcomes_of(verify(service, lakehouse))["idle"] == "stale"
     assert all(call.headers["Range"].startswith("bytes=0-") for call in sim.calls("get_blob"))
@@ -172,7 +174,7 @@ def test_a_checkpoint_alone_gives_the_head(service, lakehouse, idle, kind):
     for suffix in CHECKPOINTS[kind]:
         put_in_log(lakehouse, idle, f"{7:020d}.checkpoint.{suffix}")
     job = verify(service, lakehouse)
-    assert doubts_of(job) == ""
+    assert f"{7:020d}.checkpoint." in doubts_of(job, ["schema_unknown"])  # It has no real content.
     assert verdict_on(job, "idle") == ("refreshed", "consistent", 7)
 
 

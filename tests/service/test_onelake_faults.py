@@ -37,7 +37,8 @@ def test_a_change_that_has_been_cleaned_up_is_unknown(service, lakehouse, skippe
     skipped.write_many(2, changes_data=False)
     skipped.clean_up(before=2)
     job = verify(service, lakehouse)
-    assert "returns" in doubts_of(job)
+    doubts = doubts_of(job, ["freshness_unknown", "schema_unknown"])
+    assert "returns" in doubts and "no longer holds commit 1" in doubts
     assert tables_of(job)["returns"]["evidence"] == "reported"
 
 

@@ -20,7 +20,8 @@ def test_refreshed_and_idle_tables_are_consistent(flow, service, sim, lakehouse,
     assert lakehouse.caught_up()
     assert verdict_on(job, "orders") == ("refreshed", "consistent", 1)
     assert verdict_on(job, "idle") == ("unchanged", "consistent", 0)
-    assert len(sim.calls("list", "get_blob", "head_blob")) == 1 + len(lakehouse.tables)
+    assert len(sim.calls("list")) == 1 + len(lakehouse.tables)
+    assert len(sim.calls("get_blob", "head_blob")) == len(lakehouse.tables)  # Their checksums.
 
 
 def test_not_run_on_a_changed_table_is_tried_again_and_then_stale(

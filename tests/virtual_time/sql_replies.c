@@ -1,6 +1,7 @@
 #include "sql_replies.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "fabric_replies.h"
@@ -48,7 +49,7 @@ static const char *list_tables(struct exchange *exchange, bool reads_view)
     return buffer_text(&csv);
 }
 
-/* Every table has the one column `id`, whatever its commits do. The query lists object ids. */
+/* A table's one column is named after the commit that set it. The query lists object ids. */
 static const char *list_columns(struct exchange *exchange, const char *sql)
 {
     const char *list = strstr(sql, " IN (") + strlen(" IN (");
@@ -56,8 +57,11 @@ static const char *list_columns(struct exchange *exchange, const char *sql)
         text_split(exchange->arena, arena_copy(exchange->arena, list, strcspn(list, ")")), ',');
     struct buffer csv = {.arena = exchange->arena};
     buffer_add_text(&csv, "id,column_count,names,total\r\n");
-    EACH(id, &ids)
-        buffer_format(&csv, "%s,1,[id],%zu\r\n", *id, ids.count);
+    EACH(id, &ids) {
+        const struct virtual_table *table = &exchange->lakehouse->tables[strtol(*id, NULL, 10) - 1];
+        buffer_format(&csv, "%s,1,[c%" PRId64 "],%zu\r\n", *id,
+                      virtual_table_last_schema(table, table->served_version), ids.count);
+    }
     return buffer_text(&csv);
 }
 

@@ -16,11 +16,11 @@ def verdict_on(job, name):
     return table["outcome"], table["evidence"], table["delta_version"]
 
 
-def doubts_of(job):
+def doubts_of(job, codes=("freshness_unknown",)):
     """The warnings of a job that must have succeeded, as one text."""
     assert job["status"] == "succeeded", job
     warnings = target_of(job)["warnings"]
-    assert {each["code"] for each in warnings} <= {"freshness_unknown"}
+    assert {each["code"] for each in warnings} <= set(codes)
     return "\n".join(each["message"] for each in warnings)
 
 
