@@ -7,8 +7,9 @@ static enum table_need need_schema(const struct table_facts *facts,
                                    const struct table_verdict *verdict)
 {
     bool is_failing = outcome_is_failure(verdict->outcome);
+    bool lacks_cause = is_failing && !problem_is_owners(&verdict->error);
     bool is_wanted =
-        is_failing || policy->verify > VERIFY_FABRIC || table_sql_failure_stands(facts);
+        lacks_cause || policy->verify > VERIFY_FABRIC || table_sql_failure_stands(facts);
     bool is_optional = (is_failing && !verdict->only_data_changed) || facts->is_ignored;
     if (!is_wanted || verdict->outcome == OUTCOME_NONE ||
         (is_optional && facts->delta.head.faults > 0))

@@ -3,14 +3,8 @@
 #include "lakesync/jobs/target_findings.h"
 #include "lakesync/worker/actions.h"
 
+/* No verdict rests on the status, so only a job that fails on findings must have it. */
 enum { RETRIES_MAX = 2 };
-
-/* No verdict rests on the status, so only a job that fails on findings waits long for it. */
-static bool is_waited_out(const struct target *target, const struct error *fault)
-{
-    return fault_is_temporary(fault) &&
-           (target->spec.fail_on_findings || target->retries < RETRIES_MAX);
-}
 
 bool read_mirror(const struct target_work *work, struct error *err)
 {
@@ -20,7 +14,9 @@ bool read_mirror(const struct target_work *work, struct error *err)
     struct fabric fabric = session_fabric(&session);
     struct mirror_stops stops = {0};
     if (!fabric_find_mirror_stops(&fabric, arena, &target->ref, &stops, err)) {
-        if (is_waited_out(target, err))
+        if (target->spec.fail_on_findings)
+            return cannot_verify(err);
+        if (fault_is_temporary(err) && target->retries < RETRIES_MAX)
             return false;
         target_warn(arena, target, "mirror_status_unknown",
                     text_format(arena, "Fabric did not say whether the mirror replicates: %s",

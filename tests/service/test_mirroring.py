@@ -57,3 +57,9 @@ def test_a_status_that_cannot_be_had_is_a_warning(service, sim, mirror, status, 
     job = sync(service, mirror, verify="onelake")
     assert job["status"] == "succeeded"
     assert [each["code"] for each in target_of(job)["warnings"]] == ["mirror_status_unknown"]
+
+
+def test_a_job_that_fails_on_findings_does_not_pass_without_the_status(service, sim, mirror):
+    sim.inject("mirror", fabric_error(403, "InsufficientPrivileges"), times=ALWAYS)
+    job = sync(service, mirror, fail_on_findings=True)
+    assert (job["status"], job["error"]["code"]) == ("failed", "verification_failed")
