@@ -23,7 +23,7 @@ static const struct field head_fields[] = {
     {"commit", FIELD_INLINE, offsetof(struct head, commit), &commit_shape},
     FIELD("etag", struct head, etag),
     FIELD("trouble", struct head, trouble),
-    FIELD("setbacks", struct head, faults),
+    FIELD("faults", struct head, faults),
     FIELD("known_version", struct head, known_version),
     {"notes", FIELD_POINTER, offsetof(struct head, notes), &notes_shape},
 };

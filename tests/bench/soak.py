@@ -26,7 +26,7 @@ FAULTS = (
     fabric_error(429, "RequestBlocked", retry_after=1),
     fabric_error(503, "ServiceUnavailable"),
 )
-WISHES = (
+MEMBERS = (
     {},
     {"lakehouse_id": "nowhere"},
     {"tables": ["absent"]},
@@ -57,7 +57,7 @@ def call_once(service, lakehouse, callback_url, dice):
     write(lakehouse.tables["orders"])
     heads = lakehouse.versions()
     members = dice.choice(
-        [*WISHES, {"lakehouse_id": lakehouse.name}, {"callback_url": callback_url}]
+        [*MEMBERS, {"lakehouse_id": lakehouse.name}, {"callback_url": callback_url}]
     )
     job_id = service.post("/sync", request_for(lakehouse, timeout_seconds=20, **members)).json["id"]
     if dice.random() < 0.1:
