@@ -2,6 +2,7 @@
 
 static const struct field ref_fields[] = {
     FIELD("workspace_id", struct endpoint_ref, workspace_id),
+    FIELD("workspace_name", struct endpoint_ref, workspace_name),
     FIELD("item_id", struct endpoint_ref, item_id),
     FIELD("item_type", struct endpoint_ref, item_type),
     FIELD("name", struct endpoint_ref, name),

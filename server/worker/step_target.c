@@ -81,9 +81,13 @@ static void load(struct tx *tx, void *context)
 
 static struct endpoint_ref ref_of(const struct target *target, const struct item *item)
 {
-    return (struct endpoint_ref){
-        target->ref.workspace_id, item->id, item->type, item->name, item->sql_endpoint_id,
-        item->default_schema};
+    return (struct endpoint_ref){target->ref.workspace_id,
+                                 item->id,
+                                 item->type,
+                                 item->name,
+                                 item->sql_endpoint_id,
+                                 item->default_schema,
+                                 target->ref.workspace_name};
 }
 
 static bool resolve(struct target_step *self, struct error *err)
@@ -191,7 +195,8 @@ static void add_child(struct tx *tx, struct target child, const struct item *ite
     child.spec.item = item->id;
     child.allowed_workspaces = (struct texts){0};
     struct endpoint_ref ref = ref_of(&child, item);
-    child.ref = (struct endpoint_ref){ref.workspace_id, ref.item_id, ref.item_type, ref.name};
+    child.ref = (struct endpoint_ref){ref.workspace_id, ref.item_id, ref.item_type, ref.name,
+                                      .workspace_name = ref.workspace_name};
     if (item->provisioning == PROVISIONING_DONE)
         target_resolve(tx->arena, &child, &ref);
     struct target_row row =

@@ -10,6 +10,7 @@ struct endpoint_ref {
     const char *name;
     const char *sql_endpoint_id;
     const char *default_schema; /* NULL for an item without schemas. */
+    const char *workspace_name;
 };
 
 extern const struct shape endpoint_ref_shape;
