@@ -11,6 +11,15 @@ static const struct field ref_fields[] = {
 };
 const struct shape endpoint_ref_shape = SHAPE(struct endpoint_ref, ref_fields);
 
+const char *endpoint_label(struct arena *arena, const struct endpoint_ref *ref)
+{
+    const char *workspace = text_or(ref->workspace_name, ref->workspace_id);
+    const char *item = text_or(ref->name, text_or(ref->item_id, ref->sql_endpoint_id));
+    if (workspace && item)
+        return text_format(arena, "%s/%s", workspace, item);
+    return text_or(item, text_or(workspace, "an unknown item"));
+}
+
 struct table_layout endpoint_layout(const struct endpoint_ref *ref)
 {
     if (ref->default_schema)

@@ -15,6 +15,10 @@ struct endpoint_ref {
 
 extern const struct shape endpoint_ref_shape;
 
+/* What people call it: test/gold. An id stands in for a name that is not known, and a part that has
+ * neither is left out. Never NULL. */
+const char *endpoint_label(struct arena *arena, const struct endpoint_ref *ref);
+
 struct table_layout endpoint_layout(const struct endpoint_ref *ref);
 /* False if the caller named only the endpoint, which does not say where its tables lie. */
 bool endpoint_has_item(const struct endpoint_ref *ref);
