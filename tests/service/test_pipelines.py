@@ -1,8 +1,10 @@
-"""The pipelines in deploy/pipelines/, with their Web activity run by the stand-in."""
+"""The pipelines in deploy/pipelines/, and the manual's bodies, run by the stand-in Web activity."""
 
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
+from itertools import pairwise
 from operator import getitem
 
 import pytest
@@ -30,10 +32,17 @@ def service(start_service):
 
 
 def evaluate(value, scope):
-    """Fills in the expressions of a JSON value. Each is a plain path, such as pipeline().RunId."""
+    """Fills in the expressions of a JSON value. It knows paths, string() and equals()."""
 
-    def look_up(path):
-        return reduce(getitem, path.split("."), scope)
+    def look_up(expression):
+        if call := re.fullmatch(r"string\((.*)\)", expression):
+            return as_text(look_up(call[1]))
+        if call := re.fullmatch(r"equals\((.*), '(.*)'\)", expression):
+            return look_up(call[1]) == call[2]
+        return reduce(getitem, expression.split("."), scope)
+
+    def as_text(result):
+        return result if isinstance(result, str) else json.dumps(result)
 
     if not isinstance(value, dict):
         return value
@@ -41,11 +50,15 @@ def evaluate(value, scope):
         return {name: evaluate(member, scope) for name, member in value.items()}
     if re.match(r"@\w", value["value"]):
         return look_up(value["value"][1:])
-    return re.sub(r"@{(.*?)}", lambda match: look_up(match[1]), value["value"])
+    return re.sub(r"@{(.*?)}", lambda match: as_text(look_up(match[1])), value["value"])
 
 
-def run(pipeline, service, lakehouse, **arguments):
-    """Returns the sync's output, and the next step's settings or None if it is not reached."""
+def new_activity():
+    return WebActivity(VARIANTS["credential-absent"], {"Authorization": f"Bearer {KEY}"})
+
+
+def run(pipeline, service, lakehouse, *, green_on_424=False, **arguments):
+    """Returns the sync's output, and the settings of the next step or the Fail, if either runs."""
     arguments = {
         "serviceUrl": service.url,
         "audience": "api://lakesync",
@@ -65,24 +78,42 @@ def run(pipeline, service, lakehouse, **arguments):
             "DataFactory": lakehouse.workspace.id,
         }
     }
-    _, sync, next_step = pipeline["activities"]
+    _, sync, check, next_step = pipeline["activities"]
     web = evaluate(sync["typeProperties"], scope)
     # Fabric takes the base URL from the activity's connection.
     url = web.get("url") or f"{service.url}/{web['relativeUrl']}"
-    activity = WebActivity(VARIANTS["credential-absent"], {"Authorization": f"Bearer {KEY}"})
-    if not activity.run(web["method"], *url.rsplit("/", 1), web["headers"], web["body"]):
+    activity = new_activity()
+    green = activity.run(web["method"], *url.rsplit("/", 1), web["headers"], web["body"])
+    if not (green or green_on_424):
         return activity.output, None
     scope[f"activity('{sync['name']}')"] = {"output": activity.output}
-    return activity.output, evaluate(next_step["typeProperties"], scope)
+    condition = evaluate(check["typeProperties"], scope)
+    branch = condition["ifTrueActivities" if condition["expression"] else "ifFalseActivities"]
+    last = next((each for each in branch if each["type"] == "Fail"), next_step)
+    return activity.output, evaluate(last["typeProperties"], scope)
+
+
+def run_body(heading, service, lakehouse, *, item=None, **parameters):
+    """Sends the body under a heading of the manual. Returns whether that is green, and the job."""
+    page = (ROOT / "docs/pipelines.md").read_text()
+    text = re.search(rf"## {heading}\n.*?```text\n(.*?)\n```", page, re.DOTALL)[1]
+    scope = {
+        "pipeline()": {"parameters": parameters, "DataFactory": lakehouse.workspace.id},
+        "item()": item,
+    }
+    body = evaluate({"type": "Expression", "value": text}, scope)
+    activity = new_activity()
+    return activity.run("POST", service.url, "sync", {}, body), activity.output
 
 
 def test_each_step_waits_for_the_success_of_the_one_before(pipeline):
-    load, sync, next_step = pipeline["activities"]
-    for before, step in ((load, sync), (sync, next_step)):
+    _, sync, check, _ = steps = pipeline["activities"]
+    for before, step in pairwise(steps):
         assert step["dependsOn"] == [
             {"activity": before["name"], "dependencyConditions": ["Succeeded"]}
         ]
     assert (sync["type"], sync["typeProperties"]["turnOffAsync"]) == ("WebActivity", False)
+    assert check["type"] == "IfCondition"
 
 
 def test_the_next_step_follows_a_sync_of_every_table(pipeline, service, lakehouse):
@@ -103,3 +134,31 @@ def test_a_failed_table_stops_the_pipeline(pipeline, service, lakehouse):
     lakehouse.tables["orders"].fail("AdalRetryException")
     job, next_step = run(pipeline, service, lakehouse)
     assert (job["error"]["code"], next_step) == ("tables_failed", None)
+
+
+def test_it_stops_too_if_the_web_activity_is_green_on_a_424(pipeline, service, lakehouse):
+    lakehouse.tables["orders"].fail("AdalRetryException")
+    _, last = run(pipeline, service, lakehouse, green_on_424=True)
+    assert last["errorCode"] == "sync_not_succeeded"
+    assert "tables_failed" in last["message"]
+
+
+@pytest.mark.parametrize(("tables", "count"), [(["orders", "[dbo].[returns]"], 2), ([], 3)])
+def test_the_manuals_body_takes_an_array(service, lakehouse, tables, count):
+    lakehouse.add_table("invoices")
+    green, job = run_body("An array of tables", service, lakehouse, tables=tables)
+    assert green
+    assert list(outcomes_of(job).values()) == ["refreshed"] * count
+
+
+def test_each_branch_of_a_foreach_passes_or_fails_on_its_own_table(service, lakehouse):
+    def branch(table):
+        green, job = run_body(
+            "One table in each branch of a ForEach", service, lakehouse, item=table
+        )
+        return green, job["summary"]["tables"]
+
+    lakehouse.add_table("invoices").fail("AdalRetryException")
+    with ThreadPoolExecutor() as branches:
+        results = list(branches.map(branch, ["orders", "invoices", "returns"]))
+    assert results == [(True, 1), (False, 1), (True, 1)]
