@@ -57,4 +57,4 @@ spec:
             timeoutSeconds: 5
           lifecycle:
             preStop:
-              sleep: {seconds: 5} # The ingress needs a moment to stop sending requests here.
+              sleep: {seconds: 5} # The gateway needs a moment to stop sending requests here.

@@ -1,4 +1,5 @@
-# Replace every example.com and every row of zeros, here and in the two files marked below.
+# Replace every example.com and every row of zeros, here, in the two files marked below, and in
+# gateway.yaml, which is applied on its own.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: lakesync
@@ -9,7 +10,7 @@ resources:
   - deployment.yaml
   - disruption-budget.yaml
   - service.yaml
-  - ingress.yaml # The host name and the ingress class.
+  - route.yaml # The host name.
 
 images:
   - name: lakesync

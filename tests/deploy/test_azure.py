@@ -6,12 +6,14 @@ import shutil
 from pathlib import Path
 
 import pytest
-from recipes import DEPLOY, IMAGE_PORT, KEY, check_probes, tool
+from recipes import DEPLOY, DOCKERFILE, IMAGE_PORT, KEY, check_probes, tool
 
 from harness.databases import PostgresDatabase
+from harness.process import ROOT
 from simulator.entra import FABRIC, POSTGRESQL, STORAGE
 
 MAIN = DEPLOY / "azure" / "main.bicep"
+STEPS = (ROOT / "docs/deploy.md").read_text().split("## Azure Container Apps")[1].split("\n## ")[0]
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +33,25 @@ def template(tmp_path_factory):
 def app(template):
     (app,) = [r for r in template["resources"].values() if r["type"].endswith("/containerApps")]
     return app["properties"]
+
+
+def test_the_dockerfile_has_nothing_that_az_acr_build_lacks():
+    """It runs Docker's builder from before BuildKit, after a scan that takes no flag in FROM."""
+    flags = re.findall(r"(?m)^(?:FROM|RUN|COPY|ADD)((?: +--\S+)+)", DOCKERFILE)
+
+    assert set(re.findall(r"--([\w-]+)", "".join(flags))) <= {"from", "chown"}
+    assert not re.search(r"<<|# *syntax *=|\b(BUILD|TARGET)(PLATFORM|OS|ARCH)", DOCKERFILE)
+    assert re.findall(r"(?m)^FROM .*", DOCKERFILE)[-1].endswith(" AS service")
+
+
+def test_the_manuals_steps_fit_the_template(template):
+    given = dict(re.findall(r"(\w+)=(\S+)", re.search(r"--parameters (.*)", STEPS)[1]))
+    declared = template["parameters"]
+
+    assert given.keys() == {name for name in declared if "defaultValue" not in declared[name]}
+    assert given["image"] == re.search(r"az acr build .*--image (\S+)", STEPS)[1]
+    assert re.search(r"properties\.outputs\.(\w+)", STEPS)[1] in template["outputs"]
+    assert re.search(r"exec .*--name (\S+)", STEPS)[1] == declared["name"]["defaultValue"]
 
 
 def test_the_app_never_scales_to_zero(template, app):
@@ -56,7 +77,7 @@ def test_secrets_stay_out_of_the_deployments_history_and_the_apps_variables(temp
     assert not re.search(r"apiKey|secretSettings|'secret'\)\.value", variables)
 
 
-def test_the_apps_settings_sync_and_its_probes_answer(
+def test_the_apps_settings_pass_doctor_and_sync_and_its_probes_answer(
     app, sim, lakehouse, azure_postgres, start_recipe
 ):
     database = PostgresDatabase(azure_postgres)
@@ -81,7 +102,12 @@ def test_the_apps_settings_sync_and_its_probes_answer(
 
     service = start_recipe({**variables, **secrets, **platform})
 
-    assert service.sync(lakehouse)["status"] == "succeeded"
+    doctor = service.run(*re.search(r'--command "lakesync (.*)"', STEPS)[1].split())
+    assert doctor.returncode == 0, doctor.stdout
+    first_sync = re.search(r"(?m)^ *curl (.*)", STEPS)[1]
+    answer = tool("sh", "-c", f"curl --silent {first_sync}", url=service.url, key=KEY)
+    assert json.loads(answer)["status"] == "succeeded"
+    assert lakehouse.caught_up()
     grants = {(grant.credential, grant.audience) for grant in sim.entra.grants.values()}
     assert grants == {("managed", audience) for audience in (FABRIC, STORAGE, POSTGRESQL)}
     alive = [probes["Startup"], probes["Liveness"]]

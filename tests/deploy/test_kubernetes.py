@@ -1,5 +1,9 @@
 """A real API server admits the manifests, and the pod's settings run against the simulator."""
 
+import json
+import os
+from pathlib import Path
+
 import pytest
 import yaml
 from api_server import api_server
@@ -7,6 +11,8 @@ from recipes import DEPLOY, IMAGE_PORT, KEY, check_probes, tool
 
 from harness.databases import PostgresDatabase
 from simulator.entra import FABRIC, POSTGRESQL, STORAGE
+
+GATEWAY_NAMESPACE, GATEWAY = yaml.safe_load_all((DEPLOY / "kubernetes/gateway.yaml").read_text())
 
 
 @pytest.fixture
@@ -21,14 +27,22 @@ def pod(manifests):
     return manifests["Deployment"]["spec"]["template"]
 
 
-def test_an_api_server_admits_everything_and_the_pod_as_restricted(manifests, pod, tmp_path):
+def gateway_api_faults(manifest):
+    script = Path(__file__).with_name("validate_gateway.mjs")
+    return tool(
+        "node", script, json.dumps(manifest), NODE_PATH=os.environ["NODE_PATH"]
+    ).splitlines()
+
+
+def test_an_api_server_admits_its_own_kinds_and_the_pod_as_restricted(manifests, pod, tmp_path):
     def pod_named(name, **changes):
         metadata = {**pod["metadata"], "name": name, "namespace": "lakesync"}
         spec = {**pod["spec"], **changes}
         return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
 
+    del manifests["HTTPRoute"]
     with api_server(tmp_path) as server:
-        for manifest in [*manifests.values(), pod_named("as-written")]:
+        for manifest in [GATEWAY_NAMESPACE, *manifests.values(), pod_named("as-written")]:
             reply = server.create(manifest)
             assert (reply.status, reply.headers["Warning"]) == (201, None), reply.body
         lax = server.create(pod_named("lax", securityContext={}))
@@ -38,17 +52,35 @@ def test_an_api_server_admits_everything_and_the_pod_as_restricted(manifests, po
     assert "unknown field" in misspelled.json["message"]
 
 
-def test_the_ingress_leads_to_the_images_port(manifests, pod):
-    ingress, service = manifests["Ingress"]["spec"], manifests["Service"]
-    (rule,), (port,) = ingress["rules"], service["spec"]["ports"]
+def test_the_gateway_and_the_route_fit_gateway_api(manifests):
+    route = manifests["HTTPRoute"]
+    assert gateway_api_faults(GATEWAY) == gateway_api_faults(route) == []
+
+    route["spec"]["rules"][0].update(timeout="240s", timeouts={"request": "4 minutes"})
+    malformed, unknown = gateway_api_faults(route)
+    assert malformed.startswith("/spec/rules/0/timeouts/request must match")
+    assert unknown == "/spec/rules/0/timeout is unknown"
+
+
+def test_the_gateway_takes_only_https_and_admits_the_route(manifests):
+    route, (listener,) = manifests["HTTPRoute"], GATEWAY["spec"]["listeners"]
+    selector = {"matchLabels": {"kubernetes.io/metadata.name": route["metadata"]["namespace"]}}
+
+    assert route["spec"]["parentRefs"] == [GATEWAY["metadata"]]
+    assert GATEWAY["metadata"]["namespace"] == GATEWAY_NAMESPACE["metadata"]["name"]
+    assert listener["allowedRoutes"]["namespaces"] == {"from": "Selector", "selector": selector}
+    assert (listener["protocol"], [listener["hostname"]]) == ("HTTPS", route["spec"]["hostnames"])
+    assert (
+        manifests["ConfigMap"]["data"]["LAKESYNC_PUBLIC_URL"] == f"https://{listener['hostname']}"
+    )
+
+
+def test_the_route_leads_to_the_images_port(manifests, pod):
+    service = manifests["Service"]
+    (rule,), (port,) = manifests["HTTPRoute"]["spec"]["rules"], service["spec"]["ports"]
     (container,) = pod["spec"]["containers"]
 
-    assert manifests["ConfigMap"]["data"]["LAKESYNC_PUBLIC_URL"] == f"https://{rule['host']}"
-    assert ingress["tls"][0]["hosts"] == [rule["host"]]
-    assert rule["http"]["paths"][0]["backend"]["service"] == {
-        "name": service["metadata"]["name"],
-        "port": {"name": port["name"]},
-    }
+    assert rule["backendRefs"] == [{"name": service["metadata"]["name"], "port": port["port"]}]
     assert container["ports"] == [{"name": port["targetPort"], "containerPort": IMAGE_PORT}]
 
 
