@@ -165,11 +165,10 @@ struct diagnosis doctor_check_onelake(struct doctor *doctor)
     struct arena *arena = doctor->arena;
     struct session session = session_of(doctor, BUCKET_ONELAKE);
     struct onelake onelake = session_onelake(&session, &doctor->target.ref);
-    struct heads folders = {0};
-    struct texts problems = {0};
+    struct folder_listing listing = {0};
     struct error err;
-    if (!onelake_list_tables(&onelake, arena, doctor->lakehouse.default_schema, false, &folders,
-                             &problems, &(struct texts){0}, &err) ||
+    if (!onelake_list_tables(&onelake, arena, doctor->lakehouse.default_schema, false, &listing,
+                             &err) ||
         !may_read_files(&onelake, arena, &err)) {
         if (err.code == ERROR_PERMISSION_DENIED) /* The role has been checked. */
             err.hint = "Have a Fabric administrator turn on the tenant setting that lets apps "
@@ -181,8 +180,9 @@ struct diagnosis doctor_check_onelake(struct doctor *doctor)
     }
     return (struct diagnosis){MARK_OK,
                               text_format(arena, "readable (%s), so the capacity is running",
-                                          counted(arena, folders.count, "table folder")),
-                              .note = problems.count > 0 ? problems.items[0] : NULL};
+                                          counted(arena, listing.folders.count, "table folder")),
+                              .note =
+                                  listing.troubles.count > 0 ? listing.troubles.items[0] : NULL};
 }
 
 struct diagnosis doctor_check_sql(struct doctor *doctor)

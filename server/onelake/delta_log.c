@@ -148,12 +148,24 @@ static bool may_precede_gap(const struct log *log)
     return !is_recent && !follows_last_checkpoint;
 }
 
+/* Its name sorts after every commit, so the start of a long listing does not show it. */
+static bool find_conversion_log(struct log *log, struct error *err)
+{
+    const char *path =
+        storage_path(log->arena, delta_log_path(log->arena, log->folder), CONVERSION_LOG_FILE);
+    struct file_properties file;
+    if (!storage_get_properties(log->onelake, log->arena, path, &file, err))
+        return false;
+    log->has_conversion_log = file.modified_at_ms != 0;
+    return true;
+}
+
 static bool search_long_log(struct log *log, struct maybe_integer known_version, struct error *err)
 {
     bool has_more = false;
     return read_last_checkpoint(log, err) && try_version(log, log->last_checkpoint, err) &&
            (!known_version.known || try_version(log, known_version.value, err)) &&
-           search_upward(log, err) &&
+           search_upward(log, err) && find_conversion_log(log, err) &&
            (!may_precede_gap(log) || list_log(log, INT64_MAX, &has_more, err));
 }
 

@@ -28,22 +28,23 @@ static bool add_tables(const struct folders *folders, const char *schema, struct
 }
 
 static bool add_schema(const struct onelake *onelake, struct arena *arena, const char *schema,
-                       struct heads *out, struct texts *troubles, struct texts *misplaced,
-                       struct error *err)
+                       struct folder_listing *out, struct error *err)
 {
     struct folders folders = {arena};
     if (!storage_list(onelake, storage_path(arena, TABLES_PATH, schema), add_folder, &folders,
                       err)) {
-        if (storage_is_refused(err) && !storage_is_absent(err))
+        if (storage_is_refused(err) && !storage_is_absent(err)) {
+            LIST_ADD(arena, &out->unlisted, schema);
             LIST_ADD(
-                arena, troubles,
+                arena, &out->troubles,
                 text_format(arena, "the schema %s cannot be listed: %s", schema, err->message));
+        }
         return storage_is_refused(err);
     }
     if (!folders.has_log)
-        return add_tables(&folders, schema, out, err);
-    LIST_ADD(arena, misplaced, schema);
-    LIST_ADD(arena, troubles,
+        return add_tables(&folders, schema, &out->folders, err);
+    LIST_ADD(arena, &out->misplaced, schema);
+    LIST_ADD(arena, &out->troubles,
              text_format(arena,
                          "%s is a Delta table outside any schema, where the endpoint does not look",
                          schema));
@@ -68,23 +69,22 @@ static bool separate_tables(const struct onelake *onelake, struct folders *top,
 }
 
 bool onelake_list_tables(const struct onelake *onelake, struct arena *arena, bool has_schemas,
-                         bool may_have_schemas, struct heads *out, struct texts *troubles,
-                         struct texts *misplaced, struct error *err)
+                         bool may_have_schemas, struct folder_listing *out, struct error *err)
 {
     struct folders top = {arena};
     struct folders tables = {arena};
     if (!storage_list(onelake, TABLES_PATH, add_folder, &top, err))
         return false;
     if (!has_schemas && !may_have_schemas)
-        return add_tables(&top, NULL, out, err);
-    if (!has_schemas &&
-        !(separate_tables(onelake, &top, &tables, err) && add_tables(&tables, NULL, out, err)))
+        return add_tables(&top, NULL, &out->folders, err);
+    if (!has_schemas && !(separate_tables(onelake, &top, &tables, err) &&
+                          add_tables(&tables, NULL, &out->folders, err)))
         return false;
     if (top.names.count > SCHEMAS_MAX)
         return FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE, "the item has more than %d schemas",
                     SCHEMAS_MAX);
     EACH(schema, &top.names)
-        if (!add_schema(onelake, arena, *schema, out, troubles, misplaced, err))
+        if (!add_schema(onelake, arena, *schema, out, err))
             return false;
     return true;
 }

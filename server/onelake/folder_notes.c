@@ -32,14 +32,23 @@ static const char *parse_conversion_error(struct arena *arena, struct bytes cont
     return error;
 }
 
+/* False for a fault other than a refusal. What is absent hides nothing. */
+static bool note_refusal(struct arena *arena, struct folder_notes *notes, const struct error *err)
+{
+    if (storage_is_refused(err) && !storage_is_absent(err))
+        notes->trouble = text_copy(arena, err->message);
+    return storage_is_refused(err);
+}
+
 static bool read_conversion_error(const struct onelake *onelake, struct arena *arena,
-                                  struct table_name folder, const char **out, struct error *err)
+                                  struct table_name folder, struct folder_notes *notes,
+                                  struct error *err)
 {
     const char *path = storage_path(arena, delta_log_path(arena, folder), CONVERSION_LOG_FILE);
     struct file_range range;
     if (!storage_get_range(onelake, arena, path, 0, CONVERSION_LOG_SIZE_MAX, &range, err))
-        return storage_is_refused(err);
-    *out = parse_conversion_error(arena, range.content);
+        return note_refusal(arena, notes, err);
+    notes->conversion_error = parse_conversion_error(arena, range.content);
     return true;
 }
 
@@ -57,17 +66,18 @@ static void add_subfolder(const struct entry *entry, void *context)
 }
 
 static bool find_nested_tables(const struct onelake *onelake, struct arena *arena,
-                               struct table_name folder, struct texts *out, struct error *err)
+                               struct table_name folder, struct folder_notes *notes,
+                               struct error *err)
 {
     struct subfolders found = {arena};
     bool has_more = false;
     if (!storage_list_some(onelake, storage_table_path(arena, folder), ENTRIES_MAX, add_subfolder,
                            &found, &has_more, err))
-        return storage_is_refused(err);
+        return note_refusal(arena, notes, err);
     EACH(name, &found.names) {
         if (delta_log_probe(onelake, arena, (struct table_name){folder.name, *name}, err))
-            LIST_ADD(arena, out, *name);
-        else if (!storage_is_refused(err))
+            LIST_ADD(arena, &notes->nested_tables, *name);
+        else if (!note_refusal(arena, notes, err))
             return false;
     }
     return true;
@@ -78,14 +88,13 @@ bool folder_notes_read(const struct onelake *onelake, struct arena *arena, struc
                        struct error *err)
 {
     struct folder_notes notes = {head->multi_part_checkpoint, head->v2_checkpoint};
-    if (head->has_conversion_log &&
-        !read_conversion_error(onelake, arena, folder, &notes.conversion_error, err))
+    if (head->has_conversion_log && !read_conversion_error(onelake, arena, folder, &notes, err))
         return false;
     if (!head->has_files && !folder.schema &&
-        !find_nested_tables(onelake, arena, folder, &notes.nested_tables, err))
+        !find_nested_tables(onelake, arena, folder, &notes, err))
         return false;
     bool has_notes = notes.multi_part_checkpoint || notes.v2_checkpoint || notes.conversion_error ||
-                     notes.nested_tables.count > 0;
+                     notes.nested_tables.count > 0 || notes.trouble;
     *out = has_notes ? arena_copy(arena, &notes, sizeof notes) : NULL;
     return true;
 }
@@ -94,9 +103,9 @@ const struct folder_notes *folder_notes_copy(struct arena *arena, const struct f
 {
     if (!notes)
         return NULL;
-    struct folder_notes copy = {text_copy(arena, notes->multi_part_checkpoint),
-                                text_copy(arena, notes->v2_checkpoint),
-                                text_copy(arena, notes->conversion_error)};
+    struct folder_notes copy = {
+        text_copy(arena, notes->multi_part_checkpoint), text_copy(arena, notes->v2_checkpoint),
+        text_copy(arena, notes->conversion_error), .trouble = text_copy(arena, notes->trouble)};
     EACH(name, &notes->nested_tables)
         LIST_ADD(arena, &copy.nested_tables, text_copy(arena, *name));
     return arena_copy(arena, &copy, sizeof copy);

@@ -13,6 +13,7 @@ static const struct field notes_fields[] = {
     FIELD("v2_checkpoint", struct folder_notes, v2_checkpoint),
     FIELD("conversion_error", struct folder_notes, conversion_error),
     FIELD("nested_tables", struct folder_notes, nested_tables),
+    FIELD("trouble", struct folder_notes, trouble),
 };
 static const struct shape notes_shape = SHAPE(struct folder_notes, notes_fields);
 

@@ -19,19 +19,53 @@ static enum table_need need_schema(const struct table_facts *facts,
     return table_has_log(facts) && !table_schema_at_head(facts) ? NEED_SCHEMA : NEED_NOTHING;
 }
 
-static struct table_verdict require_schema(struct arena *arena, const struct table_facts *facts,
-                                           struct table_verdict verdict)
+/* Why the table's schema is not known, or NULL if it is. */
+static const char *schema_trouble(const struct table_facts *facts)
 {
     const struct table_schema *schema = table_schema_at_head(facts);
-    if (!outcome_is_fresh(verdict.outcome) || (schema && schema->state == FACT_KNOWN))
-        return verdict;
-    const char *why = schema ? schema->trouble : facts->delta.head.trouble;
+    if (schema && schema->state == FACT_KNOWN)
+        return NULL;
+    return text_or(schema ? schema->trouble : facts->delta.head.trouble,
+                   "no Delta log was found for it");
+}
+
+static struct table_verdict unverified(struct table_verdict verdict, const char *message)
+{
     verdict.outcome = OUTCOME_UNVERIFIED;
-    verdict.error = (struct problem){
-        "insufficient_evidence",
-        text_format(arena, "fail_on_findings is set, and its schema cannot be read: %s",
-                    text_or(why, "no Delta log was found for it"))};
+    verdict.error = (struct problem){"insufficient_evidence", message};
     return verdict;
+}
+
+/* Also for a folder that is not known to be a table, if part of it could not be read. */
+static struct table_verdict require_findings(struct arena *arena, const struct table_facts *facts,
+                                             struct table_verdict verdict)
+{
+    const struct head *head = &facts->delta.head;
+    const char *why = head->notes ? head->notes->trouble : NULL;
+    if (outcome_is_fresh(verdict.outcome))
+        why = text_or(schema_trouble(facts), why);
+    else if (verdict.outcome == OUTCOME_NONE)
+        why = text_or(verdict.warning, why);
+    else
+        return verdict;
+    return why ? unverified(
+                     verdict,
+                     text_format(arena,
+                                 "fail_on_findings is set, and it cannot be checked for them: %s",
+                                 why))
+               : verdict;
+}
+
+/* From `visible` on, evidence includes the columns, which cannot be compared without the schema. */
+static struct table_verdict require_columns(struct arena *arena, const struct table_facts *facts,
+                                            struct table_verdict verdict, enum evidence wanted)
+{
+    const char *why = schema_trouble(facts);
+    if (!why || wanted < EVIDENCE_VISIBLE || facts->is_test || !outcome_is_fresh(verdict.outcome))
+        return verdict;
+    return unverified(
+        verdict, text_format(arena, "min_evidence is %s, and its columns cannot be compared: %s",
+                             evidence_names[wanted], why));
 }
 
 static bool needs_sql(const struct table_facts *facts, const struct check_policy *policy,
@@ -54,12 +88,9 @@ static struct table_verdict require_evidence(struct arena *arena, struct table_v
         return verdict;
     const char *why = given == EVIDENCE_VISIBLE ? "the SQL endpoint shows no version for it"
                                                 : "no further check was made";
-    verdict.outcome = OUTCOME_UNVERIFIED;
-    verdict.error = (struct problem){"insufficient_evidence",
-                                     text_format(arena, "min_evidence is %s, and it is only %s: %s",
-                                                 evidence_names[wanted], evidence_names[given],
-                                                 text_or(verdict.warning, why))};
-    return verdict;
+    return unverified(verdict, text_format(arena, "min_evidence is %s, and it is only %s: %s",
+                                           evidence_names[wanted], evidence_names[given],
+                                           text_or(verdict.warning, why)));
 }
 
 struct table_verdict table_judge(struct arena *arena, const struct table_facts *facts,
@@ -73,7 +104,8 @@ struct table_verdict table_judge(struct arena *arena, const struct table_facts *
     if (verdict.need != NEED_NOTHING || facts->is_ignored)
         return verdict;
     verdict = require_evidence(arena, verdict, policy->min_evidence);
-    return policy->needs_schema ? require_schema(arena, facts, verdict) : verdict;
+    verdict = require_columns(arena, facts, verdict, policy->min_evidence);
+    return policy->needs_schema ? require_findings(arena, facts, verdict) : verdict;
 }
 
 bool problem_is_owners(const struct problem *error)

@@ -12,6 +12,7 @@ enum { HEADS_AT_ONCE_MAX = 1000 };
 static const struct field listing_fields[] = {
     {"folders", FIELD_LIST, offsetof(struct folder_listing, folders), &head_shape},
     FIELD("troubles", struct folder_listing, troubles),
+    FIELD("unlisted", struct folder_listing, unlisted),
     FIELD("misplaced", struct folder_listing, misplaced),
     FIELD("after_refresh", struct folder_listing, after_refresh),
 };
@@ -57,8 +58,7 @@ bool delta_reader_list(struct delta_reader *reader, enum schemas schemas,
         return answer == CACHE_HIT || delta_reader_come_back(reader, err);
     out->after_refresh = reader->newest_refresh;
     bool is_listed = onelake_list_tables(&reader->onelake, reader->arena, schemas == SCHEMAS_ON,
-                                         schemas != SCHEMAS_OFF, &out->folders, &out->troubles,
-                                         &out->misplaced, err);
+                                         schemas != SCHEMAS_OFF, out, err);
     read_cache_put(&reader->cache, reader->item_key, &listing_shape, is_listed ? out : NULL);
     return is_listed;
 }

@@ -45,6 +45,28 @@ static bool find_folders(struct reading *self, enum table_growth growth, struct 
     return true;
 }
 
+/* A schema that cannot be listed may hold tables with findings, unless all of it is ignored. */
+static bool require_schemas_listed(struct reading *self, const struct folder_listing *listing,
+                                   struct error *err)
+{
+    const struct target_spec *spec = &self->work->target->spec;
+    const struct table_layout *layout = &self->tables->layout;
+    if (!spec->fail_on_findings || spec->tables.count > 0)
+        return true;
+    struct table_patterns ignored = table_patterns_of(self->arena, &spec->ignore_tables, layout);
+    EACH(schema, &listing->unlisted) {
+        struct table_key all =
+            table_key_of_parts(self->arena, (struct table_name){*schema, "*"}, layout);
+        if (table_patterns_match(&ignored, &all))
+            continue;
+        error_format(err, ERROR_VERIFICATION_FAILED,
+                     "fail_on_findings is set, and OneLake refuses to list the schema %s", *schema);
+        err->hint = "Let the identity read that schema, or list it in ignore_tables as SCHEMA.*.";
+        return false;
+    }
+    return true;
+}
+
 bool list_folders(const struct target_work *work, struct error *err)
 {
     struct target *target = work->target;
@@ -53,6 +75,7 @@ bool list_folders(const struct target_work *work, struct error *err)
     struct folder_listing listing;
     if (!find_folders(&self, target->spec.tables.count == 0 ? TABLES_OPEN : TABLES_FIXED, &listing,
                       err) ||
+        !require_schemas_listed(&self, &listing, err) ||
         !find_misplaced(&self.reader, target, &listing, err)) {
         bool is_gone = storage_item_is_gone(err);
         cannot_verify(err);

@@ -14,16 +14,15 @@ static uint64_t next_zero(void *self)
 static void read_heads(struct arena *arena, const struct onelake *onelake, bool has_schemas,
                        bool may_have_schemas)
 {
-    struct heads heads = {0};
-    struct texts troubles = {0};
+    struct folder_listing listing = {0};
     struct error err;
-    if (!onelake_list_tables(onelake, arena, has_schemas, may_have_schemas, &heads, &troubles,
-                             &(struct texts){0}, &err)) {
+    if (!onelake_list_tables(onelake, arena, has_schemas, may_have_schemas, &listing, &err)) {
         assert_presentable(&err);
         return;
     }
-    EACH(trouble, &troubles)
+    EACH(trouble, &listing.troubles)
         assert_utf8(*trouble);
+    struct heads heads = listing.folders;
     bool is_done = onelake_read_heads(onelake, arena, &heads, heads.count, &err);
     if (!is_done)
         assert_presentable(&err);

@@ -90,13 +90,13 @@ static void describe(cJSON *table, const struct definition_read *read)
 
 static bool print_tables(const struct onelake *onelake, struct arena *arena, struct error *err)
 {
-    struct heads heads = {0};
-    struct texts ignored = {0};
-    if (!onelake_list_tables(onelake, arena, false, false, &heads, &ignored, &ignored, err) ||
-        !onelake_read_heads(onelake, arena, &heads, heads.count, err))
+    struct folder_listing listing = {0};
+    struct heads *heads = &listing.folders;
+    if (!onelake_list_tables(onelake, arena, false, false, &listing, err) ||
+        !onelake_read_heads(onelake, arena, heads, heads->count, err))
         return false;
     cJSON *tables = json_object(arena);
-    EACH(head, &heads) {
+    EACH(head, heads) {
         struct definition_read read = {head};
         if (!onelake_read_definitions(onelake, arena, &read, 1, err))
             return false;

@@ -3,7 +3,9 @@
 import pytest
 
 from harness import failure_of, outcomes_of, tables_of, target_of, wait_until
+from harness.onelake import FORBIDDEN
 from harness.queueing import occupy
+from simulator.faults import ALWAYS
 
 COLUMNS = {"id": "long", "total": "double"}
 
@@ -64,6 +66,14 @@ def test_it_fails_later_jobs_until_sql_shows_the_column(hasty, lakehouse, orders
     orders.columns_version = None
     assert outcomes_of(hasty.sync(lakehouse)) == {"orders": "unchanged"}
     assert hasty.get("/endpoints").json["endpoints"][0]["failing_tables"] == []
+
+
+def test_columns_that_cannot_be_compared_do_not_meet_min_evidence(service, sim, lakehouse, orders):
+    alter_unnoticed(orders, {**COLUMNS, "discount": "double"})
+    sim.inject("get_blob", FORBIDDEN, times=ALWAYS)
+    job = service.sync(lakehouse, min_evidence="visible")
+    assert outcomes_of(job) == {"orders": "unverified"}
+    assert "columns cannot be compared" in tables_of(job)["orders"]["error"]["message"]
 
 
 def test_a_column_that_arrives_late_is_waited_for(service, sim, lakehouse, orders):

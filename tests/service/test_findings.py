@@ -141,6 +141,42 @@ def test_a_schema_that_cannot_be_read_does_not_pass_for_one_without_findings(
     assert "min_evidence" not in failure_of(job)["hint"]
 
 
+@pytest.mark.parametrize("shortcut", ["Tables/partner", "Tables/partner/orders"])
+def test_a_folder_that_cannot_be_read_does_not_pass_either(service, workspace, shortcut):
+    lakehouse = workspace.add_lakehouse("lake", ["orders"])
+    lakehouse.lake.add_shortcut(shortcut, denied=True)
+    job = service.sync(lakehouse, fail_on_findings=True)
+    assert (job["status"], outcomes_of(job).get("partner")) == ("failed", "unverified")
+    for scope in ({"tables": ["orders"]}, {"ignore_tables": ["partner"]}):
+        assert service.sync(lakehouse, fail_on_findings=True, **scope)["status"] == "succeeded"
+
+
+def test_a_schema_that_cannot_be_listed_passes_only_if_it_is_out_of_scope(service, workspace):
+    lakehouse = workspace.add_lakehouse("lake", ["orders"], schemas=True)
+    lakehouse.lake.add_shortcut("Tables/partner", denied=True)
+    for scope in ({}, {"ignore_tables": ["partner.a*", "*_old"]}):
+        error = failure_of(service.sync(lakehouse, fail_on_findings=True, **scope))
+        assert error["code"] == "verification_failed"
+        assert "partner" in error["message"] and "ignore_tables" in error["hint"]
+    for scope in ({"tables": ["orders"]}, {"ignore_tables": ["partner.*"]}):
+        assert service.sync(lakehouse, fail_on_findings=True, **scope)["status"] == "succeeded"
+
+
+@pytest.mark.parametrize("name", ["orders", "ice"], ids=["converted before", "never converted"])
+def test_a_conversion_log_that_cannot_be_read_does_not_pass(service, sim, lakehouse, name):
+    lakehouse.put_conversion_log(f"Tables/{name}", "The bucket transform is not supported.")
+    sim.inject("get_blob", FORBIDDEN, times=ALWAYS, when=lambda call: "conversion" in call.path)
+    job = service.sync(lakehouse, fail_on_findings=True)
+    assert (job["status"], outcomes_of(job).get(name)) == ("failed", "unverified")
+
+
+def test_a_failed_conversion_is_found_behind_a_long_log(service, lakehouse):
+    lakehouse.tables["orders"].write_many(1500)
+    lakehouse.put_conversion_log("Tables/orders", "The bucket transform is not supported.")
+    [(table, code, _)] = findings_of(verify(service, lakehouse))
+    assert (table, code) == ("orders", "conversion_failed")
+
+
 def test_failing_on_findings_needs_onelake(service, lakehouse):
     body = request_for(lakehouse, fail_on_findings=True, verify="fabric")
     refusal = refusal_of(service.post("/sync", body))

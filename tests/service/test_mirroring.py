@@ -48,6 +48,18 @@ def test_a_failed_table_counts_if_it_is_in_scope_and_not_ignored(service, sim, m
     assert findings_of(sync(service, mirror, verify="onelake", tables=["returns"])) == [finding]
 
 
+def test_a_failed_table_is_known_by_the_name_that_has_its_schema_folded_in(service, workspace):
+    mirror = workspace.add_item("old", "MirroredDatabase", ["sales_orders"])
+    mirror.source_names["sales_orders"] = ("sales", "orders")
+    mirror.stopped_tables["sales_orders"] = "Failed"
+    findings = [("sales_orders", "mirror_not_replicating", "Failed")]
+
+    job = sync(service, mirror, fail_on_findings=True, tables=["sales_orders"])
+    assert (job["status"], findings_of(job)) == ("failed", findings)
+    job = sync(service, mirror, fail_on_findings=True, ignore_tables=["sales_orders"])
+    assert (job["status"], findings_of(job)) == ("succeeded", findings)
+
+
 @pytest.mark.parametrize(
     ("status", "code"),
     [(403, "InsufficientPrivileges"), pytest.param(503, "Busy", marks=pytest.mark.heavy)],

@@ -147,10 +147,11 @@ def _describe(item):
 
 
 def _describe_replication(item, table):
+    schema, name = item.source_names.get(table.reported_name, (table.schema, table.name))
     row = {
         "sourceObjectType": "Table",
-        "sourceSchemaName": table.schema,
-        "sourceTableName": table.name,
+        "sourceSchemaName": schema,
+        "sourceTableName": name,
         "status": item.stopped_tables.get(table.reported_name, "Replicating"),
     }
     if row["status"] == "Failed":

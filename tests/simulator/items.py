@@ -45,6 +45,7 @@ class Item:
 
     mirroring: str = "Running"  # A mirrored database's status.
     stopped_tables: dict = field(default_factory=dict)  # By name: Stopped or Failed.
+    source_names: dict = field(default_factory=dict)  # By name: schema and name, if they differ.
 
     held: bool = False
     tables: dict = field(default_factory=dict, repr=False)

@@ -24,16 +24,19 @@ struct onelake {
     int64_t calls_at_once; /* Below 2, every call is made on the caller's thread. */
 };
 
-/* Adds an unread head for each folder that may be a table. A schema that cannot be listed, such as
- * a shortcut, adds a sentence to `troubles` instead. So does a Delta table that lies where a
- * schema should, and its name is added to `misplaced`.
- *
- * `has_schemas` is the item's own word. Without
- * it, `may_have_schemas` takes each folder under Tables that has no Delta log for a schema. */
+struct folder_listing {
+    struct heads folders;   /* An unread head for each folder that may be a table. */
+    struct texts unlisted;  /* Schemas that cannot be listed, such as shortcuts. */
+    struct texts misplaced; /* Delta tables that lie where a schema should. */
+    struct texts troubles;  /* A sentence for each of those two. */
+    int64_t after_refresh;  /* For the caller: the newest refresh that had ended by then. */
+};
+
+/* Adds to `out`. `has_schemas` is the item's own word. Without it, `may_have_schemas` takes each
+ * folder under Tables that has no Delta log for a schema. */
 MUST_USE bool onelake_list_tables(const struct onelake *onelake, struct arena *arena,
-                                  bool has_schemas, bool may_have_schemas, struct heads *out,
-                                  struct texts *troubles, struct texts *misplaced,
-                                  struct error *err);
+                                  bool has_schemas, bool may_have_schemas,
+                                  struct folder_listing *out, struct error *err);
 
 /* Reads up to `count_max` of the heads that are FACT_NOT_ASKED, several at a time. A short log
  * costs one listing. A head is FACT_UNAVAILABLE only if OneLake refuses that log for good. After

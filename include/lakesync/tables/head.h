@@ -18,6 +18,7 @@ struct folder_notes {
     const char *v2_checkpoint;         /* The file of the newest V2 checkpoint that was seen. */
     const char *conversion_error;      /* Why OneLake could not convert an Iceberg table. */
     struct texts nested_tables;        /* In a folder without a log: subfolders that have one. */
+    const char *trouble;               /* Why OneLake refused a read for those last two. */
 };
 
 struct head {

@@ -17,13 +17,6 @@ struct delta_reader {
 
 void delta_reader_open(struct delta_reader *reader, const struct target_work *work);
 
-struct folder_listing {
-    struct heads folders;
-    struct texts troubles; /* These two as onelake_list_tables gives them. */
-    struct texts misplaced;
-    int64_t after_refresh;
-};
-
 MUST_USE bool delta_reader_list(struct delta_reader *reader, enum schemas schemas,
                                 struct folder_listing *out, struct error *err);
 

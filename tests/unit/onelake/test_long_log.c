@@ -54,8 +54,8 @@ static void a_known_version_changes_the_cost_but_never_the_head(void **state)
         struct maybe_integer known_version;
         int calls_max;
     } cases[] = {
-        {{true, HEAD}, 4}, {{true, HEAD - 3}, 8},   {{true, 5}, 42}, {{true, HEAD + 1}, 42},
-        {{true, -1}, 42},  {{true, INT64_MAX}, 42}, {{false}, 42},
+        {{true, HEAD}, 5}, {{true, HEAD - 3}, 9},   {{true, 5}, 43}, {{true, HEAD + 1}, 43},
+        {{true, -1}, 43},  {{true, INT64_MAX}, 43}, {{false}, 43},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         int calls = 0;
