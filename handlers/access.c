@@ -1,6 +1,6 @@
 #include "lakesync/handlers/access.h"
 
-#include "lakesync/store/jobs.h"
+#include "lakesync/store/job_search.h"
 
 static bool covers_tenant(const struct caller *caller, const char *tenant)
 {
@@ -13,12 +13,12 @@ bool access_covers(const struct caller *caller, const char *tenant, const char *
            (caller->any_workspace || texts_contain(&caller->workspaces, workspace_id));
 }
 
-static bool check_permission(const struct caller *caller, enum permission permission,
-                             const char *name, struct error *err)
+bool access_check_permission(const struct caller *caller, enum permission permission,
+                             struct error *err)
 {
     return (caller->permissions & permission) ||
            FAIL(err, ERROR_FORBIDDEN, "the caller %s lacks the permission \"%s\"", caller->name,
-                name);
+                permission_names[__builtin_ctz(permission)]);
 }
 
 static bool check_tenant(const struct app *app, const struct caller *caller, const char *tenant,
@@ -40,7 +40,7 @@ bool access_check_request(const struct app *app, const struct caller *caller,
 {
     if (text_equal_nocase(request->tenant_id, app->own_tenant))
         request->tenant_id = NULL;
-    if (!check_permission(caller, ALLOW_SYNC, "sync", err) ||
+    if (!access_check_permission(caller, ALLOW_SYNC, err) ||
         !check_tenant(app, caller, request->tenant_id, err))
         return false;
     EACH(spec, &request->targets) {
@@ -48,10 +48,9 @@ bool access_check_request(const struct app *app, const struct caller *caller,
             !access_covers(caller, request->tenant_id, spec->workspace))
             return FAIL(err, ERROR_FORBIDDEN, "the caller %s may not use the workspace %s",
                         caller->name, spec->workspace);
-        if (spec->recreate_tables && !check_permission(caller, ALLOW_RECREATE, "recreate", err))
+        if (spec->recreate_tables && !access_check_permission(caller, ALLOW_RECREATE, err))
             return false;
-        if (spec->create_test_tables &&
-            !check_permission(caller, ALLOW_TEST_TABLES, "test_tables", err))
+        if (spec->create_test_tables && !access_check_permission(caller, ALLOW_TEST_TABLES, err))
             return false;
     }
     return true;
@@ -74,4 +73,26 @@ bool access_may_read(struct tx *tx, const struct caller *caller, const struct jo
 bool access_may_cancel(const struct caller *caller, const struct job *job)
 {
     return text_equal(caller->name, job->caller) || (caller->permissions & ALLOW_CANCEL_ALL);
+}
+
+bool access_load_job(struct tx *tx, const struct http_request *request, const char *id,
+                     enum document_form form, struct job_view *out)
+{
+    bool takes_large = request->may_be_large || form == DOCUMENT_BRIEF;
+    struct job_reader reader = {form, !takes_large, request->caller ? access_may_read : NULL,
+                                request->caller};
+    return job_load_for(tx, id, &reader, out);
+}
+
+const char *access_find_endpoint(struct tx *tx, const struct http_request *request,
+                                 struct endpoint *out)
+{
+    const char *id = guid_normalize(tx->arena, request->id);
+    struct texts keys = id ? endpoints_with_id(tx, id) : (struct texts){0};
+    EACH(key, &keys) {
+        *out = endpoint_load(tx, *key);
+        if (access_covers(request->caller, out->tenant, out->ref.workspace_id))
+            return *key;
+    }
+    return NULL;
 }

@@ -1,4 +1,6 @@
-/* One job: reading it, waiting for it and canceling it. */
+/* One job: reading it, waiting for it, canceling it and running it again. */
+#include <string.h>
+
 #include "lakesync/base/encoding.h"
 #include "lakesync/handlers/access.h"
 #include "lakesync/handlers/job_reply.h"
@@ -20,7 +22,7 @@ static void read_job(struct tx *tx, void *context)
     const struct http_request *request = access->request;
     const char *id =
         guid_is_valid(request->id) ? request->id : guid_normalize(tx->arena, request->id);
-    if (!id || !job_load_if_small(tx, id, access->form, &access->view))
+    if (!id || !access_load_job(tx, request, id, access->form, &access->view))
         return;
     access->may_read =
         (request->caller && access_may_read(tx, request->caller, &access->view.job)) ||
@@ -78,7 +80,8 @@ static void cancel(struct tx *tx, void *context)
     if (access->needs_large_thread)
         return;
     job_cancel(tx, id);
-    access->may_cancel = job_load_if_small(tx, id, DOCUMENT_WHOLE, &access->view);
+    access->may_cancel =
+        job_load_for(tx, id, &(struct job_reader){DOCUMENT_WHOLE, true}, &access->view);
 }
 
 void handle_job_cancel(const struct http_request *request, struct http_response *response)
@@ -95,4 +98,25 @@ void handle_job_cancel(const struct http_request *request, struct http_response 
                "only the caller that started a job, or LAKESYNC_API_KEY, may cancel it");
     else
         refuse_hidden_job(request, response);
+}
+
+void handle_job_retry(const struct http_request *request, struct http_response *response)
+{
+    struct job_access access = {request, DOCUMENT_RESULT};
+    if (!may_block(request, response) || !app_read(request, response, read_job, &access))
+        return;
+    const struct job *job = &access.view.job;
+    if (!access.may_read) {
+        refuse_hidden_job(request, response);
+    } else if (!status_is_final(job->status)) {
+        refuse(request, response, ERROR_CANNOT_RETRY, "job %s has not ended", job->id);
+    } else if (!job->request) {
+        refuse(request, response, ERROR_CANNOT_RETRY, "the request of job %s was not kept",
+               job->id);
+    } else {
+        struct http_request again = *request;
+        again.body = job->request;
+        again.body_size = strlen(job->request);
+        handle_sync(&again, response);
+    }
 }

@@ -1,7 +1,9 @@
 /* GET /jobs */
+#include <string.h>
+
 #include "lakesync/handlers/access.h"
 #include "lakesync/handlers/support.h"
-#include "lakesync/store/jobs.h"
+#include "lakesync/store/job_search.h"
 
 /* A page also ends early at this size. */
 #define PAGE_BYTES_MAX (2 * MIB)
@@ -17,23 +19,26 @@ static bool read_filter(const struct http_request *request, struct http_response
                         struct job_filter *out)
 {
     const char *status = query_text(request, "status");
-    const char *workspace = query_text(request, "workspace_id");
+    const char *item = text_or(text_trim(request->arena, query_text(request, "item")), NULL);
     int status_index = text_index(status_names, status);
     *out = (struct job_filter){
         .caller = request->caller->permissions & ALLOW_READ_ALL ? NULL : request->caller->name,
         .status = status_index >= 0 ? status_names[status_index] : NULL,
-        .workspace_id = guid_normalize(request->arena, workspace),
+        .item = text_or(guid_normalize(request->arena, item), item),
+        .label = query_text(request, "label"),
         .before_id = query_text(request, "cursor"),
     };
     if (status && !out->status)
         return refuse(request, response, ERROR_INVALID_REQUEST,
                       "status must be queued, running, succeeded, failed or canceled");
-    if (workspace && !out->workspace_id)
+    if (out->label && !strchr(out->label, ':'))
         return refuse(request, response, ERROR_INVALID_REQUEST,
-                      "workspace_id must be a workspace's id");
+                      "label must be NAME:VALUE, such as pipeline:nightly");
     if (out->before_id && !guid_is_valid(out->before_id))
         return refuse_cursor(request, response);
-    return true;
+    return read_workspace_id(request, response, &out->workspace_id) &&
+           read_time(request, response, "since", &out->since_ms) &&
+           read_time(request, response, "until", &out->until_ms);
 }
 
 static void read_briefs(struct tx *tx, void *ids)
@@ -62,7 +67,7 @@ static void read_page(struct tx *tx, void *context)
         struct job_view view;
         bool is_seen = sees_all_listed || (job_load(tx, id, DOCUMENT_NONE, &view) &&
                                            access_may_read(tx, caller, &view.job));
-        if (is_seen && job_load(tx, id, DOCUMENT_BRIEF, &view)) {
+        if (is_seen && access_load_job(tx, page->request, id, DOCUMENT_BRIEF, &view)) {
             buffer_add_text(&page->body, shown++ > 0 ? "," : "");
             job_document_serve(&page->body, view.document, &view.job, page->request->base_url);
         }
@@ -76,7 +81,8 @@ static void read_page(struct tx *tx, void *context)
 
 void handle_job_list(const struct http_request *request, struct http_response *response)
 {
-    static const char *const parameters[] = {"status", "workspace_id", "limit", "cursor", NULL};
+    static const char *const parameters[] = {"status", "workspace_id", "item",   "label", "since",
+                                             "until",  "limit",        "cursor", NULL};
     struct page page = {request, .body.arena = request->arena};
     if (may_block(request, response) && check_query(request, response, parameters) &&
         read_filter(request, response, &page.filter) &&

@@ -1,5 +1,6 @@
 #include "lakesync/handlers/job_reply.h"
 
+#include "lakesync/handlers/access.h"
 #include "lakesync/handlers/support.h"
 
 static const char *const style_names[] = {[REPLY_ACCEPTED] = "accepted",
@@ -64,8 +65,8 @@ static void load_if_due(struct tx *tx, void *context)
     tx_read_ahead(tx, read_document, lookup);
     lookup->found = job_load(tx, request->wait_key, DOCUMENT_NONE, &lookup->view);
     if (lookup->found && is_due(lookup))
-        lookup->found = (request->may_be_large ? job_load : job_load_if_small)(
-            tx, request->wait_key, reply_form(lookup->style), &lookup->view);
+        lookup->found = access_load_job(tx, request, request->wait_key, reply_form(lookup->style),
+                                        &lookup->view);
 }
 
 static void resume(const struct http_request *request, struct http_response *response)

@@ -6,8 +6,12 @@ static const struct route routes[] = {
     {"GET", "/jobs/{id}/result", ACCESS_OPTIONAL, handle_job_result},
     /* Data Factory sends no POST without a body. */
     {"POST", "/jobs/{id}/cancel", ACCESS_CALLER, handle_job_cancel, REQUEST_SIZE_MAX},
+    {"POST", "/jobs/{id}/retry", ACCESS_CALLER, handle_job_retry, REQUEST_SIZE_MAX},
     {"GET", "/jobs", ACCESS_CALLER, handle_job_list},
     {"GET", "/endpoints", ACCESS_CALLER, handle_endpoint_list},
+    {"GET", "/endpoints/{id}", ACCESS_CALLER, handle_endpoint},
+    {"DELETE", "/endpoints/{id}", ACCESS_CALLER, handle_endpoint_forget},
+    {"GET", "/caller", ACCESS_CALLER, handle_caller},
     {"GET", "/metrics", ACCESS_CALLER, handle_metrics},
     {"GET", "/", ACCESS_OPEN, handle_index},
     {"GET", "/healthz", ACCESS_OPEN, handle_health},

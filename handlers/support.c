@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "lakesync/base/encoding.h"
 #include "lakesync/base/log.h"
 
 /* Azure's ingresses cut a request off at 230 to 240 s. */
@@ -119,4 +120,58 @@ bool read_limit(const struct http_request *request, struct http_response *respon
                       "limit must be a whole number from 1");
     *out = min_i64(*out, PAGE_SIZE_MAX);
     return true;
+}
+
+bool read_cursor(const struct http_request *request, struct http_response *response,
+                 const char **out)
+{
+    const char *cursor = query_text(request, "cursor");
+    struct bytes text = {0};
+    if (cursor && !(base64_decode(request->arena, cursor, &text) &&
+                    utf8_valid_size((const char *)text.data, text.size) == text.size))
+        return refuse_cursor(request, response);
+    *out = (const char *)text.data;
+    return true;
+}
+
+bool read_workspace_id(const struct http_request *request, struct http_response *response,
+                       const char **out)
+{
+    const char *given = query_text(request, "workspace_id");
+    *out = guid_normalize(request->arena, given);
+    return !given || *out ||
+           refuse(request, response, ERROR_INVALID_REQUEST,
+                  "workspace_id must be a workspace's id");
+}
+
+bool read_time(const struct http_request *request, struct http_response *response, const char *name,
+               int64_t *out_ms)
+{
+    const struct app *app = request->app;
+    char *text = text_trim(request->arena, query_text(request, name));
+    int64_t age_ms = 0;
+    *out_ms = 0;
+    if (text_is_empty(text))
+        return true;
+    if (duration_parse(text, &age_ms)) {
+        *out_ms = max_i64(1, clock_now_ms(store_clock(app->store)) - age_ms);
+        return true;
+    }
+    /* The + of a zone that was pasted into a URL arrives as a space. */
+    char *space = strrchr(text, ' ');
+    if (space && strchr(text, ':') && strchr(text, ':') < space && strchr(space, ':'))
+        *space = '+';
+    return time_parse(text, out_ms) ||
+           time_parse(text_format(request->arena, "%sT00:00:00Z", text), out_ms) ||
+           refuse(request, response, ERROR_INVALID_REQUEST,
+                  "%s must be a time such as 2026-12-25T08:00:00Z, a date, or an age such as 12h",
+                  name);
+}
+
+void refuse_hidden_endpoint(const struct http_request *request, struct http_response *response)
+{
+    struct error err;
+    error_format(&err, ERROR_NOT_FOUND, "there is no endpoint %.64s for this caller", request->id);
+    err.hint = "Give a sql_endpoint_id from GET /endpoints. It is not the lakehouse's id.";
+    respond_error(request, response, &err);
 }

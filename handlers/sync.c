@@ -100,8 +100,9 @@ static bool prepare(const struct http_request *request, struct submission *submi
     EACH(target, &submission->targets)
         if (!caller->any_workspace && !target->ref.workspace_id)
             target->allowed_workspaces = caller->workspaces;
-    submission->view.document = job_document_cut(
-        request->arena, job_document(request->arena, job, &submission->targets), RESULT_SIZE_MAX);
+    submission->view.document =
+        job_document_cut(request->arena, job_document(request->arena, job, &submission->targets),
+                         RESULT_SIZE_MAX - strlen(text_or(job->request, "")));
     return true;
 }
 
@@ -121,8 +122,8 @@ static void accept(struct tx *tx, void *context)
         job_accept(tx, &submission->view.job, &submission->targets, &submission->refusal);
     submission->is_repeat = !text_equal(submission->view.job.id, new_id);
     if (submission->is_repeat)
-        submission->is_accepted =
-            job_load_if_small(tx, submission->view.job.id, DOCUMENT_RESULT, &submission->view);
+        submission->is_accepted = access_load_job(tx, submission->request, submission->view.job.id,
+                                                  DOCUMENT_RESULT, &submission->view);
 }
 
 static void answer(const struct http_request *request, struct http_response *response,

@@ -26,9 +26,19 @@ groups:
           summary: Entra or Fabric refuses lakesync's credential.
           description: A secret or certificate may have expired. Run lakesync doctor.
 
+      - alert: LakesyncEndpointsFailing
+        expr: max by (job) (lakesync_endpoints{health="failing"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: SQL endpoints are failing to sync.
+          description: lakesync status names them, each with its cause and fix.
+
+      # Without the failures that a caller's misspelt name gives, or that health already covers.
       - alert: LakesyncJobsFailing
         expr: >-
-          sum by (job) (increase(lakesync_jobs_ended_total{status="failed"}[30m]))
+          sum by (job) (increase(lakesync_job_failures_total{
+            code!~".*_not_found|ambiguous_name|forbidden|too_large|tables_failed|endpoint_unavailable"}[30m]))
           / sum by (job) (increase(lakesync_jobs_ended_total[30m])) > 0.2
         for: 10m
         labels: {severity: warning}

@@ -135,9 +135,25 @@ void metrics_print(struct metrics *metrics, struct buffer *out)
     pthread_mutex_unlock(&metrics->mutex);
 }
 
+void metrics_begin_gauge(struct buffer *out, const char *name, const char *help)
+{
+    print_help_and_type(out, name, "gauge", help);
+}
+
+void metrics_add_label(struct buffer *labels, const char *name, const char *value)
+{
+    buffer_format(labels, "%s%s=\"", labels->size > 0 ? "," : "", name);
+    for (const char *at = text_or(value, ""); *at; at++) {
+        if (*at == '"' || *at == '\\' || *at == '\n')
+            buffer_add_text(labels, "\\");
+        buffer_add(labels, *at == '\n' ? "n" : at, 1);
+    }
+    buffer_add_text(labels, "\"");
+}
+
 void metrics_print_gauge(struct buffer *out, const char *name, const char *labels, double value,
                          const char *help)
 {
-    print_help_and_type(out, name, "gauge", help);
+    metrics_begin_gauge(out, name, help);
     buffer_format(out, "%s%s %.15g\n", name, labels, value);
 }

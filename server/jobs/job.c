@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "lakesync/base/time.h"
+#include "lakesync/jobs/plain_request.h"
 
 static const struct field job_fields[] = {
     FIELD("tenant", struct job, tenant),
@@ -35,6 +36,7 @@ struct job job_new(struct arena *arena, const struct sync_request *request, cons
         .deadline_at_ms = now_ms + timeout_ms(request),
         .labels = request->labels,
         .callback = request->callback,
+        .request = plain_request(arena, request),
     };
 }
 

@@ -49,10 +49,17 @@ static const struct field progress_fields[] = {
 };
 static const struct shape progress_shape = SHAPE(struct target_progress, progress_fields);
 
+static const struct field waiting_fields[] = {
+    FIELD("reason", struct waiting_for, reason),
+    FIELD("job_id", struct waiting_for, job_id),
+};
+static const struct shape waiting_shape = SHAPE(struct waiting_for, waiting_fields);
+
 static const struct field target_fields[] = {
     {"place", FIELD_INLINE, offsetof(struct target, ref), &endpoint_ref_shape},
     {"status", FIELD_ENUM, offsetof(struct target, status), .names = status_names},
     {"stage", FIELD_ENUM, offsetof(struct target, stage), .names = stage_names},
+    {"waiting_for", FIELD_OBJECT, offsetof(struct target, waiting_for), &waiting_shape},
     {"error", FIELD_OBJECT, offsetof(struct target, error), &problem_shape},
     {"warnings", FIELD_LIST, offsetof(struct target, warnings), &remark_shape},
     {"findings", FIELD_LIST, offsetof(struct target, findings), &finding_shape},

@@ -1,9 +1,10 @@
 #include "lakesync/refresh/endpoint.h"
 
+#include "lakesync/tables/remembered.h"
+
 static const struct field fields[] = {
     {"ref", FIELD_INLINE, offsetof(struct endpoint, ref), &endpoint_ref_shape},
     FIELD("tenant_id", struct endpoint, tenant),
-    {"last_success_at", FIELD_TIME, offsetof(struct endpoint, last_success_at_ms)},
     {"recent_refreshes", FIELD_LIST, offsetof(struct endpoint, runs), &past_run_shape},
     FIELD("_newest_refresh", struct endpoint, newest_refresh),
     FIELD("_unseen_refresh_at", struct endpoint, lost_refresh),
@@ -47,5 +48,22 @@ struct history_changes endpoint_take_report(struct arena *arena, const struct en
     table_set_take_report(arena, &tables, &refresh, TABLES_OPEN);
     table_set_take_histories(arena, &tables, histories, scope->all ? refresh.number : 0);
     table_set_judge(arena, &tables, &policy);
+    EACH(table, &tables) /* Only a job can change that. */
+        table->facts.is_ignored = table->facts.history->is_ignored;
     return table_set_history_changes(arena, &tables, &policy);
+}
+
+void endpoint_forget_refreshes(struct endpoint *endpoint, int64_t now_ms)
+{
+    endpoint->runs = (struct past_runs){0};
+    endpoint->newest_refresh = max_i64(endpoint->newest_refresh, now_ms - 1);
+    endpoint->lost_refresh = endpoint->newest_refresh;
+}
+
+struct problem endpoint_error(struct arena *arena, const struct endpoint *endpoint,
+                              const struct table_histories *failing)
+{
+    if (endpoint->health.state != HEALTH_FAILING || endpoint->health.fault.code)
+        return endpoint->health.fault;
+    return remembered_failures(arena, failing, endpoint->failing_tables);
 }

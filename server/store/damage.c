@@ -38,8 +38,10 @@ static void mend_refresh(struct tx *tx, const char *key)
 static void mend_endpoint(struct tx *tx, const char *key)
 {
     struct endpoint endpoint = endpoint_load(tx, key);
-    if (endpoint.ref.sql_endpoint_id)
-        endpoint_save(tx, &endpoint);
+    if (!endpoint.ref.sql_endpoint_id)
+        return;
+    endpoint_save(tx, &endpoint);
+    endpoint_save_health(tx, key, &endpoint.health);
 }
 
 static void mend_histories(struct tx *tx, const char *endpoint_key)
@@ -76,7 +78,10 @@ static void mend_target_task(struct tx *tx, const char *id)
 /* The form of its id tells what a task is for. */
 static void mend_task(struct tx *tx, const char *id)
 {
-    if (strchr(id, '@'))
+    enum task_kind kind;
+    if (task_kind_in_id(tx->arena, id, &kind))
+        task_restore(tx, id, kind);
+    else if (strchr(id, '@'))
         mend_refresh_task(tx, id);
     else if (strchr(id, ':'))
         mend_target_task(tx, id);
@@ -120,7 +125,8 @@ static void note_tasks(struct tx *tx, struct texts ids)
 
 /* Each gives the ids of tasks that are amiss. */
 static const char *const searches[] = {
-    "SELECT id FROM task_queue t WHERE NOT EXISTS (SELECT 1 FROM targets WHERE targets.id = t.id)"
+    "SELECT id FROM task_queue t WHERE id NOT LIKE kind || '/%'"
+    " AND NOT EXISTS (SELECT 1 FROM targets WHERE targets.id = t.id)"
     " AND NOT EXISTS (SELECT 1 FROM refreshes WHERE refreshes.id = t.id)"
     " AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.id = t.id) LIMIT $1",
 

@@ -3,7 +3,11 @@
 #include <string.h>
 
 #include "lakesync/store/damage.h"
+#include "lakesync/store/histories.h"
 #include "lakesync/store/query.h"
+
+/* In the column `health`, for an endpoint that is not shown. */
+#define FORGOTTEN "forgotten"
 
 const char *tenant_key(struct arena *arena, const char *tenant, const char *id)
 {
@@ -21,41 +25,63 @@ const char *endpoint_key(struct arena *arena, const char *tenant, const struct e
     return tenant_key(arena, tenant, ref->sql_endpoint_id);
 }
 
+struct health health_unpack(struct tx *tx, const char *key, const char *stored)
+{
+    struct health health = {0};
+    return !stored || tx_unpack(tx, &health_shape, stored, &health) ? health
+                                                                    : health_stand_in(tx, key);
+}
+
 struct endpoint endpoint_load(struct tx *tx, const char *key)
 {
     struct rows rows =
-        QUERY(tx, "SELECT state, last_success_at, failing_tables FROM endpoints WHERE id = $1",
+        QUERY(tx,
+              "SELECT state, health_state, failing_tables, ignored_tables, workspace,"
+              " workspace_name, name FROM endpoints WHERE id = $1",
               sql_text(key));
     struct endpoint endpoint = {0};
     if (rows.count == 0)
         return endpoint;
-    if (!tx_unpack(tx, &endpoint_shape, rows.items[0][0], &endpoint) ||
-        !endpoint.ref.sql_endpoint_id)
+    const char **cells = rows.items[0];
+    struct endpoint_ref *ref = &endpoint.ref;
+    if (!tx_unpack(tx, &endpoint_shape, cells[0], &endpoint) || !ref->sql_endpoint_id)
         endpoint = endpoint_stand_in(tx, key);
-    endpoint.last_success_at_ms = cell_integer(rows.items[0][1]);
-    endpoint.failing_tables = cell_integer(rows.items[0][2]);
+    endpoint.health = health_unpack(tx, key, cells[1]);
+    endpoint.failing_tables = cell_integer(cells[2]);
+    endpoint.ignored_tables = cell_integer(cells[3]);
+    ref->workspace_id = text_or(ref->workspace_id, cells[4]);
+    ref->workspace_name = text_or(cells[5], ref->workspace_name);
+    ref->name = text_or(cells[6], ref->name);
     return endpoint;
 }
 
-#define INSERT_ENDPOINT \
-    "INSERT INTO endpoints (id, kept_from, state, failing_tables) VALUES ($1, $2, $3, 0)"
+#define INSERT_ENDPOINT                                                                   \
+    "INSERT INTO endpoints (id, kept_from, state, workspace, workspace_name, item, name," \
+    " failing_tables) VALUES ($1, $2, $3, $4, $5, $6, $7, 0) ON CONFLICT (id) DO "
 
 static void insert(struct tx *tx, const char *sql, const struct endpoint *endpoint)
 {
-    SEND(tx, sql, sql_text(endpoint_key(tx->arena, endpoint->tenant, &endpoint->ref)),
-         sql_integer(tx->now_ms + (endpoint->lost_refresh != 0 ? FAILURES_KEPT_MS : 0)),
-         sql_text(record_pack(tx->arena, &endpoint_shape, endpoint)));
+    const struct endpoint_ref *ref = &endpoint->ref;
+    SEND_KEYED(tx, "endpoints", sql, sql_text(endpoint_key(tx->arena, endpoint->tenant, ref)),
+               sql_integer(tx->now_ms + (endpoint->lost_refresh != 0 ? FAILURES_KEPT_MS : 0)),
+               sql_text(record_pack(tx->arena, &endpoint_shape, endpoint)),
+               sql_text(ref->workspace_id), sql_text(ref->workspace_name), sql_text(ref->item_id),
+               sql_text(ref->name));
 }
 
 void endpoint_save(struct tx *tx, const struct endpoint *endpoint)
 {
-    insert(tx, INSERT_ENDPOINT " ON CONFLICT (id) DO UPDATE SET kept_from = $2, state = $3",
+    insert(tx,
+           INSERT_ENDPOINT "UPDATE SET kept_from = $2, state = $3,"
+                           " workspace = coalesce(excluded.workspace, endpoints.workspace),"
+                           " item = coalesce(excluded.item, endpoints.item),"
+                           " name = coalesce(endpoints.name, excluded.name)",
            endpoint);
 }
 
 void endpoint_insert_if_absent(struct tx *tx, const struct endpoint *endpoint)
 {
-    insert(tx, INSERT_ENDPOINT " ON CONFLICT DO NOTHING", endpoint);
+    insert(tx, INSERT_ENDPOINT "NOTHING", endpoint);
 }
 
 void endpoint_lose_history(struct tx *tx, const char *key)
@@ -64,15 +90,62 @@ void endpoint_lose_history(struct tx *tx, const char *key)
     endpoint_save(tx, &endpoint);
 }
 
-void endpoint_mark_success(struct tx *tx, const char *key, int64_t at_ms)
+void endpoint_save_names(struct tx *tx, const char *key, const struct endpoint_ref *ref)
 {
-    SEND(tx, "UPDATE endpoints SET last_success_at = $2 WHERE id = $1", sql_text(key),
-         sql_integer(at_ms));
+    SEND_KEYED(tx, "endpoints",
+               "UPDATE endpoints SET workspace_name = coalesce($2, workspace_name),"
+               " name = coalesce($3, name) WHERE id = $1",
+               sql_text(key), sql_text(ref->workspace_name), sql_text(ref->name));
 }
 
-struct texts endpoints_list(struct tx *tx, const char *after_key, int64_t count_max)
+void endpoint_save_health(struct tx *tx, const char *key, const struct health *health)
 {
-    return rows_texts(tx->arena,
-                      QUERY(tx, "SELECT id FROM endpoints WHERE id > $1 ORDER BY id LIMIT $2",
-                            sql_text(text_or(after_key, "")), sql_integer(count_max)));
+    SEND_KEYED(tx, "endpoints",
+               "UPDATE endpoints SET health = $2, health_state = $3,"
+               " kept_from = CASE WHEN kept_from < $4 THEN $4 ELSE kept_from END WHERE id = $1",
+               sql_text(key),
+               sql_text(health->is_forgotten ? FORGOTTEN : health_names[health->state]),
+               sql_text(record_pack(tx->arena, &health_shape, health)), sql_integer(tx->now_ms));
+}
+
+void endpoint_forget(struct tx *tx, const char *key)
+{
+    struct endpoint endpoint = endpoint_load(tx, key);
+    endpoint_forget_refreshes(&endpoint, tx->now_ms);
+    endpoint_save(tx, &endpoint);
+    endpoint_save_health(tx, key, &(struct health){.is_forgotten = true});
+    histories_put_in_doubt(tx, key, endpoint.lost_refresh);
+}
+
+struct texts endpoints_list(struct tx *tx, const struct endpoint_filter *filter)
+{
+    return rows_texts(
+        tx->arena,
+        QUERY(tx,
+              "SELECT id FROM endpoints WHERE id > $1 AND health <> '" FORGOTTEN "'"
+              " AND $3 IN ('', health) AND $4 IN ('', workspace) ORDER BY id LIMIT $2",
+              sql_text(text_or(filter->after_key, "")), sql_integer(filter->count_max),
+              sql_text(text_or(filter->health, "")), sql_text(text_or(filter->workspace_id, ""))));
+}
+
+struct texts endpoints_with_id(struct tx *tx, const char *sql_endpoint_id)
+{
+    return rows_texts(tx->arena, QUERY(tx,
+                                       "SELECT id FROM endpoints WHERE id >= $1 AND id < $2"
+                                       " AND health <> '" FORGOTTEN "' ORDER BY id",
+                                       sql_text(text_format(tx->arena, "%s@", sql_endpoint_id)),
+                                       sql_text(text_format(tx->arena, "%sA", sql_endpoint_id))));
+}
+
+struct texts endpoints_named_by(struct tx *tx, const struct target *target)
+{
+    const char *tenant_end = tenant_key(tx->arena, target->tenant, "");
+    return rows_texts(
+        tx->arena,
+        QUERY(tx,
+              "SELECT id FROM endpoints WHERE (workspace = $1 OR lower(workspace_name) = lower($1))"
+              " AND ($2 IN ('*', item, substr(id, 1, 36)) OR lower(name) = lower($2))"
+              " AND substr(id, 37) = $3 AND health <> '" FORGOTTEN "' LIMIT $4",
+              sql_text(text_or(target->ref.workspace_id, target->spec.workspace)),
+              sql_text(target->spec.item), sql_text(tenant_end), sql_integer(JOB_TARGETS_MAX)));
 }

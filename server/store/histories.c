@@ -7,13 +7,15 @@
 #include "lakesync/store/query.h"
 
 /* The column `failure`. */
-enum { FAILURE_NONE, FAILURE_MAY_BE_DROPPED, FAILURE_COUNTS };
+enum { FAILURE_NONE, FAILURE_MAY_BE_DROPPED, FAILURE_COUNTS, FAILURE_IGNORED };
 
 static int failure_column(const struct table_history *history)
 {
     if (!table_history_has_failure(history))
         return FAILURE_NONE;
-    return history->may_be_dropped ? FAILURE_MAY_BE_DROPPED : FAILURE_COUNTS;
+    if (history->may_be_dropped)
+        return FAILURE_MAY_BE_DROPPED;
+    return history->is_ignored ? FAILURE_IGNORED : FAILURE_COUNTS;
 }
 
 static struct table_histories unpack(struct tx *tx, const char *endpoint_key, struct rows rows)
@@ -46,10 +48,44 @@ struct table_histories histories_load_failing(struct tx *tx, const char *endpoin
     return unpack(tx, endpoint_key,
                   QUERY(tx,
                         "SELECT name, state, failure FROM table_history"
-                        " WHERE endpoint = $1 AND failure > 0 AND failure = $2"
-                        " ORDER BY name LIMIT $3",
+                        " WHERE endpoint = $1 AND failure > 0 AND failure >= $2"
+                        " ORDER BY failure, name LIMIT $3",
                         sql_text(endpoint_key), sql_integer(FAILURE_COUNTS),
                         sql_integer(count_max)));
+}
+
+struct table_histories histories_load_page(struct tx *tx, const char *endpoint_key,
+                                           const char *after_name, int64_t count_max,
+                                           const char **out_last_name)
+{
+    struct rows rows = QUERY(tx,
+                             "SELECT name, state, failure FROM table_history"
+                             " WHERE endpoint = $1 AND name > $2 ORDER BY name LIMIT $3",
+                             sql_text(endpoint_key), sql_text(text_or(after_name, "")),
+                             sql_integer(count_max + 1));
+    bool has_more = (int64_t)rows.count > count_max;
+    rows.count -= has_more;
+    *out_last_name = has_more ? rows.items[rows.count - 1][0] : NULL;
+    return unpack(tx, endpoint_key, rows);
+}
+
+static void count_failing(struct tx *tx, const char *endpoint_key)
+{
+#define COUNT_FAILING(kind)                                                                       \
+    "(SELECT count(*) FROM table_history WHERE endpoint = $1 AND failure > 0 AND failure = " kind \
+    ")"
+    SEND_KEYED(tx, "endpoints",
+               "UPDATE endpoints SET failing_tables = " COUNT_FAILING("$2") ", ignored_tables = " //
+               COUNT_FAILING("$3") " WHERE id = $1",
+               sql_text(endpoint_key), sql_integer(FAILURE_COUNTS), sql_integer(FAILURE_IGNORED));
+}
+
+void histories_put_in_doubt(struct tx *tx, const char *endpoint_key, int64_t lost_refresh)
+{
+    struct table_history history = table_history_in_doubt(NULL, lost_refresh);
+    SEND(tx, "UPDATE table_history SET failure = 0, state = $2 WHERE endpoint = $1",
+         sql_text(endpoint_key), sql_text(record_pack(tx->arena, &table_history_shape, &history)));
+    count_failing(tx, endpoint_key);
 }
 
 void history_save(struct tx *tx, const char *endpoint_key, const struct table_history *history)
@@ -107,9 +143,6 @@ void histories_update(struct tx *tx, const struct endpoint *endpoint,
             history_save(tx, key, &updated);
     }
     endpoint_insert_if_absent(tx, endpoint);
-    SEND(tx,
-         "UPDATE endpoints SET failing_tables = (SELECT count(*) FROM table_history"
-         " WHERE endpoint = $1 AND failure > 0 AND failure = $2) WHERE id = $1",
-         sql_text(key), sql_integer(FAILURE_COUNTS));
+    count_failing(tx, key);
     tx_end_scratch(tx, outer);
 }

@@ -4,12 +4,16 @@
 
 #include "lakesync/base/compression.h"
 #include "lakesync/store/damage.h"
+#include "lakesync/store/job_search.h"
 #include "lakesync/store/query.h"
 #include "lakesync/store/targets.h"
 
 /* Leads the `state` of a job whose documents are compressed. A replica of schema 1 then fails to
  * read the row, where it would have served them as they are. */
 #define COMPRESSED "z"
+
+/* A list leaves out a larger request. */
+#define LISTED_REQUEST_SIZE_MAX (16 * KIB)
 
 static void count_unfinished(struct tx *tx, int64_t change)
 {
@@ -32,11 +36,12 @@ int64_t jobs_count_unfinished(struct tx *tx)
 void job_insert(struct tx *tx, const struct job *job)
 {
     SEND_KEYED(tx, "jobs",
-               "INSERT INTO jobs (idempotency_key, id, caller, status, deadline_at, state)"
-               " VALUES ($1, $2, $3, $4, $5, $6)",
+               "INSERT INTO jobs (idempotency_key, id, caller, status, deadline_at, state, request)"
+               " VALUES ($1, $2, $3, $4, $5, $6, $7)",
                sql_text(job->idempotency_key), sql_text(job->id), sql_text(job->caller),
                sql_text(status_names[job->status]), sql_integer(job->deadline_at_ms),
-               sql_text(record_pack(tx->arena, &job_shape, job)));
+               sql_text(record_pack(tx->arena, &job_shape, job)), sql_text(job->request));
+    job_index_labels(tx, job->id, &job->labels);
     count_unfinished(tx, 1);
 }
 
@@ -64,12 +69,14 @@ static const char *decompress(struct arena *arena, const char *stored)
                : NULL;
 }
 
-static const char *cut_to_form(struct arena *arena, const char *document, enum document_form form)
+static const char *cut_to_form(struct arena *arena, const struct job *job, const char *document,
+                               enum document_form form)
 {
-    return form == DOCUMENT_BRIEF
-               ? job_document_brief(arena, document)
-               : job_document_cut(arena, document,
-                                  form == DOCUMENT_RESULT ? RESULT_SIZE_MAX : JOB_SIZE_MAX);
+    if (form == DOCUMENT_BRIEF)
+        return job_document_brief(arena, document);
+    return job_document_cut(arena, document,
+                            (form == DOCUMENT_RESULT ? RESULT_SIZE_MAX : JOB_SIZE_MAX) -
+                                strlen(text_or(job->request, "")));
 }
 
 /* A document is served without being parsed, so only its two ends are checked. */
@@ -78,18 +85,6 @@ static bool is_document(const char *stored)
     const char *last = stored ? strrchr(stored, ',') : NULL;
     return last && text_starts_with(stored, "{\"id\":") &&
            text_starts_with(last, ",\"targets_omitted\":") && last[strlen(last) - 1] == '}';
-}
-
-static const char *render(struct tx *tx, const struct job *job, enum document_form form,
-                          const char *stored, bool is_compressed)
-{
-    if (!status_is_final(job->status)) {
-        struct targets targets = targets_of_job(tx, job->id, NULL);
-        return cut_to_form(tx->arena, job_document(tx->arena, job, &targets), form);
-    }
-    const char *document = is_compressed ? decompress(tx->arena, stored) : stored;
-    document = is_document(document) ? cut_to_form(tx->arena, document, form) : NULL;
-    return document ? document : document_stand_in(tx, job);
 }
 
 /* The cells are those of SELECT_JOB. Without its status, a job's document is not believed either.
@@ -105,50 +100,94 @@ static enum status read_status(struct tx *tx, const char *id, const char **cells
     return has_ended ? STATUS_FAILED : STATUS_RUNNING;
 }
 
-static bool load(struct tx *tx, const char *id, enum document_form form, bool small_only,
-                 struct job_view *out)
+/* A request is served without being parsed, so a damaged one must not get that far. */
+static const char *read_request(struct tx *tx, const char *stored, enum document_form form)
 {
-#define SELECT_JOB(document, size)                                                \
-    "SELECT caller, status, deadline_at, finished_at, state, " document ", " size \
+    size_t size = stored ? strlen(stored) : 0;
+    bool fits = size <= (form == DOCUMENT_BRIEF ? LISTED_REQUEST_SIZE_MAX : REQUEST_SIZE_MAX);
+    return stored && fits && json_split(tx->arena, (struct json_span){stored, size}).count > 0
+               ? stored
+               : NULL;
+}
+
+/* Gives the row's cells, or NULL. */
+static const char **load_row(struct tx *tx, const char *id, enum document_form form,
+                             struct job *out)
+{
+#define SELECT_JOB(document, size, request)                                                    \
+    "SELECT caller, status, deadline_at, finished_at, state, " document ", " size ", " request \
     " FROM jobs WHERE id = $1"
 #define TARGETS_SIZE                                                    \
     "CASE WHEN finished_at IS NULL THEN (SELECT sum(size) FROM targets" \
     " WHERE targets.id > $1 AND targets.id < $1 || ';') END"
     static const char *const selects[] = {
-        [DOCUMENT_NONE] = SELECT_JOB("NULL", "NULL"),
-        [DOCUMENT_BRIEF] = SELECT_JOB("coalesce(brief, document)", "NULL"),
-        [DOCUMENT_RESULT] = SELECT_JOB("document", TARGETS_SIZE),
-        [DOCUMENT_WHOLE] = SELECT_JOB("document", TARGETS_SIZE),
+        [DOCUMENT_NONE] = SELECT_JOB("NULL", "NULL", "NULL"),
+        [DOCUMENT_BRIEF] = SELECT_JOB("coalesce(brief, document)", "NULL", "request"),
+        [DOCUMENT_RESULT] = SELECT_JOB("document", TARGETS_SIZE, "request"),
+        [DOCUMENT_WHOLE] = SELECT_JOB("document", TARGETS_SIZE, "request"),
     };
     struct rows rows = QUERY(tx, selects[form], sql_text(id));
     if (rows.count == 0)
-        return false;
+        return NULL;
     const char **cells = rows.items[0];
-    *out = (struct job_view){{
+    *out = (struct job){
         .id = id,
         .caller = cells[0],
         .status = read_status(tx, id, cells),
         .deadline_at_ms = cell_integer(cells[2]),
         .finished_at_ms = cell_integer(cells[3]),
-    }};
+        .request = read_request(tx, cells[7], form),
+    };
     const char *state = cells[4] + text_starts_with(cells[4], COMPRESSED);
-    if (!record_unpack(tx->arena, &job_shape, state, &out->job) || out->job.created_at_ms == 0)
-        job_stand_in(tx, &out->job);
+    if (!record_unpack(tx->arena, &job_shape, state, out) || out->created_at_ms == 0)
+        job_stand_in(tx, out);
+    return cells;
+}
+
+static void hide_other_jobs(struct tx *tx, const struct job_reader *reader, struct targets *targets)
+{
+    EACH(target, targets) {
+        const char **id = &target->waiting_for.job_id;
+        struct job other;
+        if (*id && !(reader->may_read && load_row(tx, *id, DOCUMENT_NONE, &other) &&
+                     reader->may_read(tx, reader->caller, &other)))
+            *id = NULL;
+    }
+}
+
+static const char *render(struct tx *tx, const struct job *job, const struct job_reader *reader,
+                          const char *stored, bool is_compressed)
+{
+    enum document_form form = reader->form;
+    if (!status_is_final(job->status)) {
+        struct targets targets = targets_of_job(tx, job->id, NULL);
+        hide_other_jobs(tx, reader, &targets);
+        return cut_to_form(tx->arena, job, job_document(tx->arena, job, &targets), form);
+    }
+    const char *document = is_compressed ? decompress(tx->arena, stored) : stored;
+    document = is_document(document) ? cut_to_form(tx->arena, job, document, form) : NULL;
+    return document ? document : document_stand_in(tx, job);
+}
+
+bool job_load_for(struct tx *tx, const char *id, const struct job_reader *reader,
+                  struct job_view *out)
+{
+    struct job job;
+    const char **cells = load_row(tx, id, reader->form, &job);
+    if (!cells)
+        return false;
+    *out = (struct job_view){job};
     bool is_compressed = cells[5] && cells[5][0] != '{';
     size_t size = cells[5] ? strlen(cells[5]) : (size_t)cell_integer(cells[6]);
-    if (form != DOCUMENT_NONE && !(small_only && (is_compressed || size >= LARGE_JOB_SIZE)))
-        out->document = render(tx, &out->job, form, cells[5], is_compressed);
+    bool is_large = is_compressed || size + strlen(text_or(job.request, "")) >= LARGE_JOB_SIZE;
+    if (reader->form != DOCUMENT_NONE && !(reader->is_small_only && is_large))
+        out->document = render(tx, &out->job, reader, cells[5], is_compressed);
     return !tx->failed;
 }
 
 bool job_load(struct tx *tx, const char *id, enum document_form form, struct job_view *out)
 {
-    return load(tx, id, form, false, out);
-}
-
-bool job_load_if_small(struct tx *tx, const char *id, enum document_form form, struct job_view *out)
-{
-    return load(tx, id, form, true, out);
+    return job_load_for(tx, id, &(struct job_reader){form}, out);
 }
 
 void job_save_state(struct tx *tx, const struct job *job)
@@ -187,34 +226,6 @@ void job_replace_end(struct tx *tx, const struct job *job, const char *document)
          sql_text(documents.whole),
          sql_text(text_format(tx->arena, "%s%s", documents.brief ? COMPRESSED : "",
                               record_pack(tx->arena, &job_shape, job))));
-}
-
-struct texts jobs_list(struct tx *tx, const struct job_filter *filter)
-{
-    /* One statement for each set of filters, so that each gets the index that suits it. */
-    const char *id = filter->workspace_id ? "job_id" : "id";
-    const struct {
-        const char *test;
-        const char *value;
-    } conditions[] = {
-        {"workspace =", filter->workspace_id},
-        {"caller =", filter->caller},
-        {"status =", filter->status},
-        {text_format(tx->arena, "%s <", id), filter->before_id},
-    };
-    struct value values[1 + COUNT_OF(conditions)] = {sql_integer(filter->count_max)};
-    size_t count = 1;
-    struct buffer sql = {.arena = tx->arena};
-    buffer_format(&sql, "SELECT id FROM %s",
-                  filter->workspace_id ? "job_workspaces JOIN jobs ON id = job_id" : "jobs");
-    for (size_t i = 0; i < COUNT_OF(conditions); i++) {
-        if (!conditions[i].value)
-            continue;
-        values[count++] = sql_text(conditions[i].value);
-        buffer_format(&sql, " %s %s $%zu", count == 2 ? "WHERE" : "AND", conditions[i].test, count);
-    }
-    buffer_format(&sql, " ORDER BY %s DESC LIMIT $1", id);
-    return rows_texts(tx->arena, tx_execute(tx, &(struct statement){sql.data, values, count}));
 }
 
 const char *job_find_by_key(struct tx *tx, const char *caller, const char *key)
@@ -259,24 +270,4 @@ struct texts jobs_overdue(struct tx *tx, int64_t count_max)
         if (cell_integer((*row)[1]) <= tx->now_ms)
             LIST_ADD(tx->arena, &ids, (*row)[0]);
     return ids;
-}
-
-struct texts job_workspaces(struct tx *tx, const char *id)
-{
-    return rows_texts(tx->arena, QUERY(tx, "SELECT workspace FROM job_workspaces WHERE job_id = $1",
-                                       sql_text(id)));
-}
-
-void job_add_workspace(struct tx *tx, const char *id, const char *workspace)
-{
-    SEND(tx, "INSERT INTO job_workspaces VALUES ($1, $2) ON CONFLICT DO NOTHING", sql_text(id),
-         sql_text(workspace));
-}
-
-void job_resolve_workspace(struct tx *tx, const char *id, const char *name,
-                           const char *workspace_id)
-{
-    SEND(tx, "DELETE FROM job_workspaces WHERE job_id = $1 AND workspace = $2", sql_text(id),
-         sql_text(name));
-    job_add_workspace(tx, id, workspace_id);
 }

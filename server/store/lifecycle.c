@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "lakesync/store/damage.h"
+#include "lakesync/store/health.h"
+#include "lakesync/store/job_search.h"
 #include "lakesync/store/jobs.h"
 #include "lakesync/store/query.h"
 #include "lakesync/store/refreshes.h"
@@ -46,7 +48,7 @@ bool job_accept(struct tx *tx, struct job *job, const struct targets *targets,
     tx_end_scratch(tx, outer);
     EACH(target, targets) {
         outer = tx_begin_scratch(tx);
-        job_add_workspace(tx, job->id, target->spec.workspace);
+        job_index_spec(tx, job->id, &target->spec);
         struct target_row row =
             target_pack(tx->arena, target, target_next(target, tx->now_ms), tx->now_ms);
         target_save(tx, &row);
@@ -98,6 +100,20 @@ void job_end_save(struct tx *tx, const struct job_end *end)
     LIST_ADD(tx->caller_arena, &tx->endings, copy_ending(tx->caller_arena, end->ending));
 }
 
+/* The others told of their endpoints when they ended, and may be out of date by now. */
+static bool was_cut_short(const struct target *target)
+{
+    return target->status == STATUS_CANCELED ||
+           text_equal(target->error.code, error_code_name(ERROR_TIMEOUT));
+}
+
+static void read_health(struct tx *tx, void *targets)
+{
+    EACH(target, (const struct targets *)targets)
+        if (was_cut_short(target))
+            health_read_for_target(tx, target);
+}
+
 /* `cut_short` ends the targets that are not done. */
 static void end_job(struct tx *tx, const char *id, target_ender *cut_short)
 {
@@ -109,6 +125,10 @@ static void end_job(struct tx *tx, const char *id, target_ender *cut_short)
     if (targets.count == 0 || (cut_short == target_end_damaged &&
                                job_decisive_target(&targets)->status == STATUS_SUCCEEDED))
         LIST_ADD(tx->arena, &targets, target_stand_in(tx, id));
+    tx_read_ahead(tx, read_health, &targets);
+    EACH(target, &targets)
+        if (was_cut_short(target))
+            health_record_target(tx, target);
     struct job_end end = job_end_render(tx->arena, view.job, &targets, tx->now_ms);
     job_end_save(tx, &end);
     results_pass_turns(tx);

@@ -3,7 +3,9 @@
  * Columns are what queries need. The rest of a row is a record in `state`. */
 #include <string.h>
 
+#include "lakesync/store/health.h"
 #include "lakesync/store/histories.h"
+#include "lakesync/store/job_search.h"
 #include "lakesync/store/query.h"
 #include "lakesync/tables/judge.h"
 
@@ -51,6 +53,21 @@ static const char schema_2[] =
     "CREATE TABLE table_history (endpoint {key} NOT NULL, name {key} NOT NULL,"
     "  failure BIGINT NOT NULL, state TEXT NOT NULL, PRIMARY KEY (endpoint, name)) {clustered};"
     "CREATE INDEX tables_by_failure ON table_history (endpoint, failure, name) WHERE failure > 0;"
+
+    "ALTER TABLE endpoints ADD COLUMN workspace {key};"
+    "ALTER TABLE endpoints ADD COLUMN workspace_name TEXT;"
+    "ALTER TABLE endpoints ADD COLUMN item {key};"
+    "ALTER TABLE endpoints ADD COLUMN name TEXT;"
+    "ALTER TABLE endpoints ADD COLUMN ignored_tables BIGINT NOT NULL DEFAULT 0;"
+    "ALTER TABLE endpoints ADD COLUMN health TEXT NOT NULL DEFAULT 'healthy';"
+    "ALTER TABLE endpoints ADD COLUMN health_state TEXT;"
+    "CREATE INDEX endpoints_by_workspace ON endpoints (workspace);"
+    "CREATE INDEX endpoints_by_workspace_name ON endpoints (lower(workspace_name));"
+
+    "ALTER TABLE jobs ADD COLUMN request TEXT;"
+    "CREATE TABLE job_terms (job_id {key} NOT NULL, term {key} NOT NULL,"
+    "  PRIMARY KEY (job_id, term)) {clustered};"
+    "CREATE INDEX jobs_by_term ON job_terms (term, job_id);"
 
     "CREATE TABLE results (id {key} PRIMARY KEY, awaited_until BIGINT NOT NULL, attempt TEXT,"
     "  state TEXT NOT NULL);"
@@ -111,10 +128,68 @@ static void move_failing_tables(struct tx *tx)
     }
 }
 
+/* Its last success moves into its health, and its names get columns. */
+static void give_health(struct tx *tx)
+{
+    struct rows rows = tx_ask(tx, "SELECT id, last_success_at FROM endpoints");
+    EACH(row, &rows) {
+        struct arena *outer = tx_begin_scratch(tx);
+        const char *key = (*row)[0];
+        struct endpoint endpoint = endpoint_load(tx, key);
+        endpoint_save(tx, &endpoint);
+        endpoint_save_health(tx, key,
+                             &(struct health){.last_success_at_ms = cell_integer((*row)[1])});
+        health_record(tx, key, &(struct health_event){0});
+        tx_end_scratch(tx, outer);
+    }
+}
+
+static void index_job(struct tx *tx, const char *id, const char *brief)
+{
+    struct error err;
+    const cJSON *job = json_parse(tx->arena, brief, strlen(brief), &err);
+    struct labels labels = {0};
+    JSON_EACH(label, json_get(job, "labels"))
+        if (cJSON_IsString(label))
+            LIST_ADD(tx->arena, &labels, (struct label){label->string, label->valuestring});
+    job_index_labels(tx, id, &labels);
+    JSON_EACH(target, json_get(job, "targets"))
+        job_index_endpoint(
+            tx, id,
+            &(struct endpoint_ref){.item_id = json_text(target, "item_id"),
+                                   .name = json_text(target, "name"),
+                                   .sql_endpoint_id = json_text(target, "sql_endpoint_id")});
+}
+
+/* Only the newest that have ended, so that a start-up stays short. */
+static void index_jobs(struct tx *tx)
+{
+    enum { BATCH = 200, BATCHES_MAX = 250 };
+    const char *before_id = "g";
+    for (int batch = 0; batch < BATCHES_MAX && before_id; batch++) {
+        struct arena *outer = tx_begin_scratch(tx);
+        struct rows rows = QUERY(tx,
+                                 "SELECT id, coalesce(brief, document, '') FROM jobs WHERE id < $1"
+                                 " ORDER BY id DESC LIMIT $2",
+                                 sql_text(before_id), sql_integer(BATCH));
+        EACH(row, &rows)
+            index_job(tx, (*row)[0], (*row)[1]);
+        before_id = rows.count == BATCH ? text_copy(outer, rows.items[BATCH - 1][0]) : NULL;
+        tx_end_scratch(tx, outer);
+    }
+}
+
+static void move_to_format_2(struct tx *tx)
+{
+    move_failing_tables(tx);
+    give_health(tx);
+    index_jobs(tx);
+}
+
 static const struct {
     const char *script;
     void (*then)(struct tx *tx);
-} migrations[] = {{schema_1}, {schema_2, move_failing_tables}};
+} migrations[] = {{schema_1}, {schema_2, move_to_format_2}};
 
 static const char *replace(struct arena *arena, const char *text, const char *mark,
                            const char *with)

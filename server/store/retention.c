@@ -3,6 +3,7 @@
 #include "lakesync/base/log.h"
 #include "lakesync/store/damage.h"
 #include "lakesync/store/endpoints.h"
+#include "lakesync/store/job_search.h"
 #include "lakesync/store/query.h"
 
 #define RETRY_MS (5 * SECOND_MS)
@@ -10,8 +11,9 @@ enum { SWEPT_AT_ONCE_MAX = 200 };
 
 static void sweep_endpoints(struct tx *tx, int64_t cutoff_ms)
 {
-#define IDLE_ENDPOINTS                                                        \
-    "FROM endpoints WHERE kept_from <= $1 AND (kept_from <= $2 OR NOT EXISTS" \
+#define IDLE_ENDPOINTS                                                                 \
+    "FROM endpoints WHERE kept_from <= $1 AND (kept_from <= $2 OR health <> 'failing'" \
+    " AND NOT EXISTS"                                                                  \
     " (SELECT 1 FROM table_history h WHERE h.endpoint = endpoints.id AND h.failure > 0))"
     struct value cutoff = sql_integer(cutoff_ms);
     struct value failures_cutoff = sql_integer(cutoff_ms - FAILURES_KEPT_MS);
@@ -32,7 +34,7 @@ int64_t store_sweep(struct tx *tx, int64_t retention_ms, int64_t jobs_max)
               " ORDER BY finished_at LIMIT $2",
               cutoff, sql_integer(jobs_max));
     EACH(job, &jobs) {
-        SEND(tx, "DELETE FROM job_workspaces WHERE job_id = $1", sql_text((*job)[0]));
+        job_unindex(tx, (*job)[0]);
         SEND(tx, "DELETE FROM jobs WHERE id = $1", sql_text((*job)[0]));
     }
     if ((int64_t)jobs.count == jobs_max)

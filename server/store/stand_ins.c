@@ -8,8 +8,6 @@
 
 /* How much longer a refresh is polled whose timeout is not known. */
 #define POLLED_MAX_MS (60 * MINUTE_MS)
-/* Later than any sync, and still exact as a JSON number. */
-#define NO_SYNC_IS_LATER_MS (INT64_C(1) << 52)
 
 static struct problem damaged(const char *message)
 {
@@ -129,11 +127,20 @@ struct endpoint endpoint_stand_in(struct tx *tx, const char *key)
                              .lost_refresh = latest_refresh(tx)};
 }
 
+struct health health_stand_in(struct tx *tx, const char *key)
+{
+    damage_note(tx, DAMAGED_ENDPOINT, key);
+    struct error err;
+    error_format(&err, ERROR_STORE_DAMAGED,
+                 "the record of its health in lakesync's database was damaged");
+    return (struct health){HEALTH_FAILING, tx->now_ms, problem_from_error(tx->arena, &err)};
+}
+
 struct table_history history_stand_in(struct tx *tx, const char *endpoint_key, const char *name,
                                       bool was_failing)
 {
     damage_note(tx, DAMAGED_HISTORY, endpoint_key);
-    struct table_history history = {name, .doubt = {latest_refresh(tx), true, NO_SYNC_IS_LATER_MS}};
+    struct table_history history = table_history_in_doubt(name, latest_refresh(tx));
     if (was_failing)
         history.failure = history.sql_failure = (struct table_failure){
             .outcome = OUTCOME_FAILED,

@@ -36,12 +36,17 @@ static void read_all(struct tx *tx, void *out_stats)
         tx_ask(tx, "SELECT count(*) FROM refreshes WHERE stage IN ('starting', 'polling')"), 0);
     out->overdue_ms = overdue_ms(tx);
     out->failing_tables = rows_integer(tx_ask(tx, "SELECT sum(failing_tables) FROM endpoints"), 0);
+    struct rows healths = tx_ask(tx, "SELECT health, count(*) FROM endpoints GROUP BY health");
+    EACH(row, &healths)
+        if (text_index(health_names, (*row)[0]) >= 0)
+            out->endpoints[text_index(health_names, (*row)[0])] = cell_integer((*row)[1]);
     out->owed_callbacks =
         rows_integer(tx_ask(tx, "SELECT count(*) FROM task_queue WHERE kind = 'delivery'"), 0);
 }
 
 void stats_read(struct tx *tx, void *out_stats)
 {
+    *(struct stats *)out_stats = (struct stats){0};
     tx_read_ahead(tx, read_all, out_stats);
     read_all(tx, out_stats);
 }

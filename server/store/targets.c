@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "lakesync/refresh/refresh.h"
+#include "lakesync/jobs/waiting_for.h"
 #include "lakesync/store/damage.h"
 #include "lakesync/store/endpoints.h"
 #include "lakesync/store/query.h"
@@ -109,6 +109,7 @@ static bool load_outline(struct tx *tx, const char *id, target_ender *cut_short,
     out->is_parked = refresh.stage == REFRESH_PARKED;
     if (out->stage != STAGE_DONE && cut_short)
         cut_short(tx->arena, out);
+    out->waiting_for = target_waiting_for(out, has_refresh ? &refresh : NULL, tx->now_ms);
     target_keep_outline(out);
     return true;
 }
@@ -203,6 +204,13 @@ struct waiting_targets targets_waiting_at(struct tx *tx, const char *queue)
             LIST_ADD(tx->arena, &targets, target);
     }
     return targets;
+}
+
+bool targets_are_served_at(struct tx *tx, const char *queue)
+{
+    return QUERY(tx, "SELECT 1 FROM targets WHERE queue = $1 AND stage = 'refreshing' LIMIT 1",
+                 sql_text(queue))
+               .count > 0;
 }
 
 bool targets_prepare_at(struct tx *tx, const char *queue)

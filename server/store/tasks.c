@@ -1,11 +1,32 @@
 #include "lakesync/store/tasks.h"
 
+#include <string.h>
+
 #include "lakesync/store/query.h"
 
 /* No task is due later than this from now, unless it is damaged. */
 #define DUE_MAX_MS (2 * DAY_MS)
 
-static const char *const kind_names[] = {"poll", "start", "target", "delivery", NULL};
+static const char *const kind_names[] = {"poll", "start", "target", "delivery", "look_up", NULL};
+
+const char *task_id_for(struct arena *arena, enum task_kind kind, const char *subject)
+{
+    return text_format(arena, "%s/%s", kind_names[kind], subject);
+}
+
+const char *task_subject(const struct task *task)
+{
+    const char *slash = strchr(task->id, '/');
+    return slash ? slash + 1 : "";
+}
+
+bool task_kind_in_id(struct arena *arena, const char *id, enum task_kind *out)
+{
+    for (*out = TASK_LOOK_UP; *out < TASK_KIND_COUNT; ++*out)
+        if (text_starts_with(id, task_id_for(arena, *out, "")))
+            return true;
+    return false;
+}
 
 void task_schedule(struct tx *tx, const char *id, enum task_kind kind, int64_t due_at_ms)
 {
@@ -24,14 +45,17 @@ void task_delete(struct tx *tx, const char *id)
 /* Kind, id and due time. Where there is room, one more than fits, to show what is left. */
 static struct rows list_soonest(struct tx *tx, const size_t room[TASK_KIND_COUNT])
 {
-#define SOONEST(kind, limit)                                                     \
-    "SELECT * FROM (SELECT kind, id, due_at FROM task_queue WHERE kind = '" kind \
-    "' ORDER BY due_at LIMIT " limit ") AS soonest"
-#define LIMIT(kind) sql_integer(room[kind] > 0 ? (int64_t)room[kind] + 1 : 0)
-    return QUERY(tx,
-                 SOONEST("poll", "$1") " UNION ALL " SOONEST("start", "$2") " UNION ALL " //
-                 SOONEST("target", "$3") " UNION ALL " SOONEST("delivery", "$4") " ORDER BY due_at",
-                 LIMIT(TASK_POLL), LIMIT(TASK_START), LIMIT(TASK_TARGET), LIMIT(TASK_DELIVERY));
+    struct buffer sql = {.arena = tx->arena};
+    struct value limits[TASK_KIND_COUNT];
+    for (enum task_kind kind = 0; kind < TASK_KIND_COUNT; kind++) {
+        buffer_format(&sql,
+                      "%sSELECT * FROM (SELECT kind, id, due_at FROM task_queue WHERE kind = '%s'"
+                      " ORDER BY due_at LIMIT $%d) AS soonest",
+                      kind > 0 ? " UNION ALL " : "", kind_names[kind], (int)kind + 1);
+        limits[kind] = sql_integer(room[kind] > 0 ? (int64_t)room[kind] + 1 : 0);
+    }
+    buffer_add_text(&sql, " ORDER BY due_at");
+    return tx_execute(tx, &(struct statement){sql.data, limits, TASK_KIND_COUNT});
 }
 
 int64_t tasks_claim(struct tx *tx, const size_t room[TASK_KIND_COUNT], uint64_t random,
@@ -50,7 +74,7 @@ int64_t tasks_claim(struct tx *tx, const size_t room[TASK_KIND_COUNT], uint64_t 
         }
         SEND_KEYED(tx, "task_queue", "UPDATE task_queue SET lease = $2, due_at = $3 WHERE id = $1",
                    sql_text((*row)[1]), sql_integer(lease), sql_integer(tx->now_ms + LEASE_MS));
-        LIST_ADD(tx->arena, claimed, (struct task){(*row)[1], kind, lease});
+        LIST_ADD(tx->arena, claimed, (struct task){(*row)[1], kind, lease, due_at_ms});
     }
     return next_due_ms;
 }

@@ -1,5 +1,8 @@
 #include "lakesync/tables/history.h"
 
+/* Later than any sync, and still exact as a JSON number. */
+#define NO_SYNC_IS_LATER_MS (INT64_C(1) << 52)
+
 static const struct field failure_fields[] = {
     {"since", FIELD_TIME, offsetof(struct table_failure, since_ms)},
     {"last_synced_at", FIELD_TIME, offsetof(struct table_failure, last_synced_at_ms)},
@@ -18,6 +21,9 @@ static const struct field fields[] = {
     {"sql_failure", FIELD_OBJECT, offsetof(struct table_history, sql_failure),
      &table_failure_shape},
     FIELD("may_be_dropped", struct table_history, may_be_dropped),
+    FIELD("is_ignored", struct table_history, is_ignored),
+    {"head", FIELD_OBJECT, offsetof(struct table_history, head), &head_shape},
+    {"engine", FIELD_ENUM, offsetof(struct table_history, engine), .names = sync_engine_names},
     FIELD("lost_refresh", struct table_history, doubt.lost_refresh),
     FIELD("is_in_doubt", struct table_history, doubt.is_open),
     FIELD("doubted_sync", struct table_history, doubt.last_synced_at_ms),
@@ -47,6 +53,17 @@ const struct table_failure *table_history_failure(const struct table_history *hi
 bool table_columns_were_behind(const struct table_history *history)
 {
     return text_equal(history->sql_failure.error.code, SCHEMA_BEHIND);
+}
+
+bool table_history_has_passed_head(const struct table_history *history)
+{
+    return history->passed.version == history->head.commit.version &&
+           text_equal(history->passed.etag, history->head.etag) && !history->doubt.is_open;
+}
+
+struct table_history table_history_in_doubt(const char *name, int64_t lost_refresh)
+{
+    return (struct table_history){name, .doubt = {lost_refresh, true, NO_SYNC_IS_LATER_MS}};
 }
 
 bool table_history_is_empty(const struct table_history *history)
@@ -248,6 +265,13 @@ struct table_history table_history_update(const struct table_facts *facts,
     if (is_proved(facts, verdict, history.doubt.lost_refresh))
         history.doubt = (struct table_doubt){history.doubt.lost_refresh};
     history.passed = next_pass(facts, verdict);
+    history.is_ignored = facts->is_ignored && (table_is_reported(facts) || table_has_log(facts));
+    const struct head *head = &facts->delta.head;
+    if (table_has_log(facts)) {
+        history.head = (struct head){head->folder, head->state, head->commit, head->etag,
+                                     .notes = head->notes};
+        history.engine = facts->report.row.engine;
+    }
     const struct table_schema *schema = table_schema_at_head(facts);
     if (schema && schema->state == FACT_KNOWN && schema->etag)
         history.schema = schema;

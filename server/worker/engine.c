@@ -90,10 +90,8 @@ bool engine_tick(const struct engine *engine, struct arena *arena, struct tick *
 void engine_run(const struct engine *engine, const struct task *task)
 {
     static void (*const steps[TASK_KIND_COUNT])(const struct step *) = {
-        [TASK_POLL] = step_poll,
-        [TASK_START] = step_start,
-        [TASK_TARGET] = step_target,
-        [TASK_DELIVERY] = step_delivery,
+        [TASK_POLL] = step_poll,         [TASK_START] = step_start,     [TASK_TARGET] = step_target,
+        [TASK_DELIVERY] = step_delivery, [TASK_LOOK_UP] = step_look_up,
     };
     struct step step = {engine, task, arena_new()};
     steps[task->kind](&step);

@@ -17,7 +17,8 @@ static const struct {
 } shares[TASK_KIND_COUNT] = {[TASK_POLL] = {1, 16},
                              [TASK_START] = {4, 32},
                              [TASK_TARGET] = {2, 8},
-                             [TASK_DELIVERY] = {1, 8}};
+                             [TASK_DELIVERY] = {1, 8},
+                             [TASK_LOOK_UP] = {0, 1}};
 
 /* A step under way. */
 struct run {
@@ -113,7 +114,8 @@ static void launch(struct pool *pool, const struct task *task)
 {
     size_t id_size = strlen(task->id) + 1;
     struct run *run = must_calloc(sizeof *run + id_size);
-    *run = (struct run){{run_step, run}, pool, {run->id, task->kind, task->lease}, pool->runs};
+    *run = (struct run){{run_step, run}, pool, *task, pool->runs};
+    run->task.id = run->id;
     memcpy(run->id, task->id, id_size);
     pool->runs = run;
     pool->shares[task->kind].working++;

@@ -1,6 +1,7 @@
 #include "lakesync/worker/refresh_step.h"
 
 #include "lakesync/base/log.h"
+#include "lakesync/store/health.h"
 #include "lakesync/store/histories.h"
 #include "lakesync/store/refreshes.h"
 #include "lakesync/store/results.h"
@@ -70,6 +71,9 @@ static void save_end(struct tx *tx, void *context)
     if (end->may_have_run)
         endpoint_save(tx, &end->endpoint);
     histories_update(tx, &end->endpoint, &end->changes);
+    /* A target may try a table again, or ignore it, so health waits for its end if there is one. */
+    if (end->changes.count > 0 && !targets_are_served_at(tx, self->step->task->id))
+        health_record(tx, self->step->task->id, &(struct health_event){0});
     result_publish(tx, &end->row);
     targets_resume_reading(tx, self->step->task->id);
 

@@ -1,5 +1,7 @@
 /* A step of one target: judge its tables, fetch what they need, and store how far it has come. */
+#include "lakesync/store/health.h"
 #include "lakesync/store/histories.h"
+#include "lakesync/store/job_search.h"
 #include "lakesync/store/jobs.h"
 #include "lakesync/store/lifecycle.h"
 #include "lakesync/store/refreshes.h"
@@ -26,6 +28,7 @@ struct target_step {
     /* To be saved. */
     int64_t now_ms; /* When its work was done. */
     bool has_resolved;
+    bool has_ended;         /* In this step. */
     struct items expansion; /* What "*" turned out to be. */
     struct history_changes changes;
     struct target_row row;
@@ -199,6 +202,7 @@ static void add_child(struct tx *tx, struct target child, const struct item *ite
                                       .workspace_name = ref.workspace_name};
     if (item->provisioning == PROVISIONING_DONE)
         target_resolve(tx->arena, &child, &ref);
+    job_index_endpoint(tx, child.job_id, &child.ref);
     struct target_row row =
         target_pack(tx->arena, &child, target_advance(tx->arena, &child, tx->now_ms), tx->now_ms);
     target_settle(tx, &row);
@@ -220,6 +224,7 @@ static void expand(struct tx *tx, struct target parent, const struct items *item
         target_settle(tx, &row);
         return;
     }
+    health_hasten_look_ups(tx, parent.ref.workspace_id, NULL);
     parent.siblings = count;
     EACH(item, items) {
         add_child(tx, parent, item);
@@ -227,11 +232,13 @@ static void expand(struct tx *tx, struct target parent, const struct items *item
     }
 }
 
-static void read_refresh(struct tx *tx, void *context)
+static void read_for_save(struct tx *tx, void *context)
 {
     const struct target_step *self = context;
     if (self->row.need)
         refresh_exists(tx, self->row.queue);
+    if (self->has_ended)
+        health_read_for_target(tx, &self->target);
 }
 
 static void save(struct tx *tx, void *context)
@@ -241,10 +248,10 @@ static void save(struct tx *tx, void *context)
     if (self->has_resolved && !guid_is_valid(target->spec.workspace))
         job_resolve_workspace(tx, target->job_id, target->spec.workspace, target->ref.workspace_id);
     histories_update(tx, &self->endpoint, &self->changes);
-    if (target->status == STATUS_SUCCEEDED && self->endpoint.ref.sql_endpoint_id &&
-        target->attempts.count > 0)
-        endpoint_mark_success(tx, endpoint_key(tx->arena, target->tenant, &target->ref),
-                              self->now_ms);
+    if (self->has_resolved)
+        job_index_endpoint(tx, target->job_id, &target->ref);
+    if (self->has_ended)
+        health_record_target(tx, target);
     if (self->expansion.count > 0)
         expand(tx, *target, &self->expansion);
     else if (self->end.job.id)
@@ -264,15 +271,17 @@ void step_target(const struct step *step)
     struct target *target = &self.target;
     if (!step_read(step, load, &self) || !self.is_loaded)
         return;
+    bool was_done = target->stage == STAGE_DONE;
     struct target_plan plan = work(&self);
     self.now_ms = step_moment(step).now_ms;
     bool is_done = plan.stage == STAGE_DONE;
+    self.has_ended = is_done && !was_done;
     if (is_done && target->siblings == 1)
         self.targets = (struct targets){target, 1, 1};
     if (self.job.id && self.targets.count > 0)
         self.end = job_end_render(step->arena, self.job, &self.targets, self.now_ms);
     else
         self.row = target_pack(step->arena, target, plan, self.now_ms);
-    step_write_ahead(step, is_done || self.expansion.count > 0 ? DURABLE : LAZY, read_refresh, save,
-                     &self);
+    step_write_ahead(step, is_done || self.expansion.count > 0 ? DURABLE : LAZY, read_for_save,
+                     save, &self);
 }

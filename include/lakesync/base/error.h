@@ -17,6 +17,8 @@
     X(ERROR_TOO_LARGE, "too_large", 413, "Split the work into smaller requests.")                 \
     X(ERROR_IDEMPOTENCY_CONFLICT, "idempotency_conflict", 422,                                    \
       "Use a new Idempotency-Key for each different request.")                                    \
+    X(ERROR_CANNOT_RETRY, "cannot_retry", 409,                                                    \
+      "Wait for the job's end, or send its request to /sync.")                                    \
     X(ERROR_OVERLOADED, "overloaded", 429, "Send the request again after Retry-After.")           \
     X(ERROR_STORE_UNAVAILABLE, "store_unavailable", 503,                                          \
       "Try again shortly. The operator should check the database and its free space.")            \

@@ -43,6 +43,10 @@ void metrics_count(struct metrics *metrics, enum metric metric, const char *firs
 void metrics_observe(struct metrics *metrics, enum metric metric, double value);
 
 void metrics_print(struct metrics *metrics, struct buffer *out);
+/* The lines that come before a gauge's samples. */
+void metrics_begin_gauge(struct buffer *out, const char *name, const char *help);
+/* Adds name="value" to the labels of a sample, with a user's text escaped. */
+void metrics_add_label(struct buffer *labels, const char *name, const char *value);
 /* `labels` is empty, or written out with its braces. */
 void metrics_print_gauge(struct buffer *out, const char *name, const char *labels, double value,
                          const char *help);

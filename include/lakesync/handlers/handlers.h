@@ -15,6 +15,7 @@ struct app {
     const struct callback_settings *callbacks;
     bool can_recreate; /* The legacy route cannot. */
     enum verify default_verify;
+    bool has_metrics_by_endpoint;
 };
 
 extern const struct routes app_routes;
@@ -27,7 +28,11 @@ http_handler handle_sync;
 http_handler handle_job;
 http_handler handle_job_result;
 http_handler handle_job_cancel;
+http_handler handle_job_retry;
 http_handler handle_job_list;
 http_handler handle_endpoint_list;
+http_handler handle_endpoint;
+http_handler handle_endpoint_forget;
+http_handler handle_caller;
 http_handler handle_metrics;
 http_handler handle_ui;

@@ -31,6 +31,20 @@ bool refuse_cursor(const struct http_request *request, struct http_response *res
 MUST_USE bool read_limit(const struct http_request *request, struct http_response *response,
                          int64_t *out);
 
+/* These give NULL or 0 for a parameter that is absent. */
+
+/* The text that a cursor holds in Base64. */
+MUST_USE bool read_cursor(const struct http_request *request, struct http_response *response,
+                          const char **out);
+MUST_USE bool read_workspace_id(const struct http_request *request, struct http_response *response,
+                                const char **out);
+/* A time, a date in UTC, or an age such as 12h. */
+MUST_USE bool read_time(const struct http_request *request, struct http_response *response,
+                        const char *name, int64_t *out_ms);
+
+/* An endpoint that the caller may not see is answered like one that does not exist. */
+void refuse_hidden_endpoint(const struct http_request *request, struct http_response *response);
+
 /* Responds with an error. Always false. */
 PRINTF_LIKE(4, 5)
 bool refuse(const struct http_request *request, struct http_response *response,

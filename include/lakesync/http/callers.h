@@ -12,9 +12,11 @@ enum permission {
     ALLOW_RECREATE = 1 << 1,
     ALLOW_TEST_TABLES = 1 << 2,
     ALLOW_READ_ALL = 1 << 3,
-    ALLOW_CANCEL_ALL = 1 << 4,
-    ALLOW_EVERYTHING = (1 << 5) - 1,
+    ALLOW_FORGET = 1 << 4,
+    ALLOW_CANCEL_ALL = 1 << 5, /* Only the API key has it. */
+    ALLOW_EVERYTHING = (1 << 6) - 1,
 };
+extern const char *const permission_names[];
 
 struct caller {
     const char *name;

@@ -71,6 +71,12 @@ struct target_progress {
     struct sql_wait sql;
 };
 
+/* Absent while `reason` is NULL. */
+struct waiting_for {
+    const char *reason;
+    const char *job_id;
+};
+
 struct target {
     const char *job_id;
     int64_t position;   /* Orders a job's targets, with gaps for what "*" turns into. */
@@ -84,6 +90,7 @@ struct target {
     struct endpoint_ref ref;
     bool is_resolved;
     bool is_parked; /* It waits behind its workspace's limit. Set only in an outline. */
+    struct waiting_for waiting_for; /* The same. */
     enum status status;
     enum stage stage;
     struct problem error;

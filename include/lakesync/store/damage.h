@@ -43,6 +43,8 @@ MUST_USE bool refresh_stand_in(struct tx *tx, const char *key, struct refresh *o
 struct refresh_result result_stand_in(struct tx *tx, const char *id);
 /* It has just lost a report. */
 struct endpoint endpoint_stand_in(struct tx *tx, const char *key);
+/* It is failing, until its next sync. */
+struct health health_stand_in(struct tx *tx, const char *key);
 /* It is in doubt. If it was failing, both the log and SQL have to clear it, or a new sync. */
 struct table_history history_stand_in(struct tx *tx, const char *endpoint_key, const char *name,
                                       bool was_failing);

@@ -27,8 +27,8 @@ static inline struct value sql_integer(int64_t integer)
 
 /* A keyed query reads the row of `table` whose key is $1. Once read ahead, it outlasts writes that
  * do not name the table, and keyed writes: these promise to change what it finds only for keys that
- * start with their own $1. There are three: a task's lease by its id, whether there is a refresh by
- * its id, and a job's id by its Idempotency-Key. */
+ * start with their own $1. There are four: a task's lease, whether there is a refresh, and an
+ * endpoint's health, each by its id, and a job's id by its Idempotency-Key. */
 #define QUERY_KEYED(tx, table, sql, ...) \
     tx_execute(tx, statement_keyed(&STATEMENT(sql, __VA_ARGS__), table))
 #define SEND_KEYED(tx, table, sql, ...) \

@@ -1,5 +1,6 @@
 /* How much work the store holds, over all replicas. */
 #pragma once
+#include "lakesync/refresh/health.h"
 #include "lakesync/store/store.h"
 
 /* An age is 0 if there is no such thing. */
@@ -11,6 +12,7 @@ struct stats {
     int64_t running_refreshes;
     int64_t overdue_ms; /* How long the most overdue step has lacked a worker. */
     int64_t failing_tables;
+    int64_t endpoints[HEALTH_COUNT];
     int64_t owed_callbacks;
 };
 

@@ -44,6 +44,8 @@ struct waiting_targets {
 };
 
 bool targets_wait_at(struct tx *tx, const char *queue);
+/* Whether any still waits for the refresh that is under way. */
+bool targets_are_served_at(struct tx *tx, const char *queue);
 bool targets_prepare_at(struct tx *tx, const char *queue);
 /* The oldest of a queue, as many as can share one refresh, less those that are overdue. */
 struct waiting_targets targets_waiting_at(struct tx *tx, const char *queue);

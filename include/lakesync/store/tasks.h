@@ -4,17 +4,24 @@
 
 #define LEASE_MS (10 * SECOND_MS)
 
-enum task_kind { TASK_POLL, TASK_START, TASK_TARGET, TASK_DELIVERY, TASK_KIND_COUNT };
+enum task_kind { TASK_POLL, TASK_START, TASK_TARGET, TASK_DELIVERY, TASK_LOOK_UP, TASK_KIND_COUNT };
 
 struct task {
     const char *id;
     enum task_kind kind;
     int64_t lease; /* New with every claim. */
+    int64_t due_at_ms;
 };
 
 struct tasks {
     LIST_OF(struct task);
 };
+
+/* For the kinds from TASK_LOOK_UP on, whose ids are KIND/SUBJECT. Their steps cope with a subject
+ * that is gone. */
+const char *task_id_for(struct arena *arena, enum task_kind kind, const char *subject);
+const char *task_subject(const struct task *task);
+MUST_USE bool task_kind_in_id(struct arena *arena, const char *id, enum task_kind *out);
 
 /* Adds the task or replaces it, ending any lease. */
 void task_schedule(struct tx *tx, const char *id, enum task_kind kind, int64_t due_at_ms);

@@ -40,8 +40,11 @@ struct table_history {
     struct table_failure failure;     /* Shown by a report or by the Delta log. */
     struct table_failure sql_failure; /* Shown by the endpoint, whatever the other two say. */
     bool may_be_dropped; /* A full report omitted it, and OneLake could not be asked. */
+    bool is_ignored;     /* By the last job that judged it. */
     struct table_doubt doubt;
     struct table_pass passed;
+    struct head head;                  /* The last that was read, if it had a log. */
+    enum sync_engine engine;           /* As reported beside that head. */
     const struct table_schema *schema; /* The newest that was read, or NULL. */
     const char *arrived_columns;       /* The columns_etag of the last schema that SQL showed. */
 };
@@ -58,6 +61,11 @@ extern const struct table_history no_table_history;
 const struct table_failure *table_history_failure(const struct table_history *history);
 bool table_history_has_failure(const struct table_history *history);
 bool table_columns_were_behind(const struct table_history *history);
+/* Whether the last head that was read has passed, and nothing has been in doubt since. */
+bool table_history_has_passed_head(const struct table_history *history);
+/* For a table whose history was lost: in doubt until a sync after that refresh, or its log, ends
+ * it. */
+struct table_history table_history_in_doubt(const char *name, int64_t lost_refresh);
 /* Whether it is not worth a row. */
 bool table_history_is_empty(const struct table_history *history);
 

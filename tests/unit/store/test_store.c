@@ -4,6 +4,7 @@
 
 #include "lakesync/store/budgets.h"
 #include "lakesync/store/histories.h"
+#include "lakesync/store/job_search.h"
 #include "lakesync/store/jobs.h"
 #include "lakesync/store/lifecycle.h"
 #include "lakesync/store/query.h"
@@ -227,16 +228,19 @@ TX_TEST(a_large_job_is_rendered_only_for_who_asks_for_that)
 {
     const char *id = accept_job(tx, "gold", NULL).job.id;
     struct job_view view;
-    assert_true(job_load_if_small(tx, id, DOCUMENT_WHOLE, &view) && view.document);
+    assert_true(job_load_for(tx, id, &(struct job_reader){DOCUMENT_WHOLE, true}, &view) &&
+                view.document);
     SEND(tx, "UPDATE targets SET size = $1", sql_integer(LARGE_JOB_SIZE));
-    assert_true(job_load_if_small(tx, id, DOCUMENT_WHOLE, &view) && !view.document);
+    assert_true(job_load_for(tx, id, &(struct job_reader){DOCUMENT_WHOLE, true}, &view) &&
+                !view.document);
 
     const char *document =
         text_format(tx->arena, "{\"id\":%016384d,\"targets\":[],\"targets_omitted\":0}", 1);
     view.job.status = STATUS_SUCCEEDED;
     job_mark_ended(tx, &view.job, job_pack_documents(tx->arena, document));
     job_save_state(tx, &view.job); /* As a callback does. */
-    assert_true(job_load_if_small(tx, id, DOCUMENT_WHOLE, &view) && !view.document);
+    assert_true(job_load_for(tx, id, &(struct job_reader){DOCUMENT_WHOLE, true}, &view) &&
+                !view.document);
     assert_string_equal(document_of(tx, id), document);
 }
 
@@ -280,7 +284,8 @@ TX_TEST(a_list_goes_by_every_filter_at_once)
     succeed(tx, &old);
     succeed(tx, &newest);
     struct texts ids =
-        jobs_list(tx, &(struct job_filter){"o'caller", "succeeded", WORKSPACE, newest.job.id, 10});
+        jobs_list(tx, &(struct job_filter){"o'caller", "succeeded", WORKSPACE,
+                                           .before_id = newest.job.id, .count_max = 10});
     assert_string_equal(texts_join(tx->arena, &ids, " "), old.job.id);
     ids = jobs_list(tx, &(struct job_filter){.count_max = 2});
     assert_string_equal(texts_join(tx->arena, &ids, " "),

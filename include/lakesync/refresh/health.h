@@ -1,0 +1,33 @@
+/* An endpoint's health: the one value that the page, the metrics and the alerts all read. It speaks
+ * of the endpoint, and never of a caller's mistake. */
+#pragma once
+#include "lakesync/tables/problem.h"
+
+enum health_state { HEALTH_HEALTHY, HEALTH_FAILING, HEALTH_LATE, HEALTH_UNKNOWN, HEALTH_COUNT };
+extern const char *const health_names[];
+
+struct health {
+    enum health_state state;
+    int64_t since_ms;
+    struct problem fault; /* The lasting fault that the last try met. */
+    const char *last_job_id;
+    int64_t last_success_at_ms;
+    int64_t last_full_success_at_ms;
+    bool is_forgotten; /* The endpoint is shown nowhere until a job reaches it again. */
+};
+
+extern const struct shape health_shape;
+
+/* What has been learned of an endpoint. All zero has its tables counted anew, and no more. */
+struct health_event {
+    const char *job_id;
+    bool clears_fault;
+    struct problem fault;
+    int64_t fault_since_ms; /* If set, a success after this time overrules the fault. */
+    bool is_success;
+    bool covers_all_tables;
+};
+
+/* `failing_tables` leaves out those that are ignored. */
+struct health health_next(struct health old, const struct health_event *event,
+                          int64_t failing_tables, int64_t now_ms);

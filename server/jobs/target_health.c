@@ -1,0 +1,59 @@
+#include "lakesync/jobs/target_health.h"
+
+#include "lakesync/base/time.h"
+
+/* A job that runs out of less time than this may just have been impatient. */
+#define PATIENT_MS (9 * MINUTE_MS)
+
+static bool has_code(const struct target *target, enum error_code code)
+{
+    return text_equal(target->error.code, error_code_name(code));
+}
+
+static bool was_patient(const struct target *target)
+{
+    return !target->is_parked && target->deadline_at_ms - target->created_at_ms >= PATIENT_MS;
+}
+
+/* Fabric hides a workspace from an identity that has lost access to it. */
+static bool is_shut_out(const struct target *target)
+{
+    return has_code(target, ERROR_CREDENTIAL_REJECTED) ||
+           has_code(target, ERROR_PERMISSION_DENIED) || has_code(target, ERROR_CAPACITY_PAUSED) ||
+           has_code(target, ERROR_WORKSPACE_NOT_FOUND);
+}
+
+/* Fabric may refuse a recreate for a name in it. */
+static bool is_refused_at_endpoint(const struct target *target)
+{
+    return target->progress.has_begun &&
+           (has_code(target, ERROR_ENDPOINT_UNAVAILABLE) ||
+            has_code(target, ERROR_BAD_UPSTREAM_RESPONSE) ||
+            has_code(target, ERROR_VERIFICATION_FAILED) ||
+            (has_code(target, ERROR_REFRESH_FAILED) && !target->spec.recreate_tables));
+}
+
+struct health_event target_health_event(const struct target *target)
+{
+    struct health_event event = {target->job_id};
+    if (is_shut_out(target) || is_refused_at_endpoint(target)) {
+        event.fault = target->error;
+    } else if (has_code(target, ERROR_TIMEOUT) && was_patient(target)) {
+        event.fault = target->error;
+        event.fault_since_ms = target->created_at_ms;
+    } else if (target->progress.has_report) {
+        event.is_success = target->status == STATUS_SUCCEEDED;
+        event.covers_all_tables = target->progress.has_full_report;
+        event.clears_fault = event.is_success || has_code(target, ERROR_TABLES_FAILED) ||
+                             has_code(target, ERROR_TABLES_INCOMPATIBLE);
+    } else {
+        event.job_id = NULL;
+    }
+    return event;
+}
+
+bool target_suggests_removal(const struct target *target)
+{
+    return has_code(target, ERROR_ITEM_NOT_FOUND) || has_code(target, ERROR_WORKSPACE_NOT_FOUND) ||
+           has_code(target, ERROR_ENDPOINT_UNAVAILABLE);
+}
