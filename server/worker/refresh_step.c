@@ -153,14 +153,16 @@ static bool is_still_running(const struct refresh_step *self)
 static void log_report(const struct refresh_step *self)
 {
     const struct refresh *refresh = &self->refresh;
-    LOG(LOG_INFO, "refresh finished", "job_id", refresh->job_id, "request_id", refresh->request_id,
-        "sql_endpoint_id", refresh->ref.sql_endpoint_id, "operation_id", refresh->operation.id);
+    const char *item = endpoint_label(self->step->arena, &refresh->ref);
+    LOG(LOG_INFO, "refresh finished", "item", item, "job_id", refresh->job_id, "request_id",
+        refresh->request_id, "sql_endpoint_id", refresh->ref.sql_endpoint_id, "operation_id",
+        refresh->operation.id);
     int logged = 0;
     EACH(row, &self->progress.report)
         if (row->state == ROW_FAILURE && logged++ < FAILED_TABLES_LOGGED_MAX)
-            LOG(LOG_WARN, "table failed to sync", "job_id", refresh->job_id, "request_id",
-                refresh->request_id, "table", row->name, "code", row->error.code, "error",
-                row->error.message);
+            LOG(LOG_WARN, "table failed to sync", "item", item, "job_id", refresh->job_id,
+                "request_id", refresh->request_id, "table", row->name, "code", row->error.code,
+                "error", row->error.message);
 }
 
 static void count_refresh(const struct refresh_step *self)

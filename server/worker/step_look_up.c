@@ -52,7 +52,7 @@ static void save(struct tx *tx, void *context)
     bool is_current = endpoint.newest_refresh == self->endpoint.newest_refresh;
     if (self->is_listed && !self->item && is_current) {
         LOG(LOG_INFO, "endpoint is gone, and was forgotten", "sql_endpoint_id",
-            endpoint.ref.sql_endpoint_id, "name", endpoint.ref.name);
+            endpoint.ref.sql_endpoint_id, "item", endpoint_label(tx->arena, &endpoint.ref));
         endpoint_forget(tx, self->key);
         task_delete(tx, id);
         return;

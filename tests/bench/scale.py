@@ -17,7 +17,7 @@ OTHER_WORKSPACE = "00000000-0000-4000-8000-000000000000"
 
 def pile_up(service, lakehouse, size):
     """Copies one real finished job. A hundredth of the copies have failed, as many are the real
-    workspace's, and they have ended in the order of their ids."""
+    workspace's and lakehouse's, a fiftieth have a label, and they have ended in the order of their ids."""
     model = service.sync(lakehouse)["id"]
     assert service.stop() == 0
     numbers = f"WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT {size}) "
@@ -34,6 +34,11 @@ def pile_up(service, lakehouse, size):
             numbers + "INSERT INTO job_workspaces SELECT printf(?, i), iif(i % 100, ?, ?) FROM n",
             (ID, OTHER_WORKSPACE, lakehouse.workspace.id),
         )
+        for term, rare in (("item gold", 100), ("label pipeline:nightly", 50)):
+            database.execute(
+                numbers + "INSERT INTO job_terms SELECT printf(?, i), iif(i % ?, ? || i, ?) FROM n",
+                (ID, rare, term, term),
+            )
     service.start()
 
 
@@ -49,6 +54,12 @@ def operations(lakehouse):
         "list 50 from anywhere": page("cursor={job}"),
         "list 50 failed ones": page("status=failed"),
         "list 50 of a workspace": page(f"workspace_id={lakehouse.workspace.id}"),
+        "list 50 of a lakehouse": page("item=gold"),
+        "list 50 with a label": page("label=pipeline:nightly"),
+        "list 50 by lakehouse, label and status": page(
+            "item=gold&label=pipeline:nightly&status=failed"
+        ),
+        "list 50 from before yesterday": page("until=1d"),
         "list none, as none is running": page("status=running"),
         "read `/metrics`": lambda service, _: service.get("/metrics").status == 200,
         "a whole sync, with its claims": lambda service, _: sync_through(service, lakehouse),

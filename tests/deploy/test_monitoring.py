@@ -16,7 +16,10 @@ QUIET = {
     'build_info{version="1"}': "1x120",
     "store_up": "1x120",
     'jobs_ended_total{status="succeeded"}': "0+9x120",
-    'jobs_ended_total{status="failed"}': "0+1x120",
+    'jobs_ended_total{status="failed"}': "0+9x120",
+    'job_failures_total{code="tables_failed"}': "0+8x120",
+    'job_failures_total{code="timeout"}': "0+1x120",
+    'endpoints{health="failing"}': "0x115 1x5",
     'job_failures_total{code="credential_rejected"}': "4x120",
     "tables_failing": "0x80 2x40",
     "queue_oldest_wait_seconds": "500x120",
@@ -28,7 +31,8 @@ TROUBLE = {
     "LakesyncDown": {'build_info{version="1"}': "1x100 stale"},
     "LakesyncDatabaseDown": {"store_up": "1x110 0x10"},
     "LakesyncCannotSignIn": {'job_failures_total{code="credential_rejected"}': "0x115 1x5"},
-    "LakesyncJobsFailing": {'jobs_ended_total{status="failed"}': "0+3x120"},
+    "LakesyncJobsFailing": {'job_failures_total{code="timeout"}': "0+5x120"},
+    "LakesyncEndpointsFailing": {'endpoints{health="failing"}': "0x100 1x20"},
     "LakesyncTablesFailing": {"tables_failing": "0x50 1x70"},
     "LakesyncQueueStuck": {"queue_oldest_wait_seconds": "0x105 0+60x15"},
     "LakesyncWorkersBehind": {"work_overdue_seconds": "0x110 0+60x10"},
@@ -42,7 +46,8 @@ def promtool(*arguments, text=None):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def test_the_metrics_keep_to_the_conventions(service, lakehouse):
+def test_the_metrics_keep_to_the_conventions(start_service, lakehouse):
+    service = start_service(LAKESYNC_METRICS_BY_ENDPOINT="true")
     service.sync(lakehouse, verify="onelake")
     service.sync(lakehouse, lakehouse_id="nowhere")
     promtool("check", "metrics", text=service.get("/metrics").content)

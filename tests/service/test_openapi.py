@@ -120,12 +120,21 @@ def tour_jobs(tour, sim, lakehouse):
     wait_until(lambda: lakehouse.running, "the refresh to begin")
     tour.visit_job(202, job_id)
     tour.visit(403, "POST /jobs/{id}/cancel", headers={"X-API-Key": READER_KEY}, job_id=job_id)
+    tour.visit(409, "POST /jobs/{id}/retry", job_id=job_id)
     tour.visit(200, "POST /jobs/{id}/cancel", job_id=job_id)
     tour.visit_job(424, job_id)
+    tour.visit(403, "POST /jobs/{id}/retry", headers={"X-API-Key": READER_KEY}, job_id=job_id)
+    tour.visit(202, "POST /jobs/{id}/retry", job_id=job_id)
     lakehouse.release()
+    tour.visit(424, "POST /jobs/{id}/retry", "?wait=60", job_id=job_id)
 
     assert tour.visit(200, "GET /jobs", "?limit=4")["next"]
     assert tour.visit(200, "GET /endpoints")["endpoints"][0]["failing_tables"]
+    assert tour.visit(200, "GET /endpoints/{id}", job_id=lakehouse.endpoint_id)["tables"]
+    tour.visit(403, "DELETE /endpoints/{id}", headers={"X-API-Key": READER_KEY})
+    tour.visit(200, "DELETE /endpoints/{id}", job_id=lakehouse.endpoint_id)
+    lakehouse.tables["orders"].heal()
+    tour.visit(200, "POST /jobs/{id}/retry", "?wait=60", job_id=job_id)
 
 
 def tour_refusals(tour, lakehouse):
@@ -134,8 +143,8 @@ def tour_refusals(tour, lakehouse):
             tour.visit(401, route, headers={"X-API-Key": "wrong"})
         if "{id}" in route:
             tour.visit(404, route)
-    for route in ("GET /jobs/{id}", "GET /jobs/{id}/result", "GET /jobs", "GET /endpoints"):
-        tour.visit(400, route, "?wait=soon")
+        if route.startswith("GET") and "400" in operation["responses"]:
+            tour.visit(400, route, "?wait=soon")
     tour.visit(400, "POST /sync", "", b"{")
     tour.visit(403, "POST /sync", "", request_for(lakehouse), {"X-API-Key": READER_KEY})
     tour.visit(413, "POST /sync", headers={"Content-Length": str(1024 * 1024)})
@@ -162,7 +171,7 @@ def tour_trouble(tour, lakehouse):
 @pytest.mark.store
 def test_every_documented_answer_is_given_as_described(service, api, sim, workspace, lakehouse):
     tour = Tour(service, api)
-    for path in ("/", "/healthz", "/readyz", "/openapi.json", "/metrics", "/ui"):
+    for path in ("/", "/healthz", "/readyz", "/openapi.json", "/metrics", "/ui", "/caller"):
         tour.visit(200, f"GET {path}")
     tour.visit(200, "GET /ui/{id}", job_id="index.html")
     tour_jobs(tour, sim, lakehouse)

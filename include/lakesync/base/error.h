@@ -29,7 +29,7 @@
     X(ERROR_WORKSPACE_NOT_FOUND, "workspace_not_found", 424,                                      \
       "Check the workspace, and that the service's identity is a Contributor in it.")             \
     X(ERROR_ITEM_NOT_FOUND, "item_not_found", 424,                                                \
-      "Check the item and its workspace. A lakehouse's id is not the id of its SQL endpoint.")    \
+      "Check the item's name or id, and that it is in this workspace.")                           \
     X(ERROR_AMBIGUOUS_NAME, "ambiguous_name", 424, "Give one of the ids instead of the name.")    \
     X(ERROR_ENDPOINT_UNAVAILABLE, "endpoint_unavailable", 424,                                    \
       "Open the item's SQL analytics endpoint in Fabric, and retry its provisioning there.")      \
