@@ -96,7 +96,7 @@ const char *plain_request(struct arena *arena, const struct sync_request *reques
     json_write_raw(&out, "{");
     if (request->targets.count == 1)
         write_spec(&out, request->targets.items);
-    else
+    else if (request->targets.count > 1)
         write_targets(&out, &request->targets);
     write_text(&out, "tenant_id", request->tenant_id);
     write_raw_if(&out, request->timeout_ms > 0, "timeout_seconds",

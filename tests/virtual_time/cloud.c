@@ -21,6 +21,7 @@ static const struct {
     [ROUTE_WORKSPACES] = {"GET", "*/v1/workspaces", answer_workspaces},
     [ROUTE_LAKEHOUSES] = {"GET", "*/v1/workspaces/*/lakehouses", answer_lakehouses},
     [ROUTE_LAKEHOUSE] = {"GET", "*/v1/workspaces/*/lakehouses/*", answer_lakehouse},
+    [ROUTE_ENDPOINTS] = {"GET", "*/v1/workspaces/*/items?type=SQLEndpoint", answer_endpoints},
     [ROUTE_REFRESH] = {"POST", "*/sqlEndpoints/*/refreshMetadata", answer_refresh},
     [ROUTE_RESULT] = {"GET", "*/v1/operations/*/result", answer_result, QUOTA_OPERATIONS},
     [ROUTE_OPERATION] = {"GET", "*/v1/operations/*", answer_operation, QUOTA_OPERATIONS},

@@ -101,6 +101,21 @@ void answer_lakehouse(const struct tenant *tenant, struct exchange *exchange)
     answer_json(exchange, 200, describe(arena, json_object(arena), exchange->lakehouse));
 }
 
+void answer_endpoints(const struct tenant *tenant, struct exchange *exchange)
+{
+    cJSON *body = json_object(exchange->arena);
+    cJSON *list = cJSON_AddArrayToObject(body, "value");
+    EACH(lakehouse, &tenant->lakehouses) {
+        if (lakehouse->workspace != exchange->workspace)
+            continue;
+        cJSON *item = json_append_object(list);
+        json_add_text(item, "id", tenant_id(exchange->arena, ID_ENDPOINT, lakehouse->index));
+        json_add_text(item, "type", "SQLEndpoint");
+        json_add_text(item, "displayName", text_format(exchange->arena, "l%zu", lakehouse->index));
+    }
+    answer_json(exchange, 200, body);
+}
+
 static bool has_ended(const struct tenant *tenant, const struct refresh_run *run)
 {
     return run->ends_at_ms <= tenant->world->now_ms;

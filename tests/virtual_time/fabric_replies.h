@@ -12,6 +12,7 @@ void answer_not_retriable(struct exchange *exchange);
 void answer_workspaces(const struct tenant *tenant, struct exchange *exchange);
 void answer_lakehouses(const struct tenant *tenant, struct exchange *exchange);
 void answer_lakehouse(const struct tenant *tenant, struct exchange *exchange);
+void answer_endpoints(const struct tenant *tenant, struct exchange *exchange);
 
 void answer_refresh(const struct tenant *tenant, struct exchange *exchange);
 void answer_operation(const struct tenant *tenant, struct exchange *exchange);
