@@ -18,8 +18,7 @@ static void schedule_look_up(struct tx *tx, const char *key, int64_t due_at_ms)
     task_schedule(tx, task_id_for(tx->arena, TASK_LOOK_UP, key), TASK_LOOK_UP, due_at_ms);
 }
 
-/* Gives the health that it had before. */
-static struct health apply(struct tx *tx, const char *key, struct rows rows,
+static void apply(struct tx *tx, const char *key, struct rows rows,
                            const struct health_event *event)
 {
     struct health old =
@@ -29,7 +28,6 @@ static struct health apply(struct tx *tx, const char *key, struct rows rows,
     endpoint_save_health(tx, key, &next);
     if (next.state == HEALTH_FAILING && old.state != HEALTH_FAILING)
         schedule_look_up(tx, key, tx->now_ms + LOOK_UP_EVERY_MS);
-    return old;
 }
 
 void health_record(struct tx *tx, const char *key, const struct health_event *event)
@@ -43,15 +41,18 @@ static void record_at_endpoint(struct tx *tx, const struct target *target,
                                const struct health_event *event)
 {
     const char *key = endpoint_key(tx->arena, target->tenant, &target->ref);
+    struct rows rows = read_health(tx, key);
     if (event->job_id) {
-        struct rows rows = read_health(tx, key);
         if (rows.count == 0)
             endpoint_insert_if_absent(tx, &(struct endpoint){target->tenant, target->ref});
         endpoint_save_names(tx, key, &target->ref);
         /* A new endpoint may have taken the name of one that was deleted. */
-        if (!apply(tx, key, rows, event).last_job_id)
+        if (rows.count == 0 || !rows.items[0][0])
             health_hasten_look_ups(tx, target->ref.workspace_id, target->ref.name);
     }
+    /* Even a target that says nothing may leave behind a report that it had no time to take in. */
+    if (event->job_id || rows.count > 0)
+        apply(tx, key, rows, event);
     if (target_suggests_removal(target))
         schedule_look_up(tx, key, tx->now_ms);
 }
@@ -86,7 +87,7 @@ void health_record_target(struct tx *tx, const struct target *target)
 
 void health_read_for_target(struct tx *tx, const struct target *target)
 {
-    if (target->ref.sql_endpoint_id && target_health_event(target).job_id)
+    if (target->ref.sql_endpoint_id)
         read_health(tx, endpoint_key(tx->arena, target->tenant, &target->ref));
 }
 

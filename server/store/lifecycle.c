@@ -104,7 +104,8 @@ void job_end_save(struct tx *tx, const struct job_end *end)
 static bool was_cut_short(const struct target *target)
 {
     return target->status == STATUS_CANCELED ||
-           text_equal(target->error.code, error_code_name(ERROR_TIMEOUT));
+           text_equal(target->error.code, error_code_name(ERROR_TIMEOUT)) ||
+           text_equal(target->error.code, error_code_name(ERROR_STORE_DAMAGED));
 }
 
 static void read_health(struct tx *tx, void *targets)

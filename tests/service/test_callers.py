@@ -170,8 +170,8 @@ def test_a_cursor_past_hidden_endpoints_names_none_of_them(service, lakehouse, p
     sync(service, "admin", request_for(payroll))
     service.database.execute(
         "WITH RECURSIVE numbers(n) AS (SELECT 1000 UNION ALL SELECT n + 1 FROM numbers"
-        " WHERE n < 2500) INSERT INTO endpoints SELECT '00000000-' || n || '-hidden@',"
-        " last_success_at, failing_tables, kept_from, state FROM numbers, endpoints"
+        " WHERE n < 2500) INSERT INTO endpoints (id, failing_tables, kept_from, state)"
+        " SELECT '00000000-' || n || '-hidden@', 0, kept_from, state FROM numbers, endpoints"
     )
     sync(service, "team", request_for(lakehouse))
 

@@ -149,8 +149,9 @@ def test_it_needs_a_credential_and_names_nothing_of_any_caller(start_service, la
     assert not re.search(f"admin|gold|{lakehouse.workspace.id}|{lakehouse.id}", reply.content)
 
 
-def test_the_manual_lists_exactly_the_metrics(service):
+def test_the_manual_lists_exactly_the_metrics(start_service):
+    service = start_service(LAKESYNC_METRICS_BY_ENDPOINT="true")
     served = re.findall(r"^# TYPE lakesync_(\w+)", service.get("/metrics").content, re.MULTILINE)
-    manual = (ROOT / "docs/monitoring.md").read_text()
+    manual = (ROOT / "docs/monitoring.md").read_text().split("## Metrics")[1]
     rows = re.findall(r"^\| (`[a-z].*?) \|", manual, re.MULTILINE)
     assert sorted(served) == sorted(re.findall(r"`(\w+)", " ".join(rows)))
