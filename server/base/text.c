@@ -219,47 +219,6 @@ int text_index(const char *const *names, const char *text)
     return -1;
 }
 
-/* Levenshtein distance between the beginnings of two texts, ignoring ASCII case. */
-static int64_t edit_distance(const char *a, const char *b)
-{
-    enum { COMPARED_MAX = 64 };
-    int64_t row[COMPARED_MAX + 1];
-    size_t b_size = strnlen(b, COMPARED_MAX);
-    for (size_t j = 0; j <= b_size; j++)
-        row[j] = (int64_t)j;
-    for (size_t i = 0; i < COMPARED_MAX && a[i]; i++) {
-        int64_t diagonal = row[0]++;
-        for (size_t j = 1; j <= b_size; j++) {
-            bool differ = tolower((unsigned char)a[i]) != tolower((unsigned char)b[j - 1]);
-            int64_t best = min_i64(diagonal + differ, min_i64(row[j], row[j - 1]) + 1);
-            diagonal = row[j];
-            row[j] = best;
-        }
-    }
-    return row[b_size];
-}
-
-struct texts texts_nearest(struct arena *arena, const struct texts *candidates, const char *text,
-                           size_t count_max)
-{
-    struct texts nearest = {0};
-    while (nearest.count < count_max) {
-        const char *best = NULL;
-        int64_t best_distance = INT64_MAX;
-        EACH(candidate, candidates) {
-            int64_t distance = edit_distance(*candidate, text_or(text, ""));
-            if (distance < best_distance && !texts_contain(&nearest, *candidate)) {
-                best = *candidate;
-                best_distance = distance;
-            }
-        }
-        if (!best)
-            break;
-        LIST_ADD(arena, &nearest, best);
-    }
-    return nearest;
-}
-
 bool text_to_integer(const char *text, int64_t low, int64_t high, int64_t *out)
 {
     if (!text || !isdigit((unsigned char)text[*text == '-']))

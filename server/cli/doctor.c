@@ -2,8 +2,10 @@
 #include "lakesync/cli/doctor.h"
 
 #include <signal.h>
+#include <string.h>
 
 #include "lakesync/cli/flags.h"
+#include "lakesync/cli/operands.h"
 
 enum check_id {
     SETTINGS,
@@ -29,6 +31,12 @@ enum check_id {
 static bool wants_sql(const struct doctor *doctor)
 {
     return doctor->wants_sql;
+}
+
+/* An endpoint alone does not say where its tables lie. */
+static bool wants_onelake(const struct doctor *doctor)
+{
+    return doctor->target.spec.kind != KIND_SQL_ENDPOINT;
 }
 
 static const struct check {
@@ -63,7 +71,8 @@ static struct diagnosis examine(struct doctor *doctor, enum check_id id,
                                 const struct diagnosis *earlier)
 {
     const struct check *check = &checks[id];
-    if (check->is_wanted && !(doctor->settings && check->is_wanted(doctor)))
+    if ((check->is_wanted && !(doctor->settings && check->is_wanted(doctor))) ||
+        (id == ONELAKE && !wants_onelake(doctor)))
         return (struct diagnosis){MARK_UNWANTED};
     for (enum check_id need = 0; need < id; need++) {
         if (!(check->needs & NEEDS(need)))
@@ -77,11 +86,16 @@ static struct diagnosis examine(struct doctor *doctor, enum check_id id,
     return check->run(doctor);
 }
 
-static void print_verdict(const struct diagnosis *diagnoses)
+struct tally {
+    struct diagnosis diagnoses[CHECK_COUNT]; /* The latest of each check. */
+    int marks[MARK_NOT_RUN + 1];
+    enum exit_code code;
+};
+
+static void print_verdict(const struct tally *tally)
 {
-    int summary[MARK_NOT_RUN + 1] = {0};
-    for (enum check_id id = 0; id < CHECK_COUNT; id++)
-        summary[diagnoses[id].mark]++;
+    const struct diagnosis *diagnoses = tally->diagnoses;
+    const int *summary = tally->marks;
     (void)printf("\n%d ok, %d failed, %d not run. Nothing was changed.\n", summary[MARK_OK],
                  summary[MARK_FAILED], summary[MARK_NOT_RUN]);
     if (summary[MARK_FAILED] > 0)
@@ -94,38 +108,56 @@ static void print_verdict(const struct diagnosis *diagnoses)
             diagnoses[ONELAKE].mark == MARK_OK ? "" : "that the capacity is running, and ");
 }
 
+static void run_check(struct doctor *doctor, enum check_id id, struct tally *tally)
+{
+    struct diagnosis diagnosis = tally->diagnoses[id] = examine(doctor, id, tally->diagnoses);
+    bool is_other_item = id == LAKEHOUSE && doctor->target.spec.kind != KIND_LAKEHOUSE;
+    doctor_print_diagnosis(doctor->arena, is_other_item ? "item" : checks[id].name, diagnosis,
+                           &doctor->secrets);
+    tally->marks[diagnosis.mark]++;
+    if (diagnosis.mark == MARK_FAILED && tally->code == EXIT_DONE)
+        tally->code = checks[id].is_of_settings ? EXIT_WRONG_USE : EXIT_FAILED;
+}
+
 static enum exit_code run_checks(struct doctor *doctor)
 {
     (void)signal(SIGPIPE, SIG_IGN);
-    struct diagnosis diagnoses[CHECK_COUNT] = {0};
-    enum exit_code code = EXIT_DONE;
+    struct tally tally = {0};
     doctor_print_heading();
-    for (enum check_id id = 0; id < CHECK_COUNT; id++) {
-        diagnoses[id] = examine(doctor, id, diagnoses);
-        doctor_print_diagnosis(doctor->arena, checks[id].name, diagnoses[id], &doctor->secrets);
-        if (diagnoses[id].mark == MARK_FAILED && code == EXIT_DONE)
-            code = checks[id].is_of_settings ? EXIT_WRONG_USE : EXIT_FAILED;
+    for (enum check_id id = 0; id < WORKSPACE; id++)
+        run_check(doctor, id, &tally);
+    EACH(spec, &doctor->specs) {
+        doctor->target = (struct target){.spec = *spec};
+        doctor->lakehouse = (struct item){0};
+        doctor->endpoint_error = (struct error){0};
+        for (enum check_id id = WORKSPACE; id < CHECK_COUNT; id++)
+            run_check(doctor, id, &tally);
     }
     runtime_close(&doctor->runtime);
-    print_verdict(diagnoses);
+    print_verdict(&tally);
     if (fflush(stdout) != EOF && !ferror(stdout))
-        return code;
+        return tally.code;
     (void)fputs("lakesync: cannot print the report\n", stderr);
     return EXIT_FAILED;
 }
 
-static bool read_operands(struct arena *arena, const struct texts *arguments,
-                          struct target_spec *out, struct error *err)
+static bool read_operands(struct arena *arena, struct texts *arguments, struct target_specs *out,
+                          struct error *err)
 {
-    const char **operands[] = {&out->workspace, &out->item};
-    if (!flags_check_rest(arguments, COUNT_OF(operands), err))
+    cJSON *body = json_object(arena);
+    if (!operands_take(arena, arguments, body, err))
         return false;
-    for (size_t i = 0; i < COUNT_OF(operands) && i < arguments->count; i++) {
-        const char *given = text_trim(arena, arguments->items[i]);
-        if (!*given)
-            return FAIL(err, ERROR_INVALID_REQUEST, "an argument is empty; give an id or a name");
-        *operands[i] = text_or(guid_normalize(arena, given), given);
+    if (operands_name_item(body)) {
+        const char *text = json_print(arena, body);
+        struct sync_request request = {0};
+        bool is_read = request_parse(arena, text, strlen(text), &request, err);
+        *out = request.targets;
+        return is_read;
     }
+    const char *given = text_trim(arena, json_text(body, "workspace"));
+    if (text_equal(given, ""))
+        return FAIL(err, ERROR_INVALID_REQUEST, "the workspace is empty; give an id or a name");
+    LIST_ADD(arena, out, (struct target_spec){text_or(guid_normalize(arena, given), given)});
     return true;
 }
 
@@ -144,6 +176,7 @@ static bool take_sql_flag(struct doctor *doctor, struct texts *arguments, struct
 
 void command_doctor_print_flags(FILE *out)
 {
+    operands_print_help(out);
     (void)fputs(
         "  --sql\n      Also query the SQL endpoint, as verify=sql does. Fabric bills the query.\n",
         out);
@@ -155,7 +188,7 @@ enum exit_code command_doctor(struct arena *arena, const struct settings *settin
     struct doctor doctor = {arena, settings};
     struct error err;
     if (!take_sql_flag(&doctor, arguments, &err) ||
-        !read_operands(arena, arguments, &doctor.target.spec, &err))
+        !read_operands(arena, arguments, &doctor.specs, &err))
         return command_fail(EXIT_WRONG_USE, &err);
     /* The log would only repeat the report. */
     if (settings->log_level != LOG_DEBUG)
@@ -165,5 +198,7 @@ enum exit_code command_doctor(struct arena *arena, const struct settings *settin
 
 enum exit_code command_doctor_bad_setting(struct arena *arena, const struct error *err)
 {
-    return run_checks(&(struct doctor){arena, .bad_setting = err});
+    struct doctor doctor = {arena, .bad_setting = err};
+    LIST_ADD(arena, &doctor.specs, (struct target_spec){0});
+    return run_checks(&doctor);
 }

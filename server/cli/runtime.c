@@ -5,6 +5,7 @@
 #include "lakesync/base/client.h"
 #include "lakesync/sql/catalog_cache.h"
 #include "lakesync/worker/item_cache.h"
+#include "lakesync/worker/name_threads.h"
 #include "lakesync/worker/occupancy.h"
 #include "lakesync/worker/pool.h"
 #include "lakesync/worker/read_cache.h"
@@ -127,6 +128,7 @@ enum exit_code runtime_open(struct runtime *runtime, const struct settings *sett
 
 void runtime_start(struct runtime *runtime)
 {
+    runtime->name_threads = name_threads_new(&runtime->engine);
     pool_start(runtime->pool);
 }
 
@@ -141,6 +143,7 @@ void runtime_stop(struct runtime *runtime)
 void runtime_close(struct runtime *runtime)
 {
     pool_free(runtime->pool);
+    name_threads_free(runtime->name_threads);
     store_close(runtime->engine.store);
     tokens_free(runtime->engine.tokens);
     item_cache_free(runtime->engine.item_cache);

@@ -20,7 +20,8 @@ static enum exit_code sync_once(struct arena *arena, struct follower *follower,
     const char *text =
         options->as_json
             ? text_format(arena, "%s\n", terminal_escape(arena, json_print(arena, job.document)))
-            : sync_report_result(arena, job.document, terminal_has_color(STDOUT_FILENO));
+            : sync_report_result(arena, job.document, terminal_has_color(STDOUT_FILENO),
+                                 options->shows_all);
     if (fputs(text, stdout) == EOF || fflush(stdout) == EOF) {
         perror("lakesync: cannot print the result");
         return EXIT_FAILED;

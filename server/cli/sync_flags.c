@@ -6,6 +6,7 @@
 #include "lakesync/base/json.h"
 #include "lakesync/base/time.h"
 #include "lakesync/cli/flags.h"
+#include "lakesync/cli/operands.h"
 #include "lakesync/jobs/request.h"
 
 struct sync_flag {
@@ -67,10 +68,6 @@ static cJSON *as_pairs(struct arena *arena, const struct texts *values, struct e
 }
 
 static const struct sync_flag table[] = {
-    {"--item", "ITEM", "item", as_text,
-     "Instead of LAKEHOUSE: any item with a SQL endpoint, such as a mirrored database."},
-    {"--sql-endpoint", "ENDPOINT", "sql_endpoint", as_text,
-     "Instead of LAKEHOUSE: the SQL endpoint itself."},
     {"--tables", "A,B", "tables", as_list, "Judge only these tables, and each must exist."},
     {"--ignore-tables", "A,B", "ignore_tables", as_list,
      "Report these tables, but never fail for them. * is a wildcard."},
@@ -112,17 +109,16 @@ static bool take_member(struct arena *arena, struct texts *arguments, const stru
     return cJSON_AddItemToObject(body, flag->member, value);
 }
 
-static bool take_operands(const struct texts *arguments, cJSON *body, struct error *err)
+static bool take_switch(struct arena *arena, struct texts *arguments, const char *flag, bool *out,
+                        struct error *err)
 {
-    bool names_item = json_get(body, "item") || json_get(body, "sql_endpoint");
-    if (!flags_check_rest(arguments, 2, err))
+    struct texts values;
+    if (!flags_take(arena, arguments, flag, true, &values, err))
         return false;
-    if (arguments->count < (names_item ? 1U : 2U))
-        return FAIL(err, ERROR_INVALID_REQUEST, "sync needs a WORKSPACE%s, by id or name",
-                    names_item ? "" : " and a LAKEHOUSE");
-    json_add_text(body, "workspace", arguments->items[0]);
-    if (arguments->count == 2)
-        json_add_text(body, "lakehouse", arguments->items[1]);
+    *out = values.count > 0;
+    EACH(value, &values)
+        if (!text_equal(*value, "true"))
+            return FAIL(err, ERROR_INVALID_REQUEST, "%s takes no value", flag);
     return true;
 }
 
@@ -132,18 +128,14 @@ static bool take_own_flags(struct arena *arena, struct texts *arguments, struct 
 {
     struct texts servers;
     struct texts databases;
-    struct texts json;
     if (!flags_take(arena, arguments, "--server", false, &servers, err) ||
         !flags_take(arena, arguments, "--database", false, &databases, err) ||
-        !flags_take(arena, arguments, "--json", true, &json, err))
+        !take_switch(arena, arguments, "--json", &out->as_json, err) ||
+        !take_switch(arena, arguments, "--show-all", &out->shows_all, err))
         return false;
     out->server = servers.count > 0 ? servers.items[servers.count - 1] : NULL;
     out->database =
         databases.count > 0 ? text_or(databases.items[databases.count - 1], NULL) : NULL;
-    out->as_json = json.count > 0;
-    EACH(value, &json)
-        if (!text_equal(*value, "true"))
-            return FAIL(err, ERROR_INVALID_REQUEST, "--json takes no value");
     return true;
 }
 
@@ -154,8 +146,11 @@ bool sync_flags_read(struct arena *arena, struct texts *arguments, struct sync_o
     for (size_t i = 0; i < COUNT_OF(table); i++)
         if (!take_member(arena, arguments, &table[i], body, err))
             return false;
-    if (!take_own_flags(arena, arguments, out, err) || !take_operands(arguments, body, err))
+    if (!take_own_flags(arena, arguments, out, err) || !operands_take(arena, arguments, body, err))
         return false;
+    if (!operands_name_item(body))
+        return FAIL(err, ERROR_INVALID_REQUEST,
+                    "sync needs an ADDRESS such as prod/gold, or a WORKSPACE and a LAKEHOUSE");
     int64_t seconds = 0;
     if (!json_to_integer(json_get(body, "timeout_seconds"), 1, TIMEOUT_SECONDS_MAX, &seconds))
         seconds = TIMEOUT_SECONDS_USUAL;
@@ -166,10 +161,13 @@ bool sync_flags_read(struct arena *arena, struct texts *arguments, struct sync_o
 
 void sync_flags_print(FILE *out)
 {
+    operands_print_help(out);
     for (const struct sync_flag *flag = table; flag < table + COUNT_OF(table); flag++)
         (void)fprintf(out, "  %s%s%s\n      %s\n", flag->name, flag->value ? " " : "",
                       text_or(flag->value, ""), flag->help);
     (void)fputs(
+        "  --show-all\n      List every table. Without it, more than ten fresh ones are only "
+        "counted.\n"
         "  --json\n      Print the job as JSON, and nothing else, on standard output.\n"
         "  --database LOCATION\n      Remember failures between runs, in this SQLite file or "
         "postgresql:// URL.\n"

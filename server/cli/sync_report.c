@@ -5,7 +5,7 @@
 #include "lakesync/cli/terminal.h"
 #include "lakesync/jobs/target.h"
 
-enum { NAME_COLUMNS_MIN = 5, COLUMNS_MAX = 48, OUTCOME_COLUMNS_MIN = 9 };
+enum { NAME_COLUMNS_MIN = 5, COLUMNS_MAX = 48, OUTCOME_COLUMNS_MIN = 9, FRESH_ROWS_MAX = 10 };
 
 /* The values are the codes of ANSI escape sequences. */
 enum color { COLOR_BOLD = 1, COLOR_DIM = 2, COLOR_RED = 31, COLOR_GREEN = 32, COLOR_YELLOW = 33 };
@@ -13,6 +13,7 @@ enum color { COLOR_BOLD = 1, COLOR_DIM = 2, COLOR_RED = 31, COLOR_GREEN = 32, CO
 struct job_report {
     struct buffer text;
     bool in_color;
+    bool shows_all;
 };
 
 static int64_t count_of(const cJSON *object, const char *name)
@@ -21,16 +22,22 @@ static int64_t count_of(const cJSON *object, const char *name)
     return json_to_integer(json_get(object, name), 0, INT32_MAX, &count) ? count : 0;
 }
 
-static const char *label_of(const cJSON *target)
+static const char *label_of(struct arena *arena, const cJSON *target)
 {
-    return text_or(json_text(target, "name"), json_text(target, "sql_endpoint_id"));
+    return endpoint_label(arena, &(struct endpoint_ref){
+                                     .workspace_id = json_text(target, "workspace_id"),
+                                     .workspace_name = json_text(target, "workspace_name"),
+                                     .item_id = json_text(target, "item_id"),
+                                     .name = json_text(target, "name"),
+                                     .sql_endpoint_id = json_text(target, "sql_endpoint_id"),
+                                 });
 }
 
 static const char *target_progress(struct arena *arena, const cJSON *target)
 {
     struct buffer line = {.arena = arena};
-    if (label_of(target))
-        buffer_format(&line, "%s: ", label_of(target));
+    if (target)
+        buffer_format(&line, "%s: ", label_of(arena, target));
     buffer_add_text(&line, text_or(json_text(target, "stage"), "queued"));
     const char *fault = NULL;
     JSON_EACH(refresh, json_get(target, "refreshes"))
@@ -144,19 +151,46 @@ static size_t widest(const struct job_report *report, const cJSON *tables, const
     return (size_t)clamp_i64(columns, least, COLUMNS_MAX);
 }
 
+/* Those with this evidence, or with any if it is NULL. */
+static int64_t count_fresh(const cJSON *tables, const char *evidence)
+{
+    int64_t count = 0;
+    JSON_EACH(table, tables)
+        count += color_of(table) == COLOR_GREEN &&
+                 (!evidence || text_equal(json_text(table, "evidence"), evidence));
+    return count;
+}
+
+static void add_fresh_count(struct job_report *report, const cJSON *tables)
+{
+    struct arena *arena = report->text.arena;
+    struct texts tallies = {0};
+    for (const char *const *evidence = evidence_names; *evidence; evidence++) {
+        int64_t count = count_fresh(tables, *evidence);
+        if (count > 0)
+            LIST_ADD(arena, &tallies, text_format(arena, "%" PRId64 " %s", count, *evidence));
+    }
+    buffer_format(&report->text, "  %" PRId64 " fresh tables (%s); --show-all lists them\n",
+                  count_fresh(tables, NULL), texts_join(arena, &tallies, ", "));
+}
+
 static void add_tables(struct job_report *report, const cJSON *tables)
 {
     static const enum color order[] = {COLOR_RED, COLOR_YELLOW, COLOR_GREEN};
+    int64_t fresh = count_fresh(tables, NULL);
+    bool lists_fresh = report->shows_all || fresh <= FRESH_ROWS_MAX;
     size_t names = widest(report, tables, "name", NAME_COLUMNS_MIN);
     size_t outcomes = widest(report, tables, "outcome", OUTCOME_COLUMNS_MIN);
     const char *heading = text_format(report->text.arena, "%-*s  %-*s  EVIDENCE    LAST SYNCED",
                                       (int)names, "TABLE", (int)outcomes, "OUTCOME");
-    if (json_first(tables))
+    if (cJSON_GetArraySize(tables) > (lists_fresh ? 0 : fresh))
         buffer_format(&report->text, "  %s\n", cell(report, COLOR_DIM, heading, 0));
     for (size_t i = 0; i < COUNT_OF(order); i++)
         JSON_EACH(table, tables)
-            if (color_of(table) == order[i])
+            if (color_of(table) == order[i] && (lists_fresh || order[i] != COLOR_GREEN))
                 add_row(report, table, names, outcomes);
+    if (!lists_fresh)
+        add_fresh_count(report, tables);
 }
 
 static void add_findings(struct job_report *report, const cJSON *target)
@@ -176,7 +210,7 @@ static void add_findings(struct job_report *report, const cJSON *target)
 
 static void add_target(struct job_report *report, const cJSON *target, const cJSON *job)
 {
-    const char *label = terminal_escape(report->text.arena, text_or(label_of(target), "target"));
+    const char *label = terminal_escape(report->text.arena, label_of(report->text.arena, target));
     buffer_format(&report->text, "%s: %s\n", cell(report, COLOR_BOLD, label, 0),
                   status_cell(report, target));
     add_tables(report, json_get(target, "tables"));
@@ -211,9 +245,9 @@ static void add_verdict(struct job_report *report, const cJSON *job)
     add_problem(report, "", json_get(job, "error"));
 }
 
-const char *sync_report_result(struct arena *arena, const cJSON *job, bool in_color)
+const char *sync_report_result(struct arena *arena, const cJSON *job, bool in_color, bool shows_all)
 {
-    struct job_report report = {{.arena = arena}, in_color};
+    struct job_report report = {{.arena = arena}, in_color, shows_all};
     JSON_EACH(target, json_get(job, "targets"))
         if (!has_succeeded(target))
             add_target(&report, target, job);

@@ -5,6 +5,7 @@
 
 #include "lakesync/base/encoding.h"
 #include "lakesync/base/time.h"
+#include "lakesync/jobs/request_address.h"
 #include "lakesync/jobs/request_body.h"
 #include "lakesync/jobs/request_members.h"
 
@@ -57,12 +58,14 @@ static bool is_mentioned(const struct member_value *value)
 static struct members inherit(const struct members *own, const struct members *defaults)
 {
     struct members merged = *own;
-    bool names_item = is_mentioned(&own->of[MEMBER_LAKEHOUSE]) ||
-                      is_mentioned(&own->of[MEMBER_ITEM]) ||
-                      is_mentioned(&own->of[MEMBER_SQL_ENDPOINT]);
+    bool names_item =
+        is_mentioned(&own->of[MEMBER_LAKEHOUSE]) || is_mentioned(&own->of[MEMBER_ITEM]) ||
+        is_mentioned(&own->of[MEMBER_SQL_ENDPOINT]) || is_mentioned(&own->of[MEMBER_ADDRESS]);
     for (enum member member = 0; member < MEMBER_TARGETS; member++) {
         const struct member_value *value = &own->of[member];
-        bool stands = member == MEMBER_WORKSPACE ? is_mentioned(value) : value->text != NULL;
+        bool stands = member == MEMBER_WORKSPACE
+                          ? is_mentioned(value) || own->of[MEMBER_ADDRESS].text
+                          : value->text != NULL;
         if (member < MEMBER_WORKSPACE ? !names_item : !stands)
             merged.of[member] = defaults->of[member];
         merged.of[member].was_blank = value->was_blank || defaults->of[member].was_blank;
@@ -164,8 +167,8 @@ static bool check_evidence(const struct target_spec *spec, struct error *err)
     return true;
 }
 
-static bool add_target(struct arena *arena, const struct members *members,
-                       struct sync_request *request, struct error *err)
+static bool read_spec(struct arena *arena, const struct members *members, struct target_spec *out,
+                      struct error *err)
 {
     const struct member_value *of = members->of;
     struct target_spec spec = {
@@ -178,6 +181,8 @@ static bool add_target(struct arena *arena, const struct members *members,
         .min_evidence = (enum evidence)of[MEMBER_MIN_EVIDENCE].number,
         .fail_on_findings = of[MEMBER_FAIL_ON_FINDINGS].number,
     };
+    if (!spec.workspace && of[MEMBER_ADDRESS].was_blank)
+        return FAIL(err, ERROR_INVALID_REQUEST, "address is empty; give one such as prod/gold");
     if (!spec.workspace)
         return FAIL(err, ERROR_INVALID_REQUEST,
                     "workspace_id is %s; give the workspace's id or name",
@@ -185,6 +190,20 @@ static bool add_target(struct arena *arena, const struct members *members,
     if (!choose_item(members, &spec, err) || !check_spec(&spec, members, err) ||
         !choose_verify(arena, &of[MEMBER_VERIFY], &spec, err) || !check_evidence(&spec, err))
         return false;
+    *out = spec;
+    return true;
+}
+
+static bool add_target(struct arena *arena, const struct members *members,
+                       struct sync_request *request, struct error *err)
+{
+    struct members plain = *members;
+    struct target_spec spec;
+    if (!members_expand_address(arena, &plain, err) || !read_spec(arena, &plain, &spec, err))
+        return false;
+    struct target_spec as_given;
+    if (read_spec(arena, members, &as_given, &(struct error){0}) && as_given.item != spec.item)
+        spec.as_given = arena_copy(arena, &as_given, sizeof as_given);
     LIST_ADD(arena, &request->targets, spec);
     return true;
 }
@@ -194,9 +213,14 @@ static bool add_listed_target(struct arena *arena, const cJSON *object,
                               struct error *err)
 {
     struct members own;
+    if (cJSON_IsString(object)) {
+        cJSON *wrapped = json_object(arena);
+        json_add_text(wrapped, "address", object->valuestring);
+        object = wrapped;
+    }
     if (!cJSON_IsObject(object))
         return FAIL(err, ERROR_INVALID_REQUEST,
-                    "must be an object, such as {\"lakehouse\": \"gold\"}");
+                    "must be an object, such as {\"lakehouse\": \"gold\"}, or an address");
     if (!members_read(arena, object, true, &own, err))
         return false;
     struct members merged = inherit(&own, defaults);
@@ -210,7 +234,7 @@ static bool add_targets(struct arena *arena, const struct members *members,
     if (!targets)
         return add_target(arena, members, request, err);
     if (!cJSON_IsArray(targets))
-        return FAIL(err, ERROR_INVALID_REQUEST, "targets must be a list of objects");
+        return FAIL(err, ERROR_INVALID_REQUEST, "targets must be a list of objects or addresses");
     int count = cJSON_GetArraySize(targets);
     if (count == 0)
         return FAIL(err, ERROR_INVALID_REQUEST, "targets is empty, so there is nothing to do");
@@ -298,7 +322,8 @@ const char *request_digest(struct arena *arena, const struct sync_request *reque
     EACH(spec, &request->targets) {
         struct arena *scratch = arena_new();
         struct bytes digest =
-            sha256(scratch, bytes_of(record_pack(scratch, &target_spec_shape, spec)));
+            sha256(scratch, bytes_of(record_pack(scratch, &target_spec_shape,
+                                                 spec->as_given ? spec->as_given : spec)));
         buffer_add_text(&text, base64url_encode(scratch, digest));
         arena_free(scratch);
     }

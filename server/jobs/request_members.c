@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "lakesync/base/id.h"
-#include "lakesync/jobs/request.h"
+#include "lakesync/base/names.h"
+#include "lakesync/jobs/address.h"
 
 /* `value` is not blank, and a string has been trimmed. A failure's message follows the name. */
 typedef bool value_reader(struct arena *arena, const cJSON *value, struct member_value *out,
@@ -26,9 +27,10 @@ static bool read_id_or_name(struct arena *arena, const cJSON *value, struct memb
 {
     if (text_has_control(value->valuestring))
         return FAIL(err, ERROR_INVALID_REQUEST, "holds a line break, a tab or a control character");
-    if (!read_text(arena, value, out, err) || utf8_length(out->text) > 256)
+    if (!read_text(arena, value, out, err) || utf8_length(out->text) > REQUEST_NAME_LENGTH_MAX)
         return FAIL(err, ERROR_INVALID_REQUEST,
-                    "must be one id or name, as text of at most 256 characters");
+                    "must be one id or name, as text of at most %d characters",
+                    REQUEST_NAME_LENGTH_MAX);
     out->text = text_or(guid_normalize(arena, out->text), out->text);
     return true;
 }
@@ -38,6 +40,20 @@ static bool read_url(struct arena *arena, const cJSON *value, struct member_valu
 {
     return (read_text(arena, value, out, err) && strlen(out->text) <= 8 * KIB) ||
            FAIL(err, ERROR_INVALID_REQUEST, "must be a URL of at most 8 KiB");
+}
+
+static bool read_address(struct arena *arena, const cJSON *value, struct member_value *out,
+                         struct error *err)
+{
+    return (read_text(arena, value, out, err) && strlen(out->text) <= 8 * KIB) ||
+           FAIL(err, ERROR_INVALID_REQUEST, "must be one line of text, of at most 8 KiB");
+}
+
+static bool read_item(struct arena *arena, const cJSON *value, struct member_value *out,
+                      struct error *err)
+{
+    return address_is_meant(value->valuestring) ? read_address(arena, value, out, err)
+                                                : read_id_or_name(arena, value, out, err);
 }
 
 static bool read_tenant(struct arena *arena, const cJSON *value, struct member_value *out,
@@ -183,9 +199,10 @@ static const struct {
     const char *name;
     value_reader *read;
 } known[MEMBER_COUNT] = {
-    [MEMBER_LAKEHOUSE] = {"lakehouse", read_id_or_name},
-    [MEMBER_ITEM] = {"item", read_id_or_name},
-    [MEMBER_SQL_ENDPOINT] = {"sql_endpoint", read_id_or_name},
+    [MEMBER_LAKEHOUSE] = {"lakehouse", read_item},
+    [MEMBER_ITEM] = {"item", read_item},
+    [MEMBER_SQL_ENDPOINT] = {"sql_endpoint", read_item},
+    [MEMBER_ADDRESS] = {"address", read_address},
     [MEMBER_WORKSPACE] = {"workspace", read_id_or_name},
     [MEMBER_TABLES] = {"tables", read_tables},
     [MEMBER_IGNORE_TABLES] = {"ignore_tables", read_tables},
@@ -221,13 +238,18 @@ static bool spells(const char *spelling, const char *name)
     return spelling && text_equal(after_name(spelling, name), "");
 }
 
+static bool takes_suffix(enum member member)
+{
+    return known[member].read == read_id_or_name || known[member].read == read_item;
+}
+
 static enum member find_member(const char *spelling)
 {
     enum member member = 0;
     for (; member < MEMBER_COUNT; member++) {
         const char *rest = after_name(spelling, known[member].name);
-        bool takes_suffix = known[member].read == read_id_or_name;
-        if (text_equal(rest, "") || (takes_suffix && (spells(rest, "id") || spells(rest, "name"))))
+        if (text_equal(rest, "") ||
+            (takes_suffix(member) && (spells(rest, "id") || spells(rest, "name"))))
             break;
     }
     return member;
@@ -238,11 +260,15 @@ static bool refuse_unknown(struct arena *arena, const char *spelling, struct err
     struct texts names = {0};
     for (enum member member = 0; member < MEMBER_COUNT; member++) {
         LIST_ADD(arena, &names, known[member].name);
-        if (known[member].read == read_id_or_name)
+        if (takes_suffix(member))
             LIST_ADD(arena, &names, text_format(arena, "%s_id", known[member].name));
     }
-    return FAIL(err, ERROR_INVALID_REQUEST, "unknown member \"%.64s\"; did you mean \"%s\"?",
-                spelling, texts_nearest(arena, &names, spelling, 1).items[0]);
+    struct texts near = names_nearest(arena, &names, spelling);
+    error_format(err, ERROR_INVALID_REQUEST, "unknown member \"%.64s\"%s", spelling,
+                 names_suggest(arena, &near));
+    if (near.count == 0)
+        err->hint = "Leave it out, or put it under labels. GET /openapi.json lists the members.";
+    return false;
 }
 
 static bool read_member(struct arena *arena, const cJSON *given, enum member member,

@@ -12,6 +12,14 @@
 
 enum { NAMED_IN_MESSAGE_MAX = 5 };
 
+const char *target_full_label(struct arena *arena, const struct target *target)
+{
+    struct endpoint_ref ref = target->ref;
+    ref.workspace_name = text_or(ref.workspace_name, target->spec.workspace);
+    ref.name = target_label(target);
+    return endpoint_label(arena, &ref);
+}
+
 static bool is_problem(const struct table_result *result)
 {
     return !outcome_is_fresh(result->outcome) && !result->ignored;
@@ -147,6 +155,14 @@ static const struct finding *cause_of(const struct target *target,
     return NULL;
 }
 
+static const char *suggestion_for(const struct target *target, const struct table_result *result)
+{
+    EACH(table, &target->tables)
+        if (text_equal(table->facts.key.name, result->name))
+            return table->facts.report.suggestion;
+    return NULL;
+}
+
 static const char *hint_of(struct arena *arena, const struct finding *finding)
 {
     return text_format(arena, "%s%s%s %s", text_or(finding->table, ""), finding->table ? ": " : "",
@@ -160,7 +176,7 @@ static struct problem describe_failure(struct arena *arena, const struct target 
     const char *hint = NULL;
     struct buffer message = {.arena = arena};
     buffer_format(&message, "%d of %d tables in %s %s", (int)count, (int)target->summary.tables,
-                  target_label(target),
+                  target_full_label(arena, target),
                   count == target->summary.of[OUTCOME_UNVERIFIED] ? "could not be shown to be fresh"
                                                                   : "failed to sync");
     for (int64_t i = 0; i < named; i++) {
@@ -171,6 +187,8 @@ static struct problem describe_failure(struct arena *arena, const struct target 
                                                         : outcome_names[result->outcome]);
         if (cause)
             buffer_format(&message, "; %s %s", cause->code, cause->subject);
+        else
+            buffer_add_text(&message, suggestion_for(target, result));
         if (cause && !hint)
             hint = hint_of(arena, cause);
         buffer_add_text(&message, ")");
@@ -187,11 +205,11 @@ static struct problem describe_findings(struct arena *arena, const struct target
     int64_t named = min_i64(min_i64(count, NAMED_IN_MESSAGE_MAX), (int64_t)target->findings.count);
     struct buffer message = {.arena = arena};
     buffer_format(&message, "fail_on_findings is set, and %s has %" PRId64 " finding%s",
-                  target_label(target), count, count == 1 ? "" : "s");
+                  target_full_label(arena, target), count, count == 1 ? "" : "s");
     for (int64_t i = 0; i < named; i++) {
         const struct finding *finding = &target->findings.items[i];
         buffer_format(&message, "%s %s (%s %s)", i == 0 ? ":" : ",",
-                      text_or(finding->table, target_label(target)), finding->code,
+                      text_or(finding->table, target_full_label(arena, target)), finding->code,
                       finding->subject);
     }
     if (count > named)
@@ -231,7 +249,8 @@ void target_time_out(struct arena *arena, struct target *target)
     };
     struct error err;
     error_format(&err, ERROR_TIMEOUT, "%s timed out after %" PRId64 " s, waiting for %s",
-                 target_label(target), (target->deadline_at_ms - target->created_at_ms) / SECOND_MS,
+                 target_full_label(arena, target),
+                 (target->deadline_at_ms - target->created_at_ms) / SECOND_MS,
                  target->is_parked
                      ? "a refresh to start, behind others in its workspace, which may "
                        "run only LAKESYNC_WORKSPACE_CONCURRENCY at once"
@@ -250,7 +269,7 @@ void target_cancel(struct arena *arena, struct target *target)
 {
     struct error err;
     error_format(&err, ERROR_CANCELED, "the job was canceled before %s had synced",
-                 target_label(target));
+                 target_full_label(arena, target));
     sum_up(arena, target);
     end(arena, target, STATUS_CANCELED, problem_from_error(arena, &err));
 }
@@ -260,6 +279,6 @@ void target_end_damaged(struct arena *arena, struct target *target)
     struct error err;
     error_format(&err, ERROR_STORE_DAMAGED,
                  "a row of the job in lakesync's database was damaged, so %s has no verdict",
-                 target_label(target));
+                 target_full_label(arena, target));
     target_fail(arena, target, problem_from_error(arena, &err));
 }

@@ -139,6 +139,8 @@ static void on_lasting_fault(struct arena *arena, struct target *target, enum fa
                              struct problem error, struct moment moment)
 {
     if (fault != FAULT_DOUBTFUL || target->doubts == DOUBTS_MAX) {
+        error.message =
+            text_format(arena, "%s: %s", target_full_label(arena, target), error.message);
         target_fail(arena, target, error);
         return;
     }

@@ -37,6 +37,7 @@ static const struct field fields[] = {
     FIELD("refresh", struct table_facts, report.refresh),
     {"row", FIELD_INLINE, offsetof(struct table_facts, report.row), &report_row_shape},
     FIELD("covered_until", struct table_facts, report.covered_until_ms),
+    FIELD("suggestion", struct table_facts, report.suggestion),
     FIELD("tries", struct table_facts, report.tries),
     FIELD("was_full", struct table_facts, report.was_full),
     FIELD("was_missed", struct table_facts, report.was_missed),

@@ -43,6 +43,9 @@ static struct table_verdict judge_unreported(struct arena *arena, const struct t
     struct table_verdict missing = {
         .outcome = OUTCOME_MISSING,
         .error = {"not_reported", "Fabric's report does not list this table"}};
+    if (facts->report.suggestion)
+        missing.error.message =
+            text_format(arena, "%s%s", missing.error.message, facts->report.suggestion);
     missing.need = facts->report.was_full ? NEED_NOTHING : NEED_FULL_REFRESH;
     if (!facts->report.was_full || table_is_required(facts) || facts->report.tries > 0)
         return missing;

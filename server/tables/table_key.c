@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "lakesync/base/names.h"
+
 /* Longer than two names that Fabric can have, in any script. */
 enum { QUALIFIED_SIZE_MAX = 2304 };
 
@@ -83,6 +85,20 @@ struct name_index name_index_any_case(struct name_index index, const char *name)
     return (struct name_index){count > 0 ? item_at(index, first) : NULL, count, index.item_size};
 }
 
+struct name_index name_index_other_form(struct name_index index, const char *name)
+{
+    struct arena *scratch = arena_new();
+    const char *other = name_other_form(scratch, name);
+    struct name_index found = other ? name_index_any_case(index, other) : (struct name_index){0};
+    arena_free(scratch);
+    return found;
+}
+
+size_t name_index_count_alike(struct name_index index, const char *name)
+{
+    return name_index_any_case(index, name).count + name_index_other_form(index, name).count;
+}
+
 const void *name_index_find(struct name_index index, const char *name)
 {
     struct name_index twins = name_index_any_case(index, name);
@@ -110,6 +126,8 @@ const void *table_key_find(const struct table_key *key, const struct table_layou
     for (const char *const *name = names; *name && rule == CASE_ANY && !key->has_case_twin;
          name++) {
         struct name_index twins = name_index_any_case(index, *name);
+        if (twins.count == 0)
+            twins = name_index_other_form(index, *name);
         if (twins.count == 1)
             return twins.items;
     }
@@ -124,10 +142,14 @@ struct table_patterns table_patterns_of(struct arena *arena, const struct table_
         struct spellings spellings;
         spell(*parts, layout, &spellings);
         bool is_open = !parts->schema && parts->name[0] == '*';
-        for (const char *const *name = spellings.names; *name; name++)
-            LIST_ADD(
-                arena, &patterns,
-                (struct table_pattern){text_copy(arena, *name), is_open || strchr(*name, '.')});
+        for (const char *const *name = spellings.names; *name; name++) {
+            struct table_pattern pattern = {text_copy(arena, *name), is_open || strchr(*name, '.')};
+            LIST_ADD(arena, &patterns, pattern);
+            pattern.text = name_other_form(arena, *name);
+            pattern.is_other_form = true;
+            if (pattern.text)
+                LIST_ADD(arena, &patterns, pattern);
+        }
     }
     return patterns;
 }
@@ -137,7 +159,8 @@ bool table_patterns_match(const struct table_patterns *patterns, const struct ta
     EACH(pattern, patterns) {
         const char *text = pattern->text;
         if ((pattern->spans_schemas || !strchr(key->name, '.')) && text_matches(text, key->name) &&
-            (!key->has_case_twin || strchr(text, '*') || text_equal(text, key->name)))
+            (!key->has_case_twin || strchr(text, '*') ||
+             (text_equal(text, key->name) && !pattern->is_other_form)))
             return true;
     }
     return false;

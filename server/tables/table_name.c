@@ -38,6 +38,25 @@ static const char *find_flaw(const char *part)
     return text_has_control(part) ? "holds a control character" : NULL;
 }
 
+static bool refuse(const char *text, const char *flaw, struct error *err)
+{
+    error_format(err, ERROR_INVALID_REQUEST, "the table name \"%.200s\" %s", text, flaw);
+    err->hint = "Write orders or sales.orders, with a part that holds a dot in brackets: "
+                "[my.schema].[orders].";
+    return false;
+}
+
+bool table_name_check(struct table_name table, const char *text, struct error *err)
+{
+    const char *flaw = find_flaw(table.name);
+    if (!flaw && table.schema)
+        flaw = find_flaw(table.schema);
+    if (text_equal_nocase(table.schema, "sys") ||
+        text_equal_nocase(table.schema, "information_schema"))
+        flaw = "is in a system schema, which Fabric does not refresh";
+    return !flaw || refuse(text, flaw, err);
+}
+
 bool table_name_parse(struct arena *arena, const char *text, struct table_name *out,
                       struct error *err)
 {
@@ -47,18 +66,9 @@ bool table_name_parse(struct arena *arena, const char *text, struct table_name *
         at++;
         *out = (struct table_name){.schema = out->name, .name = table_name_read_part(arena, &at)};
     }
-    const char *flaw = !out->name || *at ? "is not TABLE or SCHEMA.TABLE" : find_flaw(out->name);
-    if (!flaw && out->schema)
-        flaw = find_flaw(out->schema);
-    if (text_equal_nocase(out->schema, "sys") ||
-        text_equal_nocase(out->schema, "information_schema"))
-        flaw = "is in a system schema, which Fabric does not refresh";
-    if (!flaw)
-        return true;
-    error_format(err, ERROR_INVALID_REQUEST, "the table name \"%.200s\" %s", text, flaw);
-    err->hint = "Write orders or sales.orders, with a part that holds a dot in brackets: "
-                "[my.schema].[orders].";
-    return false;
+    if (!out->name || *at)
+        return refuse(text, "is not TABLE or SCHEMA.TABLE", err);
+    return table_name_check(*out, text, err);
 }
 
 struct table_name table_name_qualify(struct table_name table, const char *default_schema)

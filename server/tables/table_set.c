@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "lakesync/tables/judge.h"
+#include "lakesync/tables/near_tables.h"
 
 static const struct field table_fields[] = {
     {"facts", FIELD_INLINE, offsetof(struct judged_table, facts), &table_facts_shape},
@@ -74,7 +75,7 @@ static struct folder_keys index_folders(struct arena *arena, const struct table_
     if (keys.count > 1)
         qsort(keys.items, keys.count, sizeof *keys.items, name_index_compare);
     EACH(key, &keys)
-        key->has_case_twin = name_index_any_case(NAME_INDEX(&keys), key->name).count > 1;
+        key->has_case_twin = name_index_count_alike(NAME_INDEX(&keys), key->name) > 1;
     return keys;
 }
 
@@ -133,7 +134,7 @@ static void take_row(struct arena *arena, struct table_facts *facts,
         facts->key.name = key.name;
         facts->key.parts = key.parts;
     }
-    if (name_index_any_case(NAME_INDEX(refresh->report), row->name).count > 1)
+    if (name_index_count_alike(NAME_INDEX(refresh->report), row->name) > 1)
         facts->key.has_case_twin = true;
 }
 
@@ -143,6 +144,20 @@ static bool is_covered(const struct table_key *key, const struct table_layout *l
     return scope->all ||
            table_names_contain(&scope->tables,
                                table_name_qualify(key->parts, layout->default_schema));
+}
+
+/* Each search goes through the whole report, so only the first few tables get one. */
+static void note_near_names(struct arena *arena, struct table_set *set,
+                            const struct reported_refresh *refresh)
+{
+    enum { SEARCHES_MAX = 10 };
+    int searches = 0;
+    EACH(table, set) {
+        struct table_facts *facts = &table->facts;
+        if (facts->is_named && facts->report.refresh == refresh->number &&
+            !table_is_reported(facts) && !table_has_log(facts) && searches++ < SEARCHES_MAX)
+            facts->report.suggestion = near_tables(arena, &facts->key, refresh->report);
+    }
 }
 
 void table_set_take_report(struct arena *arena, struct table_set *set,
@@ -163,6 +178,8 @@ void table_set_take_report(struct arena *arena, struct table_set *set,
             is_covered(&facts->key, &set->layout, refresh->scope))
             take_row(arena, facts, &set->layout, refresh, row);
     }
+    if (refresh->scope->all)
+        note_near_names(arena, set, refresh);
     if (growth == TABLES_FIXED)
         return;
     reserve(arena, set, is_taken, report->count);
@@ -175,10 +192,13 @@ void table_set_take_report(struct arena *arena, struct table_set *set,
 /* A table that was dropped must not be taken for one that has its name in another case. */
 static void mark_case_twins(const struct table_histories *histories, const char *name, bool *marks)
 {
-    struct name_index twins = name_index_any_case(NAME_INDEX(histories), name);
-    const struct table_history *first = twins.items;
-    for (size_t i = 0; i < twins.count; i++)
-        marks[&first[i] - histories->items] = true;
+    struct name_index forms[] = {name_index_any_case(NAME_INDEX(histories), name),
+                                 name_index_other_form(NAME_INDEX(histories), name)};
+    for (const struct name_index *twins = forms; twins < forms + COUNT_OF(forms); twins++) {
+        const struct table_history *first = twins->items;
+        for (size_t i = 0; i < twins->count; i++)
+            marks[&first[i] - histories->items] = true;
+    }
 }
 
 void table_set_take_histories(struct arena *arena, struct table_set *set,

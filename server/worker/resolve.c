@@ -1,6 +1,7 @@
 #include "lakesync/worker/resolve.h"
 
 #include "lakesync/worker/item_cache.h"
+#include "lakesync/worker/target_names.h"
 
 #define NAME_TRUSTED_MS (30 * SECOND_MS)
 
@@ -107,6 +108,7 @@ bool resolve_workspace(struct session *session, struct arena *arena, struct targ
     if (!is_allowed(target, workspace))
         return FAIL(err, ERROR_FORBIDDEN, "this caller may not use the workspace \"%s\"", wanted);
     target->ref.workspace_id = workspace->id;
+    target->ref.workspace_name = workspace->name;
     return true;
 }
 
@@ -156,8 +158,6 @@ static bool fail_look_up(const struct target *target, struct error *err)
     /* The name may have passed to another workspace since we listed them. */
     if (err->code == ERROR_WORKSPACE_NOT_FOUND && !guid_is_valid(target->spec.workspace))
         err->fault = FAULT_DOUBTFUL;
-    error_prefix(err, "%s %s in workspace %s", item_kind_names[target->spec.kind],
-                 target->spec.item, target->spec.workspace);
     return false;
 }
 
@@ -168,25 +168,59 @@ bool resolve_all(struct session *session, struct arena *arena, const struct targ
     struct listing listing;
     if (!list(&search, fresh_since_ms(target), &listing, err))
         return fail_look_up(target, err);
+    target_names_keep(session->engine, arena, target);
     *out = listing.items;
     EACH(item, out)
         *item = target->spec.kind == KIND_SQL_ENDPOINT ? as_endpoint(*item) : *item;
-    return out->count > 0 || FAIL(err, ERROR_ITEM_NOT_FOUND, "workspace %s holds no %s",
-                                  target->spec.workspace, search.noun);
+    return out->count > 0 ||
+           FAIL(err, ERROR_ITEM_NOT_FOUND, "the workspace holds no %s", search.noun);
 }
 
-/* For a miss under `item`: it may be there after all, but of a kind that we cannot follow. */
-static void explain_kind(struct search search, struct error *err)
+static bool holds_tables(const struct target *target, const struct item *item)
 {
-    struct error miss;
-    search.admits = NULL;
-    const struct item *item = find(&search, search.target->spec.item, &miss);
-    if (!item || has_endpoint(search.target, item))
+    return has_endpoint(target, item) || text_equal(item->type, "Warehouse");
+}
+
+static const char *hint_for_type(const struct item *item)
+{
+    if (text_equal(item->type, "Warehouse"))
+        return "A warehouse shows its own writes at once, and has no sql_endpoint to refresh. Sync "
+               "the lakehouses that it reads.";
+    if (text_equal(item->type, "SQLEndpoint"))
+        return "A lakehouse's id is not the id of its SQL endpoint. Give the lakehouse's own id or "
+               "name, or give this one as sql_endpoint.";
+    if (has_endpoint(NULL, item))
+        return "Give it as item, which takes every kind that has a SQL endpoint.";
+    return "Give the item that holds the tables. If this one has a SQL analytics endpoint, give "
+           "that as sql_endpoint.";
+}
+
+/* For a miss: it may be there after all, but of another type than the request asked for. That takes
+ * another list, so it is left out while misses are many. */
+static void explain_type(struct search search, struct error *err)
+{
+    const struct engine *engine = search.session->engine;
+    const struct target_spec *spec = &search.target->spec;
+    if (spec->kind != KIND_ITEM &&
+        item_cache_has_many_misses(engine->item_cache, clock_now_ms(store_clock(engine->store))))
         return;
-    error_format(err, ERROR_ENDPOINT_UNAVAILABLE, "Fabric names no SQL endpoint for a %s",
-                 item->type);
-    err->hint = "If it has a SQL analytics endpoint, give that as sql_endpoint. A warehouse needs "
-                "no refresh.";
+    search.path =
+        text_format(search.arena, "/v1/workspaces/%s/items", search.target->ref.workspace_id);
+    /* An item shares its name with its endpoint and its semantic model. */
+    search.admits = holds_tables;
+    struct error miss;
+    const struct item *item = find(&search, spec->item, &miss);
+    search.admits = NULL;
+    if (!item && miss.code == ERROR_ITEM_NOT_FOUND)
+        item = look_for(&search, spec->item, &miss);
+    const char *wanted_type = spec->kind == KIND_LAKEHOUSE ? "Lakehouse" : "SQLEndpoint";
+    if (!item ||
+        (spec->kind == KIND_ITEM ? has_endpoint(NULL, item) : text_equal(item->type, wanted_type)))
+        return;
+    error_format(err, spec->kind == KIND_ITEM ? ERROR_ENDPOINT_UNAVAILABLE : ERROR_ITEM_NOT_FOUND,
+                 "\"%s\" is a %s, not %s %s", item->name, item->type,
+                 spec->kind == KIND_ITEM ? "an" : "a", search.noun);
+    err->hint = hint_for_type(item);
 }
 
 static bool check_ready(const struct item *item, struct error *err)
@@ -242,8 +276,6 @@ static const struct item *find_item(struct search search, struct error *err)
     const struct item *item = &(struct item){.id = spec->item, .type = "Lakehouse"};
     if (spec->kind != KIND_LAKEHOUSE || !takes_id_directly(search.session, spec->item))
         item = find(&search, spec->item, err);
-    if (!item && spec->kind == KIND_ITEM && err->code == ERROR_ITEM_NOT_FOUND)
-        explain_kind(search, err);
     if (!item)
         return NULL;
     if (is_database(item))
@@ -265,10 +297,16 @@ static const struct item *find_item(struct search search, struct error *err)
 bool resolve_item(struct session *session, struct arena *arena, struct target *target,
                   struct item *out, struct error *err)
 {
-    const struct item *item = find_item(search_of_kind(session, arena, target), err);
+    struct search search = search_of_kind(session, arena, target);
+    const struct item *item = find_item(search, err);
+    if (!item && err->code == ERROR_ITEM_NOT_FOUND && err->fault == FAULT_LASTING) {
+        target_names_keep(session->engine, arena, target);
+        explain_type(search, err);
+    }
     if (!item)
         return fail_look_up(target, err);
     *out = target->spec.kind == KIND_SQL_ENDPOINT ? as_endpoint(*item) : *item;
     target->ref.name = out->name;
+    target_names_keep(session->engine, arena, target);
     return check_ready(out, err) || fail_look_up(target, err);
 }

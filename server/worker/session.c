@@ -127,7 +127,7 @@ static bool send_call(void *self, struct arena *arena, const struct call *call,
         struct call signed_call = with_token(arena, call, token);
         if (!exchange(session, arena, &signed_call, out_reply, err))
             return false;
-        if (reply_is_success(out_reply))
+        if (reply_is_success(out_reply) || session->is_dispensable)
             return true;
         enum fault fault = fabric_fault_of(arena, out_reply);
         if (fault == FAULT_THROTTLED && has_quota)

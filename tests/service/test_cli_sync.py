@@ -167,6 +167,37 @@ def test_an_ignored_table_does_not_fail_an_item(sync, lakehouse):
     assert re.search(r"returns +failed.*\(ignored\)", run.stdout)
 
 
+def test_addresses_stand_in_for_the_workspace_and_the_lakehouse(sync, sim, lakehouse):
+    sim.add_workspace("a/b").add_lakehouse("gold")
+    sim.add_workspace("test").add_lakehouse("gold")
+    for arguments, labels in [
+        (["test/gold"], ["test/gold"]),
+        (["analytics/gold", "test.Workspace/gold.Lakehouse"], ["analytics/gold", "test/gold"]),
+        (["a/b", "gold"], ["a/b/gold"]),
+    ]:
+        assert re.findall(r"(.*): succeeded", sync(*arguments).finish().stdout) == labels
+
+
+def test_many_fresh_tables_are_counted_unless_all_are_asked_for(launch, workspace):
+    lakehouse = workspace.add_lakehouse("gold", [f"t{number}" for number in range(300)])
+    lines = launch(*GOLD).finish().stdout.splitlines()
+    assert len(lines) == 4
+    assert lines[1] == "  300 fresh tables (300 reported); --show-all lists them"
+    assert len(re.findall(r"t\d+ +unchanged", launch(*GOLD, "--show-all").finish().stdout)) == 300
+    lakehouse.tables["t7"].write()
+    lakehouse.tables["t7"].fail("AdalRetryException")
+    assert re.findall(r"(?m)^  (t\d+) +(\w+)", launch(*GOLD).finish().stdout) == [("t7", "failed")]
+
+
+def test_a_commands_help_shows_only_what_concerns_it(new_service):
+    run = new_service().run
+    words = ("--tables", "--sql\n", "LAKESYNC_WORKERS")
+    for command, own in zip(("sync", "doctor", "serve"), words, strict=True):
+        text = run(command, "--help").stdout
+        assert [word for word in words if word in text] == [own]
+        assert run("help", command).stdout == text
+
+
 def test_a_job_that_runs_out_of_time_fails(sync, lakehouse):
     lakehouse.hold()
     run = sync(*GOLD, "--json", "--timeout-seconds=1").finish()
@@ -209,7 +240,7 @@ def test_a_terminal_gets_live_progress_and_color_unless_refused(launch, lakehous
     assert run.finish().code == 0
     progress, _, report = run.screen.rpartition("\r\x1b[K")
     assert "\n" not in progress
-    assert COLOR.sub("", report).startswith("gold: succeeded")
+    assert COLOR.sub("", report).startswith("analytics/gold: succeeded")
     assert bool(COLOR.search(run.screen)) == (not no_color)
 
 

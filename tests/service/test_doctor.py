@@ -133,7 +133,7 @@ def test_the_sql_route_is_not_asked_without_a_lakehouse(doctor, sim):
 def test_the_heading_has_the_version_and_the_help_has_the_command(doctor, new_service):
     service = new_service()
     assert doctor().heading.startswith(service.run("--version").stdout.strip() + " doctor")
-    assert "lakesync doctor [WORKSPACE [LAKEHOUSE]]" in service.run("--help").stdout
+    assert "lakesync doctor [ADDRESS... | WORKSPACE [LAKEHOUSE]]" in service.run("--help").stdout
 
 
 def test_without_arguments_it_goes_as_far_as_fabric(doctor, sim):
@@ -147,6 +147,23 @@ def test_without_arguments_it_goes_as_far_as_fabric(doctor, sim):
     assert "sees 7 workspaces" in report["Fabric"].text
     assert report["workspace"].note.endswith("analytics, team0, team1, team2, team3, ...")
     assert "lakesync doctor WORKSPACE LAKEHOUSE" in report.verdict
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "items", "listings"),
+    [
+        (["analytics/gold", "analytics.Workspace/crm.MirroredDatabase"], 0, 2, 2),
+        (["analytics/silver", "analytics/gold"], 1, 1, 1),
+        (["analytics", "--item", "crm"], 0, 1, 1),
+        (["analytics", "--sql-endpoint", "gold"], 0, 1, 0),
+    ],
+)
+def test_it_takes_what_sync_takes(new_service, lakehouse, arguments, code, items, listings):
+    lakehouse.workspace.add_item("crm", "MirroredDatabase", ["t"])
+    result = new_service().run("doctor", *arguments)
+    assert result.returncode == code
+    assert len(re.findall(r"(?m)^ok +item ", result.stdout)) == items
+    assert result.stdout.count("so the capacity is running") == listings
 
 
 @pytest.mark.parametrize("rest", [(), ("*",)])
@@ -421,9 +438,9 @@ def test_the_role_passes_just_when_a_sync_would(doctor, new_service, sim, worksp
 @pytest.mark.parametrize(
     ("arguments", "name", "text"),
     [
-        (("analytic", "gold"), "workspace", "nearest names are analytics"),
+        (("analytic", "gold"), "workspace", 'did you mean "analytics"?'),
         ((UNKNOWN_ID, "gold"), "workspace", "WorkspaceNotFound"),
-        (("analytics", "gld"), "lakehouse", "nearest names are gold"),
+        (("analytics", "gld"), "lakehouse", 'did you mean "gold"?'),
         (("analytics", UNKNOWN_ID), "lakehouse", "ItemNotFound"),
     ],
 )

@@ -103,7 +103,7 @@ static void on_return(void *context, const struct worker *worker, const struct e
 {
     struct call_rules *self = context;
     int64_t *silent_until_ms = &self->silent_until_ms[exchange->bucket];
-    if (is_answered && exchange->reply.status == 429)
+    if (is_answered && exchange->reply.status == 429 && !(worker && worker->lists_names))
         *silent_until_ms =
             max_i64(*silent_until_ms, self->world->now_ms + exchange->reply.retry_after_ms);
     bool is_seen = is_answered && is_sure_of_lease(worker);

@@ -5,6 +5,7 @@
 #include "lakesync/sql/catalog_cache.h"
 #include "lakesync/store/lifecycle.h"
 #include "lakesync/worker/item_cache.h"
+#include "lakesync/worker/name_cache.h"
 #include "lakesync/worker/occupancy.h"
 #include "lakesync/worker/pool.h"
 #include "lakesync/worker/read_cache.h"
@@ -31,6 +32,11 @@ static void close_store(void *store)
 static void free_item_cache(void *item_cache)
 {
     item_cache_free(item_cache);
+}
+
+static void free_name_cache(void *name_cache)
+{
+    name_cache_free(name_cache);
 }
 
 static void free_occupancy(void *occupancy)
@@ -92,6 +98,8 @@ static void boot(struct service *service)
     arena_defer(world->arena, free_tokens, engine->tokens);
     engine->item_cache = item_cache_new();
     arena_defer(world->arena, free_item_cache, engine->item_cache);
+    engine->name_cache = name_cache_new((struct name_cache_scheduler){worker_list_names, service});
+    arena_defer(world->arena, free_name_cache, engine->name_cache);
     engine->occupancy = occupancy_new();
     arena_defer(world->arena, free_occupancy, engine->occupancy);
     engine->catalog_cache = catalog_cache_new();
@@ -111,6 +119,8 @@ static void count_workers(struct service *service, struct arena *arena)
     for (enum task_kind kind = 0; kind < TASK_KIND_COUNT; kind++)
         tick->room[kind] = pool_steps_max(service->workers_max, kind);
     for (const struct worker *worker = service->workers; worker; worker = worker->next) {
+        if (worker->lists_names)
+            continue;
         tick->room[worker->task.kind] -= !worker->is_dead;
         if (!worker->is_dead && !worker->is_frozen)
             LIST_ADD(arena, &tick->to_renew, worker->task);

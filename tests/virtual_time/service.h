@@ -9,6 +9,7 @@ struct worker {
     struct service *service;
     struct engine engine;
     struct task task;
+    bool lists_names; /* It runs no step, and has no task but for an id in the trace. */
     struct actor *actor;
     bool is_frozen; /* Its lease is not being renewed. */
     bool was_frozen;

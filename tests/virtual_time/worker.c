@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lakesync/worker/name_cache.h"
+
 /* Lets others act. False if the process died meanwhile. */
 static bool pause_for(struct worker *worker, int64_t wait_ms)
 {
@@ -78,7 +80,10 @@ static void work(void *self)
 {
     struct worker *worker = self;
     struct service *service = worker->service;
-    if (pause_for(worker, rng_between(&service->world->rng, 0, 2)))
+    bool is_alive = pause_for(worker, rng_between(&service->world->rng, 0, 2));
+    if (is_alive && worker->lists_names)
+        name_cache_list_workspaces(&worker->engine, NULL);
+    else if (is_alive)
         engine_run(&worker->engine, &worker->task);
     struct worker **link = &service->workers;
     while (*link != worker)
@@ -100,9 +105,8 @@ static void note_takeover(const struct service *service, const struct task *task
     }
 }
 
-void worker_start(struct service *service, const struct task *task)
+static struct worker *spawn(struct service *service, const struct task *task)
 {
-    note_takeover(service, task);
     size_t id_size = strlen(task->id) + 1;
     struct worker *worker = must_calloc(sizeof *worker + id_size);
     *worker = (struct worker){.service = service,
@@ -113,4 +117,16 @@ void worker_start(struct service *service, const struct task *task)
     worker->task.id = memcpy(worker + 1, task->id, id_size);
     worker->engine.transport = (struct transport){send_call, worker};
     service->workers = worker;
+    return worker;
+}
+
+void worker_start(struct service *service, const struct task *task)
+{
+    note_takeover(service, task);
+    spawn(service, task);
+}
+
+void worker_list_names(void *service, const char *tenant)
+{
+    spawn(service, &(struct task){"names"})->lists_names = true;
 }

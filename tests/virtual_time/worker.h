@@ -3,3 +3,5 @@
 #include "service.h"
 
 void worker_start(struct service *service, const struct task *task);
+/* A name_cache_scheduler, for a service. */
+void worker_list_names(void *service, const char *tenant);

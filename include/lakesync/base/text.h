@@ -50,9 +50,6 @@ bool text_has_control(const char *text);
 bool text_matches(const char *pattern, const char *text);
 /* The place of `text` in a NULL-terminated list of names, ignoring case, or -1. */
 int text_index(const char *const *names, const char *text);
-/* Up to `count_max` candidates, the most like `text` first. */
-struct texts texts_nearest(struct arena *arena, const struct texts *candidates, const char *text,
-                           size_t count_max);
 
 /* A whole decimal number within the bounds, with nothing around it. */
 MUST_USE bool text_to_integer(const char *text, int64_t low, int64_t high, int64_t *out);

@@ -16,6 +16,7 @@ struct command {
     /* Runs instead when a setting is wrong. NULL to print just that. */
     enum exit_code (*on_bad_setting)(struct arena *arena, const struct error *err);
     const char *const *own_flags; /* Flags of settings that mean something else here, or NULL. */
+    bool shows_settings;          /* Its own help lists them all. */
 };
 
 /* `arguments` leaves out the program's name. */

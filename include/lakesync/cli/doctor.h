@@ -10,8 +10,9 @@ struct doctor {
     struct arena *arena;
     const struct settings *settings; /* NULL if they are wrong, */
     const struct error *bad_setting; /* for this reason. */
-    struct target target;            /* Its workspace and its item are NULL unless given. */
-    bool wants_sql;                  /* --sql was given. */
+    struct target_specs specs; /* At least one. Its workspace and its item are NULL unless given. */
+    struct target target;      /* For the one that is being checked. */
+    bool wants_sql;            /* --sql was given. */
 
     struct runtime runtime; /* On a store in memory. Close it at the end. */
     struct transport network;

@@ -9,6 +9,7 @@ struct runtime {
     struct client *client;
     struct engine engine;
     struct pool *pool;
+    struct name_threads *name_threads;
     struct app app;
     struct http_server *server; /* Notified of each job that ends. Set it before runtime_start. */
 };

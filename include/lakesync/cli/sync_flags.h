@@ -12,6 +12,7 @@ struct sync_options {
     const char *server;   /* As given; NULL to run in this process. */
     const char *database; /* NULL to keep nothing. */
     bool as_json;
+    bool shows_all;
 };
 
 /* --verify is a member of the request. --database counts only as a flag, because the variable is

@@ -24,7 +24,8 @@ struct items {
 
 struct item item_copy(struct arena *arena, const struct item *item);
 
-/* By id, else by exact name, else by name in any case. Fails with ERROR_AMBIGUOUS_NAME and the ids,
- * or with `not_found` and near names. `noun` is what the message calls these things. */
+/* By id, else by exact name, else with accents in either form, else in any case too. Fails with
+ * ERROR_AMBIGUOUS_NAME and the ids, or with `not_found` and near names. `noun` is what the message
+ * calls these things. */
 const struct item *catalog_pick(struct arena *arena, const struct items *items, const char *wanted,
                                 const char *noun, enum error_code not_found, struct error *err);

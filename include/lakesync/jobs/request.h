@@ -6,6 +6,7 @@
 
 #define REQUEST_SIZE_MAX (256 * KIB)
 enum { REQUEST_TARGETS_MAX = 100, JOB_TARGETS_MAX = 1000, REQUEST_TABLES_MAX = 1000 };
+enum { REQUEST_NAME_LENGTH_MAX = 256 };
 enum { TIMEOUT_SECONDS_USUAL = 15 * 60, TIMEOUT_SECONDS_MAX = 24 * 60 * 60 };
 
 /* The member by which the caller named the thing to refresh. */
@@ -26,6 +27,9 @@ struct target_spec {
     enum evidence min_evidence;
     bool fail_on_findings;
     bool takes_default_verify; /* It names no level, and can have any. Not stored. */
+    /* If an address was pasted as the item: the same with that text taken as a name. Its digest is
+     * the one that stored jobs have. Not stored. */
+    const struct target_spec *as_given;
 };
 
 struct target_specs {

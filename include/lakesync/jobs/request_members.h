@@ -6,6 +6,7 @@ enum member {
     MEMBER_LAKEHOUSE, /* These three are in the order of enum item_kind. */
     MEMBER_ITEM,
     MEMBER_SQL_ENDPOINT,
+    MEMBER_ADDRESS,
     MEMBER_WORKSPACE,
     MEMBER_TABLES,
     MEMBER_IGNORE_TABLES,

@@ -2,6 +2,9 @@
 #pragma once
 #include "lakesync/jobs/target.h"
 
+/* What messages call the target: test/gold, or as much of it as is known. */
+const char *target_full_label(struct arena *arena, const struct target *target);
+
 /* By its tables' verdicts, when none needs anything more. */
 void target_conclude(struct arena *arena, struct target *target);
 void target_fail(struct arena *arena, struct target *target, struct problem error);

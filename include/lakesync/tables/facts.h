@@ -12,7 +12,8 @@ struct report_fact {
     int64_t covered_until_ms; /* The row's last sync is taken to cover the commits before this. */
     int64_t tries;            /* How many reports have shown the table to this job. */
     bool was_full;
-    bool was_missed; /* The report before this one did not show it. */
+    bool was_missed;        /* The report before this one did not show it. */
+    const char *suggestion; /* Of near_tables, for a named table that a full report lacks. */
 };
 
 struct delta_fact {

@@ -14,7 +14,8 @@ struct table_layout {
 struct table_key {
     const char *name;        /* As a job shows it: Fabric's spelling, once Fabric has given one. */
     struct table_name parts; /* Without a name where dots leave the parts in doubt. */
-    bool has_case_twin;      /* Another table's name differs from it in case alone. */
+    bool has_case_twin; /* Another table's name differs from it only in case, or in its accents'
+                           form. */
 };
 
 struct table_key table_key_of_parts(struct arena *arena, struct table_name parts,
@@ -41,11 +42,15 @@ int name_index_compare(const void *left, const void *right);
 const void *name_index_find(struct name_index index, const char *name);
 /* The items that have this name if case is ignored. */
 struct name_index name_index_any_case(struct name_index index, const char *name);
+/* The same, for the name with its accents in Unicode's other form. */
+struct name_index name_index_other_form(struct name_index index, const char *name);
+/* How many items those two give together. */
+size_t name_index_count_alike(struct name_index index, const char *name);
 
 enum case_rule { CASE_EXACT, CASE_ANY };
 
-/* The item that names the table, or NULL. Under CASE_ANY, case is ignored if there is no exact
- * match and no other table can be meant. */
+/* The item that names the table, or NULL. Under CASE_ANY, case and the accents' form are ignored if
+ * there is no exact match and no other table can be meant. */
 const void *table_key_find(const struct table_key *key, const struct table_layout *layout,
                            struct name_index index, enum case_rule rule);
 
@@ -53,6 +58,7 @@ const void *table_key_find(const struct table_key *key, const struct table_layou
 struct table_pattern {
     const char *text;
     bool spans_schemas; /* Else it is a bare name, and its * must not reach into another schema. */
+    bool is_other_form; /* Its accents are not in the form that the caller gave. */
 };
 
 struct table_patterns {

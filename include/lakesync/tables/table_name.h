@@ -22,6 +22,8 @@ extern const char *const test_table_names[2];
 /* orders, sales.orders or [my.schema].[orders], within Fabric's rules for names. */
 MUST_USE bool table_name_parse(struct arena *arena, const char *text, struct table_name *out,
                                struct error *err);
+/* Those rules alone. `text` is what the message calls the table. */
+MUST_USE bool table_name_check(struct table_name table, const char *text, struct error *err);
 
 /* Reads up to the next dot, or a part in brackets, where ]] stands for ]. NULL if broken. */
 const char *table_name_read_part(struct arena *arena, const char **at);

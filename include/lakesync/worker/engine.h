@@ -26,6 +26,7 @@ struct engine_settings {
 };
 
 struct item_cache;
+struct name_cache;
 struct occupancy;
 struct catalog_cache;
 struct read_cache;
@@ -44,6 +45,7 @@ struct engine {
     struct transport transport;
     const struct entropy *entropy;
     struct item_cache *item_cache;
+    struct name_cache *name_cache; /* NULL to look up no names for ids. */
     struct catalog_cache *catalog_cache;
     struct read_cache *read_cache;
     struct metrics *metrics;

@@ -12,8 +12,9 @@ struct session {
     const char *tenant;
     const char *job_id; /* For logs. */
     enum bucket bucket;
-    bool is_optional; /* Its calls yield when the quota is tight. */
-    bool is_prepaid;  /* The next call has drawn on the quota already. */
+    bool is_optional;    /* Its calls yield when the quota is tight. */
+    bool is_prepaid;     /* The next call has drawn on the quota already. */
+    bool is_dispensable; /* No job needs its calls, so their refusals hold up no other call. */
 };
 
 /* They borrow the session. A call that the quota has no room for fails with FAULT_PACED. */

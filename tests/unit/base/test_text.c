@@ -16,8 +16,6 @@ static void a_buffer_grows_and_stays_terminated(void **state)
 
 static void null_is_no_text(void **state)
 {
-    struct texts names = text_split(*state, "a", ',');
-
     assert_null(text_copy(*state, NULL));
     assert_null(text_trim(*state, NULL));
     assert_null(text_lower(*state, NULL));
@@ -32,7 +30,6 @@ static void null_is_no_text(void **state)
     assert_false(text_matches("*", NULL));
     assert_false(text_matches(NULL, "a"));
     assert_int_equal(text_split(*state, NULL, ',').count, 0);
-    assert_int_equal(texts_nearest(*state, &names, NULL, 1).count, 1);
     assert_int_equal(utf8_length(NULL), 0);
 }
 
@@ -85,16 +82,6 @@ static void a_star_matches_any_run(void **state)
     assert_false(text_matches("", "a"));
 }
 
-static void the_nearest_names_come_first(void **state)
-{
-    struct texts names = text_split(*state, "silver,golden,Gold,bronze,Gold", ',');
-
-    struct texts nearest = texts_nearest(*state, &names, "gld", 2);
-
-    assert_string_equal(texts_join(*state, &nearest, ","), "Gold,golden");
-    assert_int_equal(texts_nearest(*state, &names, "gld", 9).count, 4);
-}
-
 static void an_integer_is_digits_within_bounds(void **state)
 {
     static const char *const refused[] = {"", "-", "+1", " 1", "1 ", "1.0", "0x1", "11", "-6"};
@@ -129,7 +116,6 @@ int main(void)
         TEST(cutting_never_leaves_half_a_character),
         TEST(plain_text_has_only_what_is_allowed),
         TEST(a_star_matches_any_run),
-        TEST(the_nearest_names_come_first),
         TEST(an_integer_is_digits_within_bounds),
         TEST(utf8_is_checked_strictly),
     };

@@ -220,6 +220,7 @@ static void a_doubtful_request_is_refused_with_its_reason(void **state)
         {WITH("`workspaceId`:`v`"), "workspace is given twice"},
         {WITH("`recreate_tables`:true,`recreateTables`:false"), "recreate_tables is given twice"},
         {WITH("`table`:[]"), "did you mean \"tables\""},
+        {WITH("`tabels`:[]"), "did you mean \"tables\" or \"labels\"?"},
         {WITH("`lakehose_id`:null"), "did you mean \"lakehouse_id\""},
         {WITH("`tables_id`:`a`"), "unknown member"},
         {WITH("`recreate_tables`:1"), "true or false"},
@@ -364,10 +365,60 @@ static void evidence_that_cannot_be_had_is_refused(void **state)
                        ERROR_INVALID_REQUEST, cases[i][1]);
 }
 
+static void an_address_means_the_same_as_its_members(void **state)
+{
+    static const char *const pairs[][2] = {
+        {"{`address`:`w/l`}", "{`workspace`:`w`,`item`:`l`}"},
+        {"{`lakehouse`:`w/l`}", PLAIN},
+        {"{`address`:`w/*`}", "{`workspace`:`w`,`lakehouse`:`*`}"},
+        {"{`address`:`w/l`,`create_test_tables`:true}", WITH("`create_test_tables`:true")},
+        {"{`address`:`w/l.Lakehouse/Tables/s/t`}", WITH("`tables`:`s.t`")},
+        {"{`workspace`:`other`,`item`:`x`,`targets`:[`w/l.Lakehouse`]}", PLAIN},
+        {WITH("`address`:``"), PLAIN},
+    };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        assert_string_equal(digest_of(*state, pairs[i][0]), digest_of(*state, pairs[i][1]));
+}
+
+static void an_address_that_other_members_contradict_is_refused(void **state)
+{
+    static const char *const cases[][2] = {
+        {WITH("`address`:`w/l`"), "leave out lakehouse"},
+        {"{`workspace`:`test`,`lakehouse`:`prod/gold`}", "but workspace is \"test\""},
+        {"{`workspace`:`" GUID "`,`address`:`prod/gold`}", "but workspace is"},
+        {"{`address`:`w/l/Tables/a`,`tables`:`b`}", "tables is given too"},
+        {"{`address`:`w/l/Tables/*`}", "no wildcard"},
+        {"{`targets`:[`w/l`,`gold`]}", "targets[1]: address: it must name both"},
+        {"{`address`:` `}", "address is empty"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_refused(*state, cases[i][0], ERROR_INVALID_REQUEST, cases[i][1]);
+}
+
+/* A job that an earlier release stored must still be found by its Idempotency-Key. */
+static void a_pasted_address_has_the_digest_of_that_text_as_a_name(void **state)
+{
+    struct sync_request request = parsed(*state, "{`workspace`:`w`,`lakehouse`:`w/l/Tables/t`}");
+    assert_string_equal(request.targets.items->item, "l");
+    struct sync_request as_name = parsed(*state, PLAIN);
+    as_name.targets.items->item = "w/l/Tables/t";
+    assert_string_equal(request_digest(*state, &request), request_digest(*state, &as_name));
+}
+
+static void an_items_name_may_hold_a_slash(void **state)
+{
+    assert_string_equal(parsed(*state, "{`workspace`:`w`,`item`:`a/b`}").targets.items->item,
+                        "a/b");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(every_member_is_read),
+        TEST(an_address_means_the_same_as_its_members),
+        TEST(an_address_that_other_members_contradict_is_refused),
+        TEST(a_pasted_address_has_the_digest_of_that_text_as_a_name),
+        TEST(an_items_name_may_hold_a_slash),
         TEST(a_variant_means_what_its_clean_body_does),
         TEST(different_requests_are_told_apart),
         TEST(a_lone_surrogate_in_utf16_is_refused),
