@@ -140,6 +140,8 @@ struct diagnosis doctor_check_lakehouse(struct doctor *doctor)
     if (!is_ready)
         doctor->endpoint_error = err;
     target->ref.item_id = doctor->lakehouse.id;
+    target->ref.item_type = doctor->lakehouse.type;
+    target->ref.default_schema = doctor->lakehouse.default_schema;
     target->ref.sql_endpoint_id = doctor->lakehouse.sql_endpoint_id;
     return found(doctor->arena, &doctor->lakehouse);
 }
@@ -167,8 +169,9 @@ struct diagnosis doctor_check_onelake(struct doctor *doctor)
     struct onelake onelake = session_onelake(&session, &doctor->target.ref);
     struct folder_listing listing = {0};
     struct error err;
-    if (!onelake_list_tables(&onelake, arena, doctor->lakehouse.default_schema, false, &listing,
-                             &err) ||
+    enum schemas schemas = endpoint_layout(&doctor->target.ref).schemas;
+    if (!onelake_list_tables(&onelake, arena, schemas == SCHEMAS_ON, schemas != SCHEMAS_OFF,
+                             &listing, &err) ||
         !may_read_files(&onelake, arena, &err)) {
         if (err.code == ERROR_PERMISSION_DENIED) /* The role has been checked. */
             err.hint = "Have a Fabric administrator turn on the tenant setting that lets apps "

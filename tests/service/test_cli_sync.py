@@ -180,8 +180,9 @@ def test_addresses_stand_in_for_the_workspace_and_the_lakehouse(sync, sim, lakeh
 
 def test_many_fresh_tables_are_counted_unless_all_are_asked_for(launch, workspace):
     lakehouse = workspace.add_lakehouse("gold", [f"t{number}" for number in range(300)])
-    lines = launch(*GOLD).finish().stdout.splitlines()
-    assert len(lines) == 4
+    run = launch(*GOLD).finish()
+    lines = run.stdout.splitlines()
+    assert (run.code, len(lines)) == (0, 4), run.screen
     assert lines[1] == "  300 fresh tables (300 reported); --show-all lists them"
     assert len(re.findall(r"t\d+ +unchanged", launch(*GOLD, "--show-all").finish().stdout)) == 300
     lakehouse.tables["t7"].write()
