@@ -10,6 +10,8 @@ static const struct command commands[] = {
     {"sync", " (ADDRESS... | WORKSPACE LAKEHOUSE)",
      "Sync once, here or through a service. Exit 0 succeeded, 1 failed, 2 wrong use.", command_sync,
      sync_flags_print, .own_flags = sync_own_flags},
+    {"status", " --server URL", "Show each endpoint's health. Exit 0 only if all are healthy.",
+     command_status, command_status_print_flags},
     {"doctor", " [ADDRESS... | WORKSPACE [LAKEHOUSE]]",
      "Check settings, store, tokens and access step by step, changing nothing.", command_doctor,
      command_doctor_print_flags, command_doctor_bad_setting},

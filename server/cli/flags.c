@@ -25,6 +25,19 @@ bool flags_take(struct arena *arena, struct texts *arguments, const char *flag, 
     return true;
 }
 
+bool flags_take_switch(struct arena *arena, struct texts *arguments, const char *flag, bool *out,
+                       struct error *err)
+{
+    struct texts values;
+    if (!flags_take(arena, arguments, flag, true, &values, err))
+        return false;
+    *out = values.count > 0;
+    EACH(value, &values)
+        if (!text_equal(*value, "true"))
+            return FAIL(err, ERROR_INVALID_REQUEST, "%s takes no value", flag);
+    return true;
+}
+
 bool flags_check_rest(const struct texts *arguments, size_t operands_max, struct error *err)
 {
     EACH(argument, arguments)

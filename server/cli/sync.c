@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "lakesync/base/client.h"
-#include "lakesync/base/url.h"
+#include "lakesync/cli/remote.h"
 #include "lakesync/cli/runtime.h"
 #include "lakesync/cli/signals.h"
 #include "lakesync/cli/sync_follow.h"
@@ -17,15 +17,12 @@ static enum exit_code sync_once(struct arena *arena, struct follower *follower,
     struct error err;
     if (!sync_follow(follower, arena, options, &job, &err))
         return command_fail(err.code == ERROR_INVALID_REQUEST ? EXIT_WRONG_USE : EXIT_FAILED, &err);
-    const char *text =
-        options->as_json
-            ? text_format(arena, "%s\n", terminal_escape(arena, json_print(arena, job.document)))
-            : sync_report_result(arena, job.document, terminal_has_color(STDOUT_FILENO),
-                                 options->shows_all);
-    if (fputs(text, stdout) == EOF || fflush(stdout) == EOF) {
-        perror("lakesync: cannot print the result");
+    const char *text = options->as_json ? terminal_json_line(arena, job.document)
+                                        : sync_report_result(arena, job.document,
+                                                             terminal_has_color(STDOUT_FILENO),
+                                                             options->shows_all);
+    if (!terminal_print_result(text))
         return EXIT_FAILED;
-    }
     return job.status == STATUS_SUCCEEDED && !follower->was_interrupted ? EXIT_DONE : EXIT_FAILED;
 }
 
@@ -48,25 +45,13 @@ static enum exit_code sync_in_process(struct arena *arena, const struct settings
     return code;
 }
 
-static bool use_server(struct arena *arena, struct follower *follower, const char *server,
-                       struct error *err)
-{
-    struct url url;
-    follower->base_url = settings_base_url(arena, server, &url);
-    if (!follower->base_url)
-        return FAIL(err, ERROR_INVALID_REQUEST,
-                    "--server must be an http or https URL without a password or query");
-    return !follower->api_key || url_is_private(&url) ||
-           FAIL(err, ERROR_INVALID_REQUEST,
-                "--server must be https, or http on loopback, to be sent LAKESYNC_API_KEY");
-}
-
 static enum exit_code sync_on_server(struct arena *arena, const struct settings *settings,
                                      struct follower *follower, const struct sync_options *options)
 {
     struct error err;
     follower->api_key = settings->callers.api_key;
-    if (!use_server(arena, follower, options->server, &err))
+    follower->base_url = remote_base_url(arena, options->server, follower->api_key, &err);
+    if (!follower->base_url)
         return command_fail(EXIT_WRONG_USE, &err);
     if (options->database)
         (void)fputs("lakesync: --database is not used, as the server has its own\n", stderr);

@@ -1,26 +1,7 @@
 #include "lakesync/cli/sync_answer.h"
 
 #include "lakesync/base/id.h"
-
-static bool is_passing_status(int status)
-{
-    return status == 408 || status == 429 || (status >= 500 && status != 501);
-}
-
-static bool explain_refusal(int status, const cJSON *refusal, struct error *err)
-{
-    const char *message = json_text(refusal, "message");
-    if (message && (status == 400 || status == 413))
-        error_format(err, ERROR_INVALID_REQUEST, "%s", message);
-    else
-        error_format(err, ERROR_BAD_UPSTREAM_RESPONSE, "the service answered %d%s%s", status,
-                     message ? ": " : "", text_or(message, ""));
-    err->hint = status == 401
-                    ? "Set LAKESYNC_API_KEY to a key that the service knows."
-                    : text_or(json_text(refusal, "hint"), "Check the URL after --server.");
-    err->fault = is_passing_status(status) ? FAULT_PASSING : FAULT_LASTING;
-    return false;
-}
+#include "lakesync/cli/remote.h"
 
 static bool all_targets_succeeded(const cJSON *job)
 {
@@ -36,7 +17,7 @@ bool sync_answer_read(struct arena *arena, const struct reply *reply, const char
 {
     const cJSON *job = json_parse(arena, reply->body, reply->body_size, err);
     if (reply->status != 200 && reply->status != 202)
-        return explain_refusal(reply->status, json_get(job, "error"), err);
+        return remote_refused(reply->status, job, err);
     const char *its_id = text_or(json_text(job, "id"), "");
     int status = text_index(status_names, json_text(job, "status"));
     if (!guid_is_valid(its_id) || (id && !text_equal(id, its_id)) || status < 0 ||

@@ -109,19 +109,6 @@ static bool take_member(struct arena *arena, struct texts *arguments, const stru
     return cJSON_AddItemToObject(body, flag->member, value);
 }
 
-static bool take_switch(struct arena *arena, struct texts *arguments, const char *flag, bool *out,
-                        struct error *err)
-{
-    struct texts values;
-    if (!flags_take(arena, arguments, flag, true, &values, err))
-        return false;
-    *out = values.count > 0;
-    EACH(value, &values)
-        if (!text_equal(*value, "true"))
-            return FAIL(err, ERROR_INVALID_REQUEST, "%s takes no value", flag);
-    return true;
-}
-
 /* The flags that are no part of the request. */
 static bool take_own_flags(struct arena *arena, struct texts *arguments, struct sync_options *out,
                            struct error *err)
@@ -130,8 +117,8 @@ static bool take_own_flags(struct arena *arena, struct texts *arguments, struct 
     struct texts databases;
     if (!flags_take(arena, arguments, "--server", false, &servers, err) ||
         !flags_take(arena, arguments, "--database", false, &databases, err) ||
-        !take_switch(arena, arguments, "--json", &out->as_json, err) ||
-        !take_switch(arena, arguments, "--show-all", &out->shows_all, err))
+        !flags_take_switch(arena, arguments, "--json", &out->as_json, err) ||
+        !flags_take_switch(arena, arguments, "--show-all", &out->shows_all, err))
         return false;
     out->server = servers.count > 0 ? servers.items[servers.count - 1] : NULL;
     out->database =

@@ -4,6 +4,7 @@
 
 #include "lakesync/base/id.h"
 #include "lakesync/base/time.h"
+#include "lakesync/cli/remote.h"
 #include "lakesync/cli/signals.h"
 #include "lakesync/cli/sync_report.h"
 
@@ -41,9 +42,7 @@ static struct call next_call(const struct poll_state *poll_state)
         call.method = "GET";
         call.url = text_format(arena, "%s/jobs/%s?wait=1", follower->base_url, poll_state->job_id);
     }
-    if (follower->api_key)
-        call_add_header(arena, &call, "Authorization",
-                        text_format(arena, "Bearer %s", follower->api_key));
+    remote_add_key(arena, &call, follower->api_key);
     return call;
 }
 

@@ -22,6 +22,7 @@ static bool send_call(void *self, struct arena *arena, const struct call *call,
         .base_url = "",
         .caller = &user,
         .may_block = true,
+        .may_be_large = true,
     };
     struct http_response response = {0};
     const struct route *route = router_find(&app_routes, &request, &response);

@@ -22,7 +22,7 @@ static int64_t count_of(const cJSON *object, const char *name)
     return json_to_integer(json_get(object, name), 0, INT32_MAX, &count) ? count : 0;
 }
 
-static const char *label_of(struct arena *arena, const cJSON *target)
+const char *sync_report_label(struct arena *arena, const cJSON *target)
 {
     return endpoint_label(arena, &(struct endpoint_ref){
                                      .workspace_id = json_text(target, "workspace_id"),
@@ -37,7 +37,7 @@ static const char *target_progress(struct arena *arena, const cJSON *target)
 {
     struct buffer line = {.arena = arena};
     if (target)
-        buffer_format(&line, "%s: ", label_of(arena, target));
+        buffer_format(&line, "%s: ", sync_report_label(arena, target));
     buffer_add_text(&line, text_or(json_text(target, "stage"), "queued"));
     const char *fault = NULL;
     JSON_EACH(refresh, json_get(target, "refreshes"))
@@ -210,7 +210,8 @@ static void add_findings(struct job_report *report, const cJSON *target)
 
 static void add_target(struct job_report *report, const cJSON *target, const cJSON *job)
 {
-    const char *label = terminal_escape(report->text.arena, label_of(report->text.arena, target));
+    const char *label =
+        terminal_escape(report->text.arena, sync_report_label(report->text.arena, target));
     buffer_format(&report->text, "%s: %s\n", cell(report, COLOR_BOLD, label, 0),
                   status_cell(report, target));
     add_tables(report, json_get(target, "tables"));

@@ -1,5 +1,6 @@
 #include "lakesync/cli/terminal.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -37,4 +38,17 @@ bool terminal_is_live(int fd)
 bool terminal_has_color(int fd)
 {
     return terminal_is_live(fd) && text_is_empty(getenv("NO_COLOR"));
+}
+
+const char *terminal_json_line(struct arena *arena, const cJSON *value)
+{
+    return text_format(arena, "%s\n", terminal_escape(arena, json_print(arena, value)));
+}
+
+bool terminal_print_result(const char *text)
+{
+    if (fputs(text, stdout) != EOF && fflush(stdout) != EOF)
+        return true;
+    perror("lakesync: cannot print the result");
+    return false;
 }

@@ -31,6 +31,9 @@ enum exit_code command_serve(struct arena *arena, const struct settings *setting
                              struct texts *arguments);
 enum exit_code command_sync(struct arena *arena, const struct settings *settings,
                             struct texts *arguments);
+enum exit_code command_status(struct arena *arena, const struct settings *settings,
+                              struct texts *arguments);
+void command_status_print_flags(FILE *out);
 enum exit_code command_doctor(struct arena *arena, const struct settings *settings,
                               struct texts *arguments);
 void command_doctor_print_flags(FILE *out);

@@ -2,6 +2,9 @@
 #pragma once
 #include "lakesync/base/json.h"
 
+/* test/gold, for a target or for an endpoint. Not escaped. */
+const char *sync_report_label(struct arena *arena, const cJSON *target);
+
 /* Where a running job stands, in one line. Not escaped. */
 const char *sync_report_progress(struct arena *arena, const cJSON *job);
 
