@@ -122,6 +122,7 @@ enum exit_code runtime_open(struct runtime *runtime, const struct settings *sett
         .callbacks = &settings->engine.callbacks,
         .can_recreate = settings->engine.refresh_api == API_OFFICIAL,
         .default_verify = settings->default_verify,
+        .has_metrics_by_endpoint = settings->has_metrics_by_endpoint,
     };
     return EXIT_DONE;
 }

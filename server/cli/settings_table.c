@@ -94,6 +94,8 @@ static const struct setting table[] = {
 
     {"LAKESYNC_CA_FILE", SETTING_FILE, AT(ca_file), NULL,
      "PEM file of root certificates to trust instead of the system's."},
+    {"LAKESYNC_METRICS_BY_ENDPOINT", SETTING_BOOL, AT(has_metrics_by_endpoint), "false",
+     "Add health and lag to /metrics, for each endpoint that the scraper may see."},
     {"LAKESYNC_LOG_LEVEL", SETTING_CHOICE, AT(log_level), "info", "The least that is logged.",
      log_level_names},
     {"LAKESYNC_LOG_FORMAT", SETTING_CHOICE, AT(log_format), "auto",

@@ -22,6 +22,7 @@ struct settings {
     enum verify default_verify;
     int64_t workers;
     const char *ca_file;
+    bool has_metrics_by_endpoint;
     enum log_level log_level;
     enum log_format log_format;
 };

@@ -154,7 +154,7 @@ static void a_failed_table_alone_is_tried_twice_more(void **state)
     refresh(&bench, "sales.b=Broken");
     assert_ended(&bench, STATUS_FAILED, "sales.b=failed dbo.a=refreshed");
     assert_string_equal(bench.target.error.message,
-                        "1 of 2 tables in gold failed to sync: sales.b (Broken)");
+                        "1 of 2 tables in w/gold failed to sync: sales.b (Broken)");
 }
 
 static void a_name_with_doubtful_dots_is_retried_in_full(void **state)
