@@ -61,7 +61,7 @@ bool operands_name_item(const cJSON *body)
 
 void operands_print_help(FILE *out)
 {
-    (void)fputs("  ADDRESS\n"
+    (void)fputs("  An ADDRESS is one of these:\n"
                 "      prod/gold, a URL of the Fabric portal, a OneLake or fabric-cli path, or a "
                 "SQL connection string.\n"
                 "  --item ITEM\n"

@@ -9,6 +9,7 @@
 #include "lakesync/worker/actions.h"
 #include "lakesync/worker/occupancy.h"
 #include "lakesync/worker/resolve.h"
+#include "lakesync/worker/target_names.h"
 
 enum { ACTIONS_PER_STEP_MAX = 4, STEPS_PER_ITEM_MAX = 4 };
 
@@ -146,7 +147,9 @@ static void act(struct target_step *self, enum target_action action)
     struct target_work work = {self->step, target, policy_of(self)};
     int64_t retries = target->retries;
     struct error fault;
-    if (action == ACTION_RESOLVE ? resolve(self, &fault) : fetch(&work, action, &fault)) {
+    bool acted = action == ACTION_RESOLVE ? resolve(self, &fault) : fetch(&work, action, &fault);
+    target_names_recall(self->step->engine, self->step->arena, target);
+    if (acted) {
         target->retries = target->retries == retries ? 0 : target->retries;
         return;
     }
@@ -174,6 +177,7 @@ static struct target_plan work(struct target_step *self)
 {
     struct target *target = &self->target;
     enum stage stored_stage = target->stage;
+    target_names_recall(self->step->engine, self->step->arena, target);
     int64_t full_refresh = self->result_id
                                ? target_take_result(self->step->arena, target, &self->result,
                                                     &self->endpoint, step_moment(self->step))

@@ -126,7 +126,8 @@ def test_the_owners_sign_in_is_taken_for_the_callers(service, sim, lakehouse):
 def test_tables_of_a_lakehouse_with_schemas_cannot_be_listed(service, sim, workspace):
     lakehouse = workspace.add_lakehouse("gold", ["sales.orders"], schemas=True)
     assert outcomes_of(service.sync(lakehouse)) == {"sales.orders": "refreshed"}
-    assert [call.route for call in sim.calls()] == ["token", "details", "refresh"]
+    routes = [call.route for call in sim.calls() if call.route != "workspaces"]
+    assert routes == ["token", "details", "refresh"]
 
 
 def test_column_mapping_row_security_or_a_shortcuts_credential_fail_tables(service, lakehouse):

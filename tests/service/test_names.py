@@ -30,7 +30,9 @@ def test_names_are_found_on_the_last_page(service, sim, member, awkward):
 def test_a_long_list_is_read_once_despite_a_fault(service, sim, workspace):
     sim.catalog.page_size = 1
     *_, last = [workspace.add_lakehouse(f"lake{number}", ["t"]) for number in range(45)]
-    sim.inject("collection", fabric_error(503, "Busy"), when=lambda _: len(sim.calls("collection")) > 30)
+    sim.inject(
+        "collection", fabric_error(503, "Busy"), when=lambda _: len(sim.calls("collection")) > 30
+    )
     assert service.sync(last, lakehouse_id="lake44")["status"] == "succeeded"
     assert len(sim.calls("collection")) == 46
 

@@ -44,7 +44,9 @@ def test_one_jobs_429_holds_back_the_others(start_service, sim, workspace, lakeh
     assert service.finished(first)["status"] == "succeeded"
 
     [refused] = throttle.calls
-    assert min(call.at for call in sim.calls() if call.at > refused.at) - refused.at > 1.99
+    # The listing for the workspace's name may have been on its way already.
+    later = [call.at for call in sim.calls() if call.at > refused.at and call.route != "workspaces"]
+    assert min(later) - refused.at > 1.99
 
 
 def test_a_429_holds_back_no_other_tenant(start_service, sim, lakehouse):

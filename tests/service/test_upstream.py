@@ -80,12 +80,19 @@ def test_a_line_break_in_a_token_does_not_become_a_header(service, sim, lakehous
     assert not any("X-Extra" in call.headers for call in sim.calls())
 
 
-def test_an_operation_id_cannot_steer_a_call_elsewhere(service, sim, lakehouse):
+def test_an_operation_id_cannot_steer_a_call_elsewhere(start_service, sim, lakehouse):
+    service = start_service(LAKESYNC_QUOTA_PER_MINUTE=19)  # Too small to look up names.
     lakehouse.post_hold_seconds = 0
     sim.inject("refresh", rewrite(headers={"x-ms-operation-id": "../workspaces"}), ALWAYS)
     job_id = service.submit(lakehouse)
     await_idle(service)
-    assert {call.route for call in sim.calls()} <= {"token", "details", "refresh", "operation"}
+    assert {call.route for call in sim.calls()} <= {
+        "token",
+        "details",
+        "items",
+        "refresh",
+        "operation",
+    }
     assert time_out(service, job_id)["status"] == "failed"
 
 

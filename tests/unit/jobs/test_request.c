@@ -267,7 +267,7 @@ static void a_doubtful_request_is_refused_with_its_reason(void **state)
         {WITH("`targets`:`[]`"), "nothing to do"},
         {WITH("`targets`:{}"), "list of objects"},
         {WITH("`targets`:`gold`"), "not JSON"},
-        {WITH("`targets`:[{},`gold`]"), "targets[1]: must be an object"},
+        {WITH("`targets`:[{},7]"), "targets[1]: must be an object"},
         {WITH("`targets`:[{`lakehouse`:``}]"), "targets[0]: lakehouse is empty"},
         {WITH("`targets`:[{`workspace`:null}]"), "targets[0]: workspace_id is empty"},
         {WITH("`targets`:[{`timeout_seconds`:5}]"), "belongs to the whole job"},
