@@ -41,25 +41,26 @@ struct job job_new(struct arena *arena, const struct sync_request *request, cons
 }
 
 struct targets job_make_targets(struct arena *arena, const struct job *job,
-                                const struct target_specs *spec)
+                                const struct target_specs *specs)
 {
     struct targets targets = {0};
-    EACH(wish, spec) {
+    EACH(spec, specs) {
         struct target target = {
             .job_id = job->id,
             .position = (int64_t)targets.count * JOB_TARGETS_MAX,
-            .siblings = (int64_t)spec->count,
+            .siblings = (int64_t)specs->count,
             .tenant = job->tenant,
             .created_at_ms = job->created_at_ms,
             .deadline_at_ms = job->deadline_at_ms,
-            .spec = *wish,
-            .ref.workspace_id = guid_is_valid(wish->workspace) ? wish->workspace : NULL,
+            .spec = *spec,
+            .ref.workspace_id = guid_is_valid(spec->workspace) ? spec->workspace : NULL,
+            .ref.workspace_name = guid_is_valid(spec->workspace) ? NULL : spec->workspace,
         };
         /* An endpoint's id is left out until Fabric confirms that it is in this workspace. */
-        if (!guid_is_valid(wish->item))
-            target.ref.name = wish->item;
-        else if (wish->kind != KIND_SQL_ENDPOINT)
-            target.ref.item_id = wish->item;
+        if (!guid_is_valid(spec->item))
+            target.ref.name = spec->item;
+        else if (spec->kind != KIND_SQL_ENDPOINT)
+            target.ref.item_id = spec->item;
         LIST_ADD(arena, &targets, target);
     }
     return targets;

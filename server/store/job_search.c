@@ -3,11 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "lakesync/base/names.h"
 #include "lakesync/store/query.h"
 
 static const char *item_term(struct arena *arena, const char *item)
 {
-    return item ? text_format(arena, "item %s", text_lower(arena, item)) : NULL;
+    return item ? text_format(arena, "item %s", text_lower(arena, name_compose(arena, item)))
+                : NULL;
 }
 
 static const char *label_term(struct arena *arena, const char *label)

@@ -102,13 +102,13 @@ def test_work_that_lacks_a_worker_shows(start_service, sim, workspace):
 def test_fabrics_answers_and_throttling_are_counted(service, sim, lakehouse):
     sim.inject("refresh", RESET)
     sim.inject("refresh", fabric_error(429, "RequestBlocked", retry_after=1))
-    service.sync(lakehouse)
+    service.sync(lakehouse, workspace_id="analytics")
     await_samples(
         service,
         {
             'upstream_answers_total{api="general",status="none"}': 1,
             'upstream_answers_total{api="general",status="429"}': 1,
-            'upstream_answers_total{api="general",status="200"}': 2,
+            'upstream_answers_total{api="general",status="200"}': 3,
             'refreshes_total{outcome="fault"}': 2,
             "throttled_total": 1,
         },

@@ -29,7 +29,7 @@ extern const struct shape job_shape;
 struct job job_new(struct arena *arena, const struct sync_request *request, const char *caller,
                    int64_t now_ms, const struct entropy *entropy);
 struct targets job_make_targets(struct arena *arena, const struct job *job,
-                                const struct target_specs *spec);
+                                const struct target_specs *specs);
 
 /* Whether a repeat under this job's Idempotency-Key still gets this job. */
 bool job_holds_its_key(const struct job *job, int64_t now_ms);
