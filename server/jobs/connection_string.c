@@ -4,10 +4,9 @@
 
 #include "lakesync/base/id.h"
 
-#define JDBC_PREFIX "jdbc:sqlserver://"
-
 enum { GUID_SIZE = 36, GUID_BYTES = 16, BASE32_GUID_SIZE = 26 };
 
+/* A part that is not given is "". */
 struct connection_string {
     const char *server; /* In lower case. */
     const char *database;
@@ -16,7 +15,7 @@ struct connection_string {
 bool connection_string_is_meant(const char *text)
 {
     static const char *const patterns[] = {"*server*=*;*", "*;*server*=*", "*data source*=*",
-                                           JDBC_PREFIX "*", "*-*.data*.fabric.microsoft.com*"};
+                                           "jdbc:sqlserver://*", "*-*.data*.fabric.microsoft.com*"};
     for (size_t i = 0; i < COUNT_OF(patterns); i++)
         if (text_matches(patterns[i], text))
             return !text_matches("http*://*", text) && !text_matches("abfs*://*", text);
@@ -45,7 +44,7 @@ static struct connection_string read_pairs(struct arena *arena, const char *text
     static const char *const server_keys[] = {"server", "data source", "address", "addr", NULL};
     static const char *const database_keys[] = {"database", "initial catalog", "databaseName",
                                                 NULL};
-    struct connection_string found = {0};
+    struct connection_string found = {"", ""};
     for (const char *at = text; *at; at += strspn(at, ";")) {
         size_t size = strcspn(at, "=;");
         const char *key = text_trim(arena, arena_copy(arena, at, size));
@@ -93,7 +92,7 @@ bool connection_string_parse(struct arena *arena, const char *text, struct addre
     if (!out->workspace)
         return FAIL(err, ERROR_INVALID_REQUEST,
                     "the connection string's server is not a SQL host of Fabric's");
-    if (text_is_empty(given.database))
+    if (!*given.database)
         return FAIL(err, ERROR_INVALID_REQUEST,
                     "a SQL host names only the workspace, so add ;Database=NAME");
     size_t size = strlen(given.database);
