@@ -90,8 +90,10 @@ static bool take_table(struct texts path, struct address *out, struct error *err
         return FAIL(err, ERROR_INVALID_REQUEST, "only Tables or Files can follow the item");
     if (path.count == 0 || !text_equal_nocase(path.items[0], "Tables"))
         return true;
-    for (size_t i = 1; i < path.count && i <= 2 && !is_within_table(path.items[i]); i++)
-        out->table = (struct table_name){out->table.name, path.items[i]};
+    if (path.count > 1)
+        out->table.name = path.items[1];
+    if (path.count > 2 && !is_within_table(path.items[2]))
+        out->table = (struct table_name){path.items[1], path.items[2]};
     return true;
 }
 
@@ -140,10 +142,21 @@ static bool is_portal_host(const char *host)
     return text_matches("*.fabric.microsoft.com*", host) || text_matches("*.powerbi*.*", host);
 }
 
+/* How much of a URL comes before its query or fragment. In OneLake a # is part of a name, and so is
+ * a ? that starts no parameter. */
+static size_t size_before_query(struct arena *arena, const char *url)
+{
+    if (!is_onelake_host(arena_copy(arena, url, strcspn(url, "/"))))
+        return strcspn(url, "?#");
+    const char *query = strchr(url, '?');
+    return query && strchr(query, '=') ? (size_t)(query - url) : strlen(url);
+}
+
 /* `url` has no scheme. It is split by hand, as pasted names may hold spaces and bare accents. */
 static bool read_url(struct arena *arena, const char *url, struct address *out, struct error *err)
 {
-    struct texts path = text_split(arena, arena_copy(arena, url, strcspn(url, "?#")), '/');
+    struct texts path =
+        text_split(arena, arena_copy(arena, url, size_before_query(arena, url)), '/');
     EACH(segment, &path)
         *segment = text_or(url_decode(arena, *segment), *segment);
     const char *authority = path.count > 0 ? path.items[0] : "";

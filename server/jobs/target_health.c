@@ -15,18 +15,16 @@ static bool was_patient(const struct target *target)
     return !target->is_parked && target->deadline_at_ms - target->created_at_ms >= PATIENT_MS;
 }
 
-/* Fabric hides a workspace from an identity that has lost access to it. */
 static bool is_shut_out(const struct target *target)
 {
     return has_code(target, ERROR_CREDENTIAL_REJECTED) ||
-           has_code(target, ERROR_PERMISSION_DENIED) || has_code(target, ERROR_CAPACITY_PAUSED) ||
-           has_code(target, ERROR_WORKSPACE_NOT_FOUND);
+           has_code(target, ERROR_PERMISSION_DENIED) || has_code(target, ERROR_CAPACITY_PAUSED);
 }
 
-/* Fabric may refuse a recreate for a name in it. */
+/* At its look-up, or at its refresh. Fabric may refuse a recreate for a name in it. */
 static bool is_refused_at_endpoint(const struct target *target)
 {
-    return target->progress.has_begun &&
+    return (target->progress.has_begun || !target->ref.sql_endpoint_id) &&
            (has_code(target, ERROR_ENDPOINT_UNAVAILABLE) ||
             has_code(target, ERROR_BAD_UPSTREAM_RESPONSE) ||
             has_code(target, ERROR_VERIFICATION_FAILED) ||
@@ -36,7 +34,13 @@ static bool is_refused_at_endpoint(const struct target *target)
 struct health_event target_health_event(const struct target *target)
 {
     struct health_event event = {target->job_id};
-    if (is_shut_out(target) || is_refused_at_endpoint(target)) {
+    if (has_code(target, ERROR_WORKSPACE_NOT_FOUND)) {
+        /* Fabric hides a workspace from an identity that has lost access to it. The job's own
+         * message may suggest workspaces that other callers must not learn of. */
+        event.fault = target->error;
+        event.fault.message = "Fabric does not show its workspace to the service's identity";
+        event.is_tentative = true;
+    } else if (is_shut_out(target) || is_refused_at_endpoint(target)) {
         event.fault = target->error;
     } else if (has_code(target, ERROR_TIMEOUT) && was_patient(target)) {
         event.fault = target->error;

@@ -21,7 +21,7 @@ struct health health_next(struct health old, const struct health_event *event,
     next.last_job_id = text_or(event->job_id, old.last_job_id);
     if (event->clears_fault)
         next.fault = (struct problem){0};
-    if (event->fault.code &&
+    if (event->fault.code && !(event->is_tentative && next.fault.code) &&
         (event->fault_since_ms == 0 || old.last_success_at_ms < event->fault_since_ms))
         next.fault = event->fault;
     if (event->is_success)

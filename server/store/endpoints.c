@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "lakesync/base/names.h"
 #include "lakesync/store/damage.h"
 #include "lakesync/store/histories.h"
 #include "lakesync/store/query.h"
@@ -139,13 +140,18 @@ struct texts endpoints_with_id(struct tx *tx, const char *sql_endpoint_id)
 
 struct texts endpoints_named_by(struct tx *tx, const struct target *target)
 {
-    const char *tenant_end = tenant_key(tx->arena, target->tenant, "");
+    struct arena *arena = tx->arena;
+    const char *workspace = text_or(target->ref.workspace_id, target->spec.workspace);
+    const char *item = target->spec.item;
     return rows_texts(
-        tx->arena,
+        arena,
         QUERY(tx,
-              "SELECT id FROM endpoints WHERE (workspace = $1 OR lower(workspace_name) = lower($1))"
-              " AND ($2 IN ('*', item, substr(id, 1, 36)) OR lower(name) = lower($2))"
+              "SELECT id FROM endpoints WHERE (workspace = $1"
+              " OR lower(workspace_name) IN (lower($1), lower($5)))"
+              " AND ($2 IN ('*', item, substr(id, 1, 36))"
+              " OR lower(name) IN (lower($2), lower($6)))"
               " AND substr(id, 37) = $3 AND health <> '" FORGOTTEN "' LIMIT $4",
-              sql_text(text_or(target->ref.workspace_id, target->spec.workspace)),
-              sql_text(target->spec.item), sql_text(tenant_end), sql_integer(JOB_TARGETS_MAX)));
+              sql_text(workspace), sql_text(item), sql_text(tenant_key(arena, target->tenant, "")),
+              sql_integer(JOB_TARGETS_MAX), sql_text(name_other_form(arena, workspace)),
+              sql_text(name_other_form(arena, item))));
 }

@@ -43,6 +43,12 @@ bool table_history_has_failure(const struct table_history *history)
     return history->failure.outcome != OUTCOME_NONE || history->sql_failure.outcome != OUTCOME_NONE;
 }
 
+bool table_history_may_have_failure(const struct table_history *history)
+{
+    return table_history_has_failure(history) ||
+           history->doubt.last_synced_at_ms == NO_SYNC_IS_LATER_MS;
+}
+
 const struct table_failure *table_history_failure(const struct table_history *history)
 {
     if (!table_history_has_failure(history) || history->may_be_dropped)
@@ -243,7 +249,7 @@ static bool is_removed(const struct table_facts *facts)
     const struct table_history *history = facts->history;
     if (!facts->report.was_full || facts->report.row.status || table_has_log(facts))
         return false;
-    return !table_history_has_failure(history) ||
+    return !table_history_may_have_failure(history) ||
            (facts->delta.head.state == FACT_KNOWN &&
             facts->delta.after_refresh >=
                 max_i64(history->failure.refresh, history->sql_failure.refresh));

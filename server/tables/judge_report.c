@@ -39,7 +39,7 @@ static struct table_verdict fail(const struct table_facts *facts, enum outcome o
 static struct table_verdict judge_unreported(struct arena *arena, const struct table_facts *facts)
 {
     const struct head *head = &facts->delta.head;
-    bool was_failing = table_history_has_failure(facts->history);
+    bool was_failing = table_history_may_have_failure(facts->history);
     struct table_verdict missing = {
         .outcome = OUTCOME_MISSING,
         .error = {"not_reported", "Fabric's report does not list this table"}};

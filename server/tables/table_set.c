@@ -230,7 +230,7 @@ void table_set_take_histories(struct arena *arena, struct table_set *set,
         facts->key.has_case_twin = has_case_twin[history - histories->items];
         facts->report = (struct report_fact){full_refresh, .was_full = true};
         /* With no failure to forget, it is taken as dropped without a call to OneLake. */
-        if (!table_history_has_failure(history))
+        if (!table_history_may_have_failure(history))
             facts->delta.head.state = FACT_KNOWN;
     }
 }

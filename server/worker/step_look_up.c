@@ -11,8 +11,8 @@ struct look_up {
     const struct step *step;
     const char *key;
     struct endpoint endpoint;
-    bool is_listed;          /* The workspace's endpoints could be listed. */
-    const struct item *item; /* The endpoint, if it was among them. */
+    const struct item *item; /* The endpoint, if Fabric listed it. */
+    bool is_gone;
     int64_t retry_at_ms;
 };
 
@@ -22,25 +22,48 @@ static void load(struct tx *tx, void *context)
     self->endpoint = endpoint_load(tx, self->key);
 }
 
-static void ask(struct look_up *self)
+static bool list(struct look_up *self, const char *query, struct items *out)
 {
     const struct step *step = self->step;
     const struct endpoint *endpoint = &self->endpoint;
     struct session session = {step->engine, endpoint->tenant, .is_optional = true};
     struct fabric fabric = session_fabric(&session);
-    const char *path = text_format(step->arena, "/v1/workspaces/%s/items?type=SQLEndpoint",
-                                   endpoint->ref.workspace_id);
+    const char *path =
+        text_format(step->arena, "/v1/workspaces/%s/items%s", endpoint->ref.workspace_id, query);
     struct listing listing;
     struct error err;
-    self->is_listed = item_cache_get(step->engine->item_cache, &fabric, step->arena,
-                                     endpoint->tenant, path, step->task->due_at_ms, &listing, &err);
-    if (!self->is_listed) {
+    if (!item_cache_get(step->engine->item_cache, &fabric, step->arena, endpoint->tenant, path,
+                        step->task->due_at_ms, &listing, &err)) {
         self->retry_at_ms = err.fault == FAULT_PACED ? err.retry_at_ms : 0;
-        return;
+        return false;
     }
-    EACH(item, &listing.items)
-        if (text_equal(item->id, endpoint->ref.sql_endpoint_id))
-            self->item = item;
+    *out = listing.items;
+    return true;
+}
+
+static const struct item *with_id(const struct items *items, const char *id)
+{
+    EACH(item, items)
+        if (text_equal(item->id, id))
+            return item;
+    return NULL;
+}
+
+static void ask(struct look_up *self)
+{
+    const struct endpoint_ref *ref = &self->endpoint.ref;
+    struct items endpoints;
+    struct items items = {0};
+    if (!list(self, "?type=SQLEndpoint", &endpoints))
+        return;
+    self->item = with_id(&endpoints, ref->sql_endpoint_id);
+    if (self->item || (endpoint_has_item(ref) && !list(self, "", &items)))
+        return;
+    /* An item that is left without any endpoint is broken, not gone. */
+    const struct item *owner = with_id(&items, ref->item_id);
+    self->is_gone = !owner;
+    EACH(other, &endpoints)
+        self->is_gone = self->is_gone || text_equal(other->name, owner->name);
 }
 
 static void save(struct tx *tx, void *context)
@@ -50,7 +73,7 @@ static void save(struct tx *tx, void *context)
     struct endpoint endpoint = endpoint_load(tx, self->key);
     /* A job that has reached it meanwhile knows better. */
     bool is_current = endpoint.newest_refresh == self->endpoint.newest_refresh;
-    if (self->is_listed && !self->item && is_current) {
+    if (self->is_gone && is_current) {
         LOG(LOG_INFO, "endpoint is gone, and was forgotten", "sql_endpoint_id",
             endpoint.ref.sql_endpoint_id, "item", endpoint_label(tx->arena, &endpoint.ref));
         endpoint_forget(tx, self->key);

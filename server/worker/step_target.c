@@ -29,6 +29,7 @@ struct target_step {
     /* To be saved. */
     int64_t now_ms; /* When its work was done. */
     bool has_resolved;
+    bool has_learned_name;  /* Of its workspace, in this step. */
     bool has_ended;         /* In this step. */
     struct items expansion; /* What "*" turned out to be. */
     struct history_changes changes;
@@ -252,7 +253,7 @@ static void save(struct tx *tx, void *context)
     if (self->has_resolved && !guid_is_valid(target->spec.workspace))
         job_resolve_workspace(tx, target->job_id, target->spec.workspace, target->ref.workspace_id);
     histories_update(tx, &self->endpoint, &self->changes);
-    if (self->has_resolved)
+    if (self->has_resolved || self->has_learned_name)
         job_index_endpoint(tx, target->job_id, &target->ref);
     if (self->has_ended)
         health_record_target(tx, target);
@@ -276,7 +277,9 @@ void step_target(const struct step *step)
     if (!step_read(step, load, &self) || !self.is_loaded)
         return;
     bool was_done = target->stage == STAGE_DONE;
+    bool had_name = target->ref.workspace_name;
     struct target_plan plan = work(&self);
+    self.has_learned_name = !had_name && target->ref.workspace_name;
     self.now_ms = step_moment(step).now_ms;
     bool is_done = plan.stage == STAGE_DONE;
     self.has_ended = is_done && !was_done;

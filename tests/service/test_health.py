@@ -10,7 +10,7 @@ from harness.deadlines import await_idle, time_out
 from harness.metrics import samples_of
 from harness.onelake import FORBIDDEN, doubts_of
 from harness.queueing import occupy, run_request
-from simulator.faults import ALWAYS, entra_error
+from simulator.faults import ALWAYS, entra_error, fabric_error
 
 pytestmark = pytest.mark.store
 
@@ -245,3 +245,59 @@ def test_a_damaged_record_of_health_does_not_read_as_healthy(service, lakehouse)
     assert endpoints(service.start())["gold"]["error"]["code"] == "store_damaged"
     service.sync(lakehouse)
     assert healths(service) == {"gold": "healthy"}
+
+
+def test_a_workspaces_old_name_does_not_heal_a_paused_capacity(service, workspace, lakehouse):
+    workspace.capacity_paused = True
+    by_name(service, "gold")
+    workspace.name = "reporting"
+    assert failure_of(by_name(service.restart(), "gold"))["code"] == "workspace_not_found"
+    await_idle(service)
+    gold = endpoints(service)["gold"]
+    assert (gold["health"], gold["error"]["code"]) == ("failing", "capacity_paused")
+
+
+def test_its_error_names_no_other_workspace(service, sim, workspace, lakehouse):
+    sim.add_workspace("analytics-payroll")
+    by_name(service, "gold")
+    workspace.role = None
+    assert "payroll" in failure_of(by_name(service.restart(), "gold"))["message"]
+    assert endpoints(service)["gold"]["error"]["code"] == "workspace_not_found"
+    assert "payroll" not in json.dumps(endpoints(service))
+
+
+def test_a_fault_counts_under_either_form_of_an_accent(service, sim):
+    sim.add_workspace("caf\u00e9").add_lakehouse("th\u00e9", ["a"])
+    body = {"workspace": "cafe\u0301", "lakehouse": "the\u0301"}
+    assert run_request(service, **body)["status"] == "succeeded"
+    assert service.stop() == 0
+    sim.inject("token", entra_error(7000215), times=ALWAYS)
+    failure_of(run_request(service.start(), **body))
+    assert healths(service) == {"th\u00e9": "failing"}
+
+
+@pytest.mark.parametrize("name", ["gold", "*"])
+def test_a_known_endpoint_whose_provisioning_has_failed_is_failing(service, lakehouse, name):
+    by_name(service, "gold")
+    lakehouse.provisioning = "Failed"
+    assert failure_of(by_name(service.restart(), name))["code"] == "endpoint_unavailable"
+    await_idle(service)
+    assert healths(service) == {"gold": "failing"}
+
+
+def test_a_refused_look_up_counts_for_a_known_endpoint(service, sim, lakehouse):
+    service.sync(lakehouse)
+    sim.inject("details", fabric_error(400, "BadRequest"), times=ALWAYS)
+    failure_of(service.restart().sync(lakehouse))
+    assert healths(service) == {"gold": "failing"}
+
+
+@pytest.mark.parametrize("is_dropped", [False, True])
+def test_a_forgotten_missing_table_is_looked_for_in_onelake(service, lakehouse, is_dropped):
+    lakehouse.add_table("a").overlooked = True
+    service.sync(lakehouse, tables=["a"])
+    assert service.send("DELETE", path_of(lakehouse)).reply().status == 200
+    if is_dropped:
+        lakehouse.drop_table("a")
+    assert outcomes_of(service.sync(lakehouse)).get("a") == (None if is_dropped else "missing")
+    assert healths(service) == {"gold": "healthy" if is_dropped else "failing"}

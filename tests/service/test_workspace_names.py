@@ -15,8 +15,10 @@ def learn_name(service, lakehouse):
 def test_a_first_job_by_ids_takes_up_the_name_while_it_runs(service, sim, lakehouse):
     lakehouse.tables["returns"].fail("AdalRetryException")
     lakehouse.hold()
+    listing = sim.hang("workspaces")
     job_id = service.submit(lakehouse)
     wait_until(lambda: lakehouse.running)
+    listing.clear()
     other = lakehouse.workspace.add_lakehouse("silver")
     learn_name(service, other)
     lakehouse.release()
@@ -25,6 +27,9 @@ def test_a_first_job_by_ids_takes_up_the_name_while_it_runs(service, sim, lakeho
 
     assert target_of(job)["workspace_name"] == "analytics"
     assert "tables in analytics/gold failed" in failure_of(job)["message"]
+    assert [each["id"] for each in service.get("/jobs?item=analytics/gold").json["jobs"]] == [
+        job_id
+    ]
 
 
 def test_one_listing_names_every_workspace(service, sim, lakehouse):

@@ -23,6 +23,7 @@ struct health_event {
     const char *job_id;
     bool clears_fault;
     struct problem fault;
+    bool is_tentative;      /* A look-up may withdraw the fault, so it replaces no other. */
     int64_t fault_since_ms; /* If set, a success after this time overrules the fault. */
     bool is_success;
     bool covers_all_tables;

@@ -60,6 +60,8 @@ extern const struct table_history no_table_history;
 /* The failure to show for a table that counts as failing, or NULL. */
 const struct table_failure *table_history_failure(const struct table_history *history);
 bool table_history_has_failure(const struct table_history *history);
+/* Also true while it is in doubt because its record was forgotten or lost. */
+bool table_history_may_have_failure(const struct table_history *history);
 bool table_columns_were_behind(const struct table_history *history);
 /* Whether the last head that was read has passed, and nothing has been in doubt since. */
 bool table_history_has_passed_head(const struct table_history *history);
