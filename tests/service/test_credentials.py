@@ -293,7 +293,7 @@ def test_a_token_that_fabric_refuses_is_replaced(sim, service, lakehouse):
 def test_a_second_refusal_by_fabric_is_lasting(sim, service, lakehouse):
     sim.inject("refresh", fabric_error(401, "Unauthorized"), times=ALWAYS)
 
-    job = service.sync(lakehouse)
+    job = service.sync(lakehouse, workspace_id="analytics")  # So no listing asks for a token.
 
     assert job["status"] == "failed"
     assert job["error"]["code"] in ("credential_rejected", "permission_denied")

@@ -90,7 +90,8 @@ def test_a_token_that_expires_during_a_refresh_is_replaced(on_route, sim, lakeho
 
 def test_a_new_token_is_tried_once(on_route, api, sim, lakehouse):
     sim.inject(start_of(api), ERRORS[api](403, "TokenExpired"), ALWAYS)
-    assert failure_of(on_route.sync(lakehouse))["code"] == "credential_rejected"
+    job = on_route.sync(lakehouse, workspace_id="analytics")  # So no listing asks for a token.
+    assert failure_of(job)["code"] == "credential_rejected"
     assert (len(sim.calls("token")), len(sim.calls(start_of(api)))) == (2, 2)
 
 

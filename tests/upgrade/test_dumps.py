@@ -14,6 +14,7 @@ from harness import failure_of, outcomes_of, request_for, tables_of, wait_until
 from harness.databases import SqliteFile
 from harness.openapi import Description, validate
 from harness.postgres import USER
+from simulator.faults import ALWAYS, entra_error
 from upgrade import scene
 
 pytestmark = pytest.mark.store
@@ -118,6 +119,38 @@ def test_an_endpoint_keeps_its_failing_table_and_last_success(upgraded):
     assert table["since"]
     assert endpoints["healthy"]["last_success_at"]
     assert endpoints["healthy"]["failing_tables"] == []
+
+
+def test_endpoints_get_their_health_and_jobs_move_it(upgraded, sim):
+    service, lakehouses = upgraded.service, upgraded.lakehouses
+
+    def endpoint(name):
+        return service.get(f"/endpoints/{lakehouses[name].endpoint_id}").json
+
+    for job_id in upgraded.unfinished.values():
+        service.finished(job_id)
+    assert [endpoint(name)["health"] for name in ("healthy", "failing")] == ["healthy", "failing"]
+    assert endpoint("failing")["error"]["message"].endswith("orders (AdalRetryException)")
+    assert endpoint("healthy")["health_since"]
+
+    lakehouses["failing"].tables["orders"].heal()
+    service.sync(lakehouses["failing"])
+    assert service.stop() == 0
+    sim.inject("token", entra_error(7000215), times=ALWAYS)
+    service.start().sync(lakehouses["healthy"])
+    assert [endpoint(name)["health"] for name in ("healthy", "failing")] == ["failing", "healthy"]
+
+
+def test_ended_jobs_are_found_by_item_and_label_but_not_run_again(upgraded):
+    def found(query):
+        return [job["id"] for job in upgraded.service.get("/jobs?" + query).json["jobs"]]
+
+    first, second = (upgraded.ended[name]["id"] for name in ("succeeded", "owes_callback"))
+    healthy = upgraded.lakehouses["healthy"]
+    for item in ("Healthy", healthy.id, healthy.endpoint_id):
+        assert found(f"item={item}") == [second, first]
+    assert found("label=run:1") == [first]
+    assert upgraded.service.post(f"/jobs/{first}/retry").json["error"]["code"] == "cannot_retry"
 
 
 @pytest.mark.parametrize("upgraded", ["UPDATE endpoints SET state = 'damage'"], indirect=True)
