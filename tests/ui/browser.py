@@ -5,10 +5,13 @@ import os
 import shutil
 
 from selenium import webdriver
+from selenium.webdriver import Keys
 from selenium.webdriver.chrome.service import Service as DriverService
 from selenium.webdriver.common.by import By
 
 from harness import wait_until
+
+ALL_WELL = "Nothing is failing or stuck"
 
 FLAGS = [
     "--headless",
@@ -48,6 +51,10 @@ class Page:
 
     def open(self, url):
         self.driver.get(url)
+        return self
+
+    def open_endpoint(self, service, item):
+        self.open(f"{service.url}/ui#endpoint={item.endpoint_id}").shows("#endpoint h1", item.name)
         return self
 
     def emulate(self, width=1280, height=800, scheme="light"):
@@ -90,6 +97,10 @@ class Page:
 
     def press(self, *keys):
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()
+
+    def fill(self, selector, text):
+        """Replaces a field's text, and presses Enter."""
+        self.find(selector).send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.DELETE, text, Keys.ENTER)
 
     def has_focus(self, selector):
         return self.evaluate("document.activeElement.matches(arguments[0])", selector)

@@ -12,6 +12,16 @@ def chromium(tmp_path_factory):
     driver.quit()
 
 
+@pytest.fixture(autouse=True)
+def workspaces_by_name(monkeypatch):
+    """submit() and sync() give the workspace's name, as a first job by ids may end without it."""
+
+    def request_for(item, **members):
+        return {"workspace": item.workspace.name, "lakehouse": item.id, **members}
+
+    monkeypatch.setattr("harness.service.request_for", request_for)
+
+
 @pytest.fixture
 def proxy(new_service):
     with Proxy() as server:

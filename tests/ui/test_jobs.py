@@ -1,9 +1,11 @@
-"""The list of jobs, one job, and the two actions."""
+"""The list of jobs and one job."""
 
-from selenium.webdriver import Keys
+from datetime import datetime, timedelta
+
 from selenium.webdriver.support.select import Select
 
-from harness import request_for, wait_until
+from harness.deadlines import time_out
+from harness.queueing import enqueue, occupy
 
 
 def test_the_list_follows_a_job_to_its_end(page, service, lakehouse):
@@ -18,23 +20,85 @@ def test_the_list_follows_a_job_to_its_end(page, service, lakehouse):
 
 
 def test_the_list_filters_by_status_and_workspace(page, service, sim, lakehouse):
+    gold = "analytics/gold"
     ledger = sim.add_workspace("finance").add_lakehouse("ledger", ["entries"])
     service.sync(lakehouse)
     service.sync(lakehouse, tables=["absent"])
     service.sync(ledger)
-    page.open(f"{service.url}/ui").lists(".jobs .name", ["ledger", "gold", "gold"])
+    page.open(f"{service.url}/ui").lists(".jobs .name", ["finance/ledger", gold, gold])
 
     page.click("[value=succeeded]")
-    page.lists(".jobs .name", ["ledger", "gold"])
+    page.lists(".jobs .name", ["finance/ledger", gold])
 
-    Select(page.find("#workspaces")).select_by_value(ledger.workspace.id)
-    page.lists(".jobs .name", ["ledger"])
+    Select(page.find("#workspaces")).select_by_visible_text("finance")
+    page.lists(".jobs .name", ["finance/ledger"])
+    assert page.texts(".workspace h3") == ["finance"]
+
+
+def test_a_search_is_kept_in_the_url(page, service, sim):
+    for name in ["test", "prod"]:
+        gold = sim.add_workspace(name).add_lakehouse("gold", ["orders"])
+        for run in "12":
+            service.sync(gold, labels={"run": f"{run} & more"})
+    page.open(f"{service.url}/ui").fill("[name=item]", "Test/Gold")
+    page.fill("[name=label]", "run: 1 & more")
+    page.fill("[name=since]", "12h")
+
+    for _ in range(2):
+        page.lists(".jobs .label", ["run: 1 & more"])
+        assert page.texts(".jobs .name") == ["test/gold"]
+        assert page.texts(".workspace h3") == ["test"]
+        assert page.find("[name=since]").get_property("value") == "12h"
+        page.driver.refresh()
+
+    page.click(".jobs .name a")
+    page.click("#back")
+    page.shows(".jobs")
+    assert page.driver.current_url.endswith("#item=Test/Gold&label=run:1+%26+more&since=12h")
+
+
+def test_a_label_leads_to_its_jobs(page, service, lakehouse):
+    for run in "121":
+        job = service.sync(lakehouse, labels={"run": run})
+
+    page.open(f"{service.url}/ui#job={job['id']}").click("#job .label")
+
+    page.lists(".jobs .label", ["run: 1", "run: 1"])
+
+
+def test_times_are_shown_and_searched_in_the_readers_zone(page, service, lakehouse):
+    page.expected_errors = ["status of 400"]
+    page.driver.execute_cdp_cmd("Emulation.setTimezoneOverride", {"timezoneId": "Asia/Kolkata"})
+    created = datetime.fromisoformat(service.sync(lakehouse)["created_at"][:19])
+    local = str(created + timedelta(hours=5, minutes=30))
+    page.open(f"{service.url}/ui").lists(".jobs .started", [local])
+    page.shows(".jobs th", "UTC+05:30")
+
+    page.fill("[name=until]", local)
+    page.shows(".empty", "No jobs match")
+    assert page.driver.current_url.endswith(f"#until={created.isoformat()}Z")
+
+    page.fill("[name=until]", "teatime")
+    page.shows("#jobs .problem", "until must be a time")
+    assert page.texts("#outage .problem") == []
+
+
+def test_a_job_says_what_it_waits_for_and_which_table_it_was_for(page, service, lakehouse):
+    first = occupy(service, lakehouse)
+    second = enqueue(service, lakehouse, tables=["orders"])
+
+    page.open(f"{service.url}/ui#job={second}").shows(".step", "Waiting for an earlier refresh")
+    assert page.find(".step a").get_attribute("href").endswith(first)
+
+    time_out(service, second)
+    page.shows(".title", "Failed")
+    page.shows(".facts", "Asked for\norders")
 
 
 def test_the_list_turns_pages(page, service, lakehouse):
     for number in range(32):
         service.submit(lakehouse, labels={"n": str(number)})
-    labels = [f"n {number}" for number in reversed(range(32))]
+    labels = [f"n: {number}" for number in reversed(range(32))]
     page.open(f"{service.url}/ui").lists(".jobs .label", labels[:15])
 
     for button, shown in [
@@ -74,10 +138,11 @@ def test_the_timeline_tells_of_faults_and_sharing(page, service, lakehouse):
 def test_a_job_of_many_targets_opens_the_failed_one_first(page, service, workspace, lakehouse):
     silver = workspace.add_lakehouse("silver", ["invoices"])
     silver.tables["invoices"].fail("AdalRetryException")
-    job = service.post("/sync?wait=60", {"targets": [request_for(lakehouse), request_for(silver)]})
+    job = service.post("/sync?wait=60", {"targets": ["analytics/gold", "analytics/silver"]})
 
-    page.open(f"{service.url}/ui#job={job.json['id']}").lists(".target h2", ["silver", "gold"])
+    page.open(f"{service.url}/ui#job={job.json['id']}").shows("h1", "analytics/silver, ")
 
+    assert page.texts(".target h2") == ["analytics/silver", "analytics/gold"]
     assert page.texts(".tables .name strong") == ["invoices"]
 
 
@@ -98,71 +163,6 @@ def test_a_link_to_no_job_says_so(page, service):
         page.open("about:blank").open(f"{service.url}/ui#job={job_id}")
 
         page.shows(".empty", "No such job")
-
-
-def test_the_form_starts_a_sync_by_keyboard_behind_a_prefix(page, proxy, service, lakehouse):
-    proxy.service = service
-    page.open(f"{proxy.url}/ui").shows("#open-sync")
-
-    page.press(Keys.TAB, Keys.TAB, Keys.ENTER)
-    page.press("analytics", Keys.TAB, Keys.TAB, "gold", Keys.TAB, "orders", Keys.ENTER)
-
-    page.shows(".title", "Succeeded")
-    assert page.texts(".tables .name") == ["orders"]
-    assert lakehouse.caught_up({"orders": lakehouse.versions()["orders"]})
-    [job] = service.get("/jobs").json["jobs"]
-    assert page.driver.current_url == f"{proxy.url}/ui#job={job['id']}"
-
-
-def test_an_endpoint_fills_in_the_form(page, service, lakehouse):
-    service.sync(lakehouse)
-    lakehouse.tables["orders"].write()
-    page.open(f"{service.url}/ui").click(".endpoint button")
-
-    page.click("#sync-form [type=submit]")
-
-    page.shows(".title", "Succeeded")
-    assert lakehouse.caught_up()
-
-
-def test_a_refused_form_stays_open_with_the_reason(page, service):
-    page.expected_errors = ["status of 400"]
-    body = {"workspace": "analytics", "lakehouse": "gold", "tables": "[open"}
-    page.open(f"{service.url}/ui").click("#open-sync")
-
-    page.press("analytics", Keys.TAB, Keys.TAB, "gold", Keys.TAB, "[open", Keys.ENTER)
-
-    page.shows("#sync-form .problem", service.post("/sync", body).json["error"]["message"])
-    assert page.find("[name=tables]").get_property("value") == "[open"
-
-
-def test_a_job_is_canceled_only_after_a_second_question(page, service, lakehouse):
-    lakehouse.hold()
-    job_id = service.submit(lakehouse)
-    wait_until(lambda: lakehouse.running)
-    page.open(f"{service.url}/ui#job={job_id}")
-
-    page.click("[data-action=cancel]")
-    page.press(Keys.ENTER)
-    assert page.count("dialog[open]") == 0
-    assert service.job(job_id)["status"] == "running"
-
-    page.click("[data-action=cancel]")
-    page.click("#cancel-dialog [type=submit]")
-    page.shows(".title", "Canceled")
-    assert service.job(job_id)["status"] == "canceled"
-    assert page.count("[data-action=cancel]") == 0
-
-
-def test_the_form_leaves_the_level_to_the_service(page, start_service, lakehouse):
-    service = start_service(LAKESYNC_VERIFY="onelake")
-    service.sync(lakehouse, verify="fabric")
-    lakehouse.tables["orders"].write()
-    page.open(f"{service.url}/ui").click(".endpoint button")
-
-    page.click("#sync-form [type=submit]")
-
-    page.shows(".tables .evidence", "consistent")
 
 
 def test_a_job_shows_unverified_tables_and_what_the_endpoint_serves(page, service, lakehouse):

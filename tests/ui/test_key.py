@@ -1,7 +1,11 @@
 """A service that needs a key."""
 
+import json
+
 import pytest
 from selenium.webdriver import Keys
+
+from harness.queueing import occupy
 
 KEY = "0123456789abcdef" * 4
 STORED = "JSON.stringify([{...sessionStorage}, {...localStorage}, document.cookie])"
@@ -18,6 +22,12 @@ def service(start_service, page):
 def enter(page, key):
     page.shows("h1", "Enter a key")
     page.press(key, Keys.ENTER)
+
+
+def admit(service, allow):
+    """Adds a caller whose key is the usual one backwards."""
+    caller = {"name": "team", "key": KEY[::-1], "workspaces": "*", "allow": allow}
+    service.restart(LAKESYNC_CALLERS=json.dumps([caller]))
 
 
 def test_a_link_to_a_job_survives_the_question(page, service, lakehouse):
@@ -64,3 +74,48 @@ def test_a_key_that_stops_working_takes_the_data_with_it(page, service, lakehous
 
     page.shows("h1", "Enter a key")
     assert "gold" not in page.evaluate("document.body.textContent")
+
+
+@pytest.mark.parametrize(
+    ("allow", "on_endpoint", "on_failed_job"),
+    [
+        (["read_all"], [], []),
+        (["read_all", "sync"], ["Start a sync", "Sync"], ["Start a sync"]),
+        (
+            ["read_all", "sync", "recreate", "forget"],
+            ["Start a sync", "Forget", "Sync"],
+            ["Start a sync", "Retry"],
+        ),
+    ],
+)
+def test_a_key_is_offered_only_what_it_may_do(
+    page, service, lakehouse, allow, on_endpoint, on_failed_job
+):
+    lakehouse.tables["orders"].fail("AdalRetryException")
+    failed = service.sync(lakehouse, recreate_tables=True)["id"]
+    admit(service, allow)
+    running = occupy(service, lakehouse)
+
+    enter(page.open(f"{service.url}/ui#endpoint={lakehouse.endpoint_id}"), KEY[::-1])
+    page.shows("h1", "gold")
+    assert page.texts("[data-action]") == on_endpoint
+
+    page.open(f"{service.url}/ui#job={failed}").shows(".title", failed)
+    assert page.texts("[data-action]") == on_failed_job
+
+    page.open(f"{service.url}/ui#job={running}").shows(".title", running)
+    assert page.texts(".title button") == []
+
+
+def test_a_key_sees_a_failure_that_another_callers_job_met(page, service, lakehouse):
+    page.expected_errors.append("status of 404")
+    lakehouse.tables["orders"].fail("AdalRetryException")
+    service.sync(lakehouse)
+    admit(service, ["sync"])
+
+    enter(page.open(f"{service.url}/ui"), KEY[::-1])
+    page.shows("h1", "1 endpoint failing")
+    page.click(".troubles a")
+
+    page.shows(".tables .name", "AdalRetryException")
+    assert page.texts(".jobs .name") == []

@@ -19,11 +19,13 @@ def test_markup_stays_text(page, service, workspace):
     job = failed_job(service, workspace, MARKUP)
     service.post("/sync?wait=60", {"workspace": f"W{MARKUP}", "lakehouse": "gold"})
 
-    page.open(f"{service.url}/ui").shows(".endpoint h3", f"L{MARKUP}")
-    page.shows(".trouble", f"T{MARKUP} E{MARKUP}")
-    page.shows(".findings", f"W{MARKUP}")
-    page.shows(".jobs .label", f"N{MARKUP} V{MARKUP}")
-    page.click(".endpoint button")
+    page.open(f"{service.url}/ui").shows(".endpoint a", f"L{MARKUP}")
+    page.shows(".troubles", f"T{MARKUP}")
+    page.shows(".jobs .result", f"W{MARKUP}")
+    page.shows(".jobs .label", f"N{MARKUP}: V{MARKUP}")
+    page.click(".endpoint a")
+    page.shows(".tables .name", f"E{MARKUP}")
+    page.click("[data-action=syncEndpoint]")
     page.shows("#sync-title", f"L{MARKUP}")
     page.press(Keys.ESCAPE)
 
@@ -52,12 +54,13 @@ def test_updates_leave_focus_selection_and_scrolling_alone(page, service, lakeho
     top = page.evaluate(TOP_OF_FOCUS)
     assert page.evaluate("scrollY") > 0
 
-    service.sync(lakehouse, tables=["absent"])
+    lakehouse.tables["orders"].fail("AdalRetryException")
+    service.sync(lakehouse)
 
     page.shows("h1", "1 endpoint failing")
     page.shows(".jobs .status", "Failed")
     assert page.has_focus(link)
-    assert page.evaluate("String(getSelection())") == "gold"
+    assert page.evaluate("String(getSelection())") == "analytics/gold"
     assert page.evaluate(TOP_OF_FOCUS) == pytest.approx(top, abs=1)
 
 
@@ -65,13 +68,14 @@ def test_focus_stays_on_an_endpoint_that_moves_to_the_front(page, service, works
     silver = workspace.add_lakehouse("silver", ["returns"])
     for each in (lakehouse, silver):
         service.sync(each)
-    button = "[aria-label='Sync silver']"
-    page.open(f"{service.url}/ui").evaluate("arguments[0].focus()", page.find(button))
+    link = f".endpoint a[href$='{silver.endpoint_id}']"
+    page.open(f"{service.url}/ui").evaluate("arguments[0].focus()", page.find(link))
 
-    service.sync(silver, tables=["absent"])
+    silver.tables["returns"].fail("AdalRetryException")
+    service.sync(silver)
 
-    page.lists(".endpoint h3", ["silver", "gold"])
-    assert page.has_focus(button)
+    page.lists(".endpoint a", ["silver", "gold"])
+    assert page.has_focus(link)
 
 
 def test_going_back_returns_to_the_same_row(page, service, lakehouse):
@@ -94,7 +98,11 @@ def test_long_names_fit_a_narrow_phone(page, service, workspace):
     job = failed_job(service, workspace, "w" * 100)
     page.emulate(width=320, height=640)
 
-    for fragment, part in [("", ".jobs"), (f"#job={job['id']}", ".tables")]:
+    for fragment, part in [
+        ("", ".jobs"),
+        (f"#job={job['id']}", "#job .tables"),
+        (f"#endpoint={job['targets'][0]['sql_endpoint_id']}", "#endpoint .tables"),
+    ]:
         page.open(f"{service.url}/ui{fragment}").shows(part)
 
         assert page.evaluate("document.documentElement.scrollWidth") == 320

@@ -3,13 +3,12 @@
 import json
 
 import pytest
+from browser import ALL_WELL
 
-from harness import request_for
+from harness import failure_of, wait_until
 from harness.deadlines import time_out
-from harness.queueing import occupy
-
-ALL_WELL = "Nothing is failing or stuck"
-NO_SUCH_ID = "01900000-0000-7000-8000-000000000000"
+from harness.queueing import occupy, run_request
+from simulator.faults import ALWAYS, entra_error
 
 # The elements that are painted in a colour whose green clearly outweighs its red and blue.
 GREEN_ELEMENTS = """[...document.querySelectorAll("body *")].filter((element) => {
@@ -54,7 +53,7 @@ def test_an_endpoint_shows_its_last_success_and_a_bar_for_each_refresh(page, ser
         service.sync(lakehouse)
     endpoint = service.get("/endpoints").json["endpoints"][0]
 
-    page.open(f"{service.url}/ui").shows(".endpoint", "Healthy")
+    page.open(f"{service.url}/ui").shows(".endpoint [aria-label=Healthy]")
 
     assert page.find(".endpoint time").get_attribute("datetime") == endpoint["last_success_at"]
     assert page.count(".plot .full") == 3
@@ -67,28 +66,39 @@ def test_a_failing_table_shows_until_it_heals(green_page, service, workspace):
     service.sync(silver)
 
     green_page.shows("h1", "1 endpoint failing")
-    green_page.lists(".endpoint h3", ["silver", "gold"])
-    green_page.shows(".trouble", "returns AdalRetryException")
+    green_page.lists(".endpoint a", ["silver", "gold"])
+    assert "returns" in green_page.shows(".troubles li", "analytics/silver")
+    assert green_page.driver.title == "⚠ 1 endpoint failing · lakesync"
 
     silver.tables["returns"].heal()
     service.sync(silver)
 
     green_page.shows("h1", ALL_WELL)
+    assert green_page.driver.title == "lakesync"
 
 
-def test_a_failing_table_shows_though_its_job_ignored_it(page, service, lakehouse):
+def test_an_ignored_table_is_shown_but_is_no_alarm(page, service, lakehouse):
     lakehouse.tables["returns"].fail("AdalRetryException")
     assert service.sync(lakehouse, ignore_tables=["returns"])["status"] == "succeeded"
 
-    page.open(f"{service.url}/ui").shows(".findings", "1 failing table: returns")
+    page.open(f"{service.url}/ui").shows(".endpoint", "1 ignored table failing")
+
+    assert page.texts("h1") == [ALL_WELL]
 
 
-def test_a_failed_job_counts_until_its_endpoint_succeeds(green_page, service, lakehouse):
+def test_a_paused_capacity_shows_until_its_endpoint_syncs(green_page, service, sim, lakehouse):
     lakehouse.workspace.capacity_paused = True
-    job = service.sync(lakehouse)
+    service.sync(lakehouse)
+    other = sim.add_workspace("other").add_lakehouse("silver", ["invoices"])
+    job_ids = [occupy(service, other, tables=["absent"])]
+    job_ids += [service.submit(other, tables=["absent"]) for _ in range(100)]
+    other.release()
+    for job_id in job_ids:
+        failure_of(service.finished(job_id))
 
-    green_page.shows(".findings", job["error"]["message"])
-    green_page.shows(".endpoint.failing", "capacity_paused")
+    green_page.driver.refresh()
+    green_page.shows(".troubles", "The capacity is not active")
+    green_page.shows(".endpoint.bad", "capacity_paused")
 
     lakehouse.workspace.capacity_paused = False
     service.sync(lakehouse)
@@ -96,44 +106,84 @@ def test_a_failed_job_counts_until_its_endpoint_succeeds(green_page, service, la
     green_page.shows("h1", ALL_WELL)
 
 
+def test_a_rejected_secret_shows_on_each_gold_by_its_workspace(page, service, sim):
+    names = ["dev", "prod", "test"]
+    golds = [sim.add_workspace(name).add_lakehouse("gold", ["orders"]) for name in names]
+    for name in names:
+        run_request(service, workspace=name, lakehouse="gold")
+    service.stop()
+    sim.inject("token", entra_error(7000215), times=ALWAYS)
+    service.start()
+    for gold in golds:
+        failure_of(service.sync(gold))
+
+    page.open(f"{service.url}/ui").shows("h1", "3 endpoints failing")
+
+    assert page.texts(".troubles a") == ["dev/gold", "prod/gold", "test/gold"]
+    assert page.texts(".workspace h3") == names
+
+
+def test_late_and_unknown_endpoints_are_not_called_well(green_page, proxy, service):
+    [gold] = service.get("/endpoints").json["endpoints"]
+    listed = [
+        {**gold, "name": health, "health": health, "sql_endpoint_id": health}
+        for health in ["healthy", "unknown", "late"]
+    ]
+
+    proxy.answers["/endpoints"] = (200, json.dumps({"endpoints": listed, "next": None}).encode())
+
+    green_page.shows(".verdict.warn h1", "1 endpoint late, 1 unknown")
+    assert green_page.texts(".troubles a") == ["analytics/late", "analytics/unknown"]
+    assert green_page.texts(".endpoint.warn p") == ["Late", "Unknown"]
+
+
 def test_an_endpoint_whose_first_refresh_never_ended_is_failing(page, service, lakehouse):
     assert time_out(service, occupy(service, lakehouse))["targets"][0]["sql_endpoint_id"]
 
     page.open(f"{service.url}/ui").shows("h1", "1 endpoint failing")
 
-    assert "Never" in page.shows(".endpoint.failing", "timeout")
+    assert "never" in page.shows(".endpoint.bad", "timeout")
 
 
-def test_a_failed_target_shows_while_its_job_runs_on(green_page, service, workspace, lakehouse):
+def test_a_target_counts_when_it_ends_and_not_with_its_job(
+    green_page, service, workspace, lakehouse
+):
     slow = workspace.add_lakehouse("bronze", ["events"])
     slow.hold()
-
-    service.post("/sync", {"targets": [request_for(slow), request_for(lakehouse, tables="absent")]})
-
+    lakehouse.tables["orders"].write()
+    lakehouse.tables["orders"].fail("AdalRetryException")
+    job_id = service.post("/sync", {"targets": ["analytics/bronze", "analytics/gold"]}).json["id"]
     green_page.shows("h1", "1 endpoint failing")
-    green_page.lists(".endpoint .badge", ["Failing", "Syncing"])
+    wait_until(lambda: service.job(job_id)["targets"][1]["status"] == "failed", "gold's target")
 
-
-@pytest.mark.parametrize("wrong", [{"lakehouse": "misspelt"}, {"sql_endpoint": NO_SUCH_ID}])
-def test_a_failure_without_an_endpoint_counts_for_an_hour(
-    green_page, proxy, service, lakehouse, wrong
-):
-    service.post("/sync?wait=60", {"workspace": lakehouse.workspace.id, **wrong})
+    lakehouse.tables["orders"].heal()
     service.sync(lakehouse)
-    green_page.shows("h1", "1 sync could not start")
+    slow.release()
 
-    proxy.seconds_ahead = 3700
+    green_page.lists(".jobs .status", ["Succeeded", "Failed", "Succeeded"])
+    assert green_page.texts("h1") == [ALL_WELL]
 
-    green_page.shows("h1", ALL_WELL)
+
+def test_a_misspelt_name_fails_only_its_job(green_page, service, lakehouse):
+    run_request(service, workspace="analytics", lakehouse="glod")
+    service.sync(lakehouse, tables=["odrers"])
+
+    green_page.lists(".jobs .status", ["Failed", "Failed", "Succeeded"])
+    assert green_page.texts("h1") == [ALL_WELL]
 
 
-def test_an_old_failure_counts_while_nothing_has_succeeded_since(green_page, proxy, service):
-    proxy.seconds_ahead = 3 * 86400 + 60
-    green_page.shows(".endpoint", "3 days ago")
+def test_a_tab_in_the_background_keeps_its_title_true(green_page, service, lakehouse):
+    lakehouse.tables["orders"].fail("AdalRetryException")
+    green_page.driver.execute_script(
+        """const realTimeout = setTimeout;
+        setTimeout = (callback, ms) => realTimeout(callback, ms === 30_000 ? 100 : ms);
+        Object.defineProperty(document, "hidden", {value: true});
+        document.dispatchEvent(new Event("visibilitychange"));"""
+    )
 
-    service.post("/sync?wait=60", {"workspace": "analytics", "lakehouse": "misspelt"})
+    service.sync(lakehouse)
 
-    green_page.shows("h1", "1 sync could not start")
+    wait_until(lambda: "1 endpoint failing" in green_page.driver.title, "the title")
 
 
 def test_a_job_is_stuck_once_overdue_by_the_clock_of_the_service(
@@ -141,13 +191,13 @@ def test_a_job_is_stuck_once_overdue_by_the_clock_of_the_service(
 ):
     lakehouse.hold()
     service.submit(lakehouse)
-    green_page.shows(".endpoint", "Syncing")
+    green_page.shows(".endpoint [aria-label=Syncing]")
     assert green_page.texts("h1") == [ALL_WELL]
 
     proxy.seconds_ahead = 300
 
     green_page.shows("h1", "1 job stuck")
-    green_page.shows(".findings", "Fabric is refreshing")
+    green_page.shows(".troubles", "Fabric is refreshing")
     green_page.lists(".jobs .status", ["Stuck", "Succeeded"])
 
 
@@ -181,7 +231,8 @@ def test_filters_do_not_hide_a_failure_from_the_headline(green_page, service, la
     green_page.click("[value=canceled]")
     green_page.shows(".empty", "No jobs match")
 
-    service.sync(lakehouse, tables=["absent"])
+    lakehouse.tables["orders"].fail("AdalRetryException")
+    service.sync(lakehouse)
 
     green_page.shows("h1", "1 endpoint failing")
 
@@ -195,6 +246,7 @@ def test_nothing_is_green_while_the_service_is_down(page, service, lakehouse):
 
     page.shows("#outage", "lakesync cannot be reached")
     assert page.texts("h1") == ["Status unknown"]
+    assert page.driver.title == "⚠ Status unknown · lakesync"
     assert page.evaluate(GREEN_ELEMENTS) == 0
 
     service.start(LAKESYNC_LISTEN=service.address)

@@ -41,11 +41,11 @@ function learnTime(response) {
   if (Math.abs(seenMs - skewMs) > SKEW_IGNORED_MS) skewMs = seenMs;
 }
 
-async function call(method, path, body) {
+async function call(method, path, body, headers) {
   const response = await fetch(new URL(path, ROOT), {
     method,
     body: JSON.stringify(body),
-    headers: key ? { Authorization: `Bearer ${key}` } : {},
+    headers: { ...headers, ...(key && { Authorization: `Bearer ${key}` }) },
     cache: "no-store",
     redirect: "error",
     signal: AbortSignal.timeout(TIMEOUT_MS),
@@ -65,16 +65,17 @@ export function get(path, parameters = {}) {
   return call("GET", `${path}?${query}`.replace(/\?$/, ""));
 }
 
-export const post = (path, body) => call("POST", path, body);
+export const post = (path, body, headers) => call("POST", path, body, headers);
 
-/** Follows a list, named like its route, for at most `pages` pages. */
-export async function list(name, pages, parameters) {
+export const remove = (path) => call("DELETE", path);
+
+/** Follows the list in `member` for at most `pages` pages. `page` is the last that was read. */
+export async function list(path, member, pages, parameters) {
   const items = [];
-  let cursor = null;
+  let page = null;
   do {
-    const page = await get(name, { ...parameters, cursor });
-    items.push(...page[name]);
-    cursor = page.next;
-  } while (cursor && --pages > 0);
-  return { items, complete: !cursor };
+    page = await get(path, { ...parameters, cursor: page?.next });
+    items.push(...page[member]);
+  } while (page.next && --pages > 0);
+  return { items, page, complete: !page.next };
 }

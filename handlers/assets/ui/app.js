@@ -1,68 +1,84 @@
 // Holds the page's state, keeps it current, and hands it to the views.
 
 import { hasKey, now, setKey } from "./api.js";
-import { askToCancel, askToSync } from "./dialogs.js";
+import { askToCancel, askToForget, askToRetry, askToSync } from "./dialogs.js";
 import { byId, h, patch } from "./dom.js";
-import { endpointsView } from "./endpoints.js";
+import { showFilters, watchFilters } from "./filters.js";
 import { dateTime } from "./format.js";
-import { assess } from "./health.js";
-import { jobView } from "./job.js";
-import { jobsView, workspaceOptions } from "./jobs.js";
-import { loadFacts, loadJob, loadPage } from "./load.js";
-import { empty, problem, toggleFold } from "./parts.js";
-import { summaryView } from "./summary.js";
+import { assess, NO_VERDICT, verdict } from "./health.js";
+import { jobsView, scopeView } from "./jobs.js";
+import { loadFacts } from "./load.js";
+import { learnWorkspaceNames } from "./names.js";
+import { problem, toggleFold } from "./parts.js";
+import { may } from "./permissions.js";
+import { fragmentOf, route } from "./route.js";
+import { VIEWS } from "./views.js";
 
-const POLL_MS = 2000;
-const FRESH_MS = 15_000;
+// A tab in the background keeps its title true. Browsers wake it about once a minute.
+const pace = () =>
+  document.hidden ? { pollMs: 30_000, freshMs: 150_000 } : { pollMs: 2000, freshMs: 15_000 };
 
 let seen = null; // The last whole reading: see read().
 let failure = null; // Why the latest reading failed.
-let cursors = []; // One for each page of jobs before this one.
 let round = 0; // Answers to an earlier round are dropped.
 let pollTimer;
 let staleTimer;
-let departure = null; // Where the reader left the overview.
+let openView = route().view;
+let cameFrom = "overview"; // The view that Back leads to.
 
-const wantedJobId = () => new URLSearchParams(location.hash.slice(1)).get("job");
-const filters = () => Object.fromEntries(new FormData(byId("filters")));
+// For each view, where the reader was in it last. `cursors` has one for each earlier page of jobs.
+const visits = { overview: { fragment: "", cursors: [] } };
+
 // 403 is the answer to an Entra token that names no caller.
 const needsKey = () => failure?.status === 401 || (failure?.status === 403 && hasKey());
+
+function currentReading() {
+  const { view, id } = route();
+  return seen?.[view]?.id === id ? seen[view] : null;
+}
+
+/** A view starts afresh if its id or its filters have changed. */
+function currentVisit() {
+  const [{ view }, fragment] = [route(), location.hash];
+  if (visits[view]?.fragment !== fragment) visits[view] = { fragment, cursors: [] };
+  return visits[view];
+}
 
 async function refresh() {
   const thisRound = ++round;
   clearTimeout(pollTimer);
   render(); // After a sleep or a spell in the background, what is on show is stale.
-  if (document.hidden) return;
   try {
     const reading = await read();
     if (thisRound !== round) return;
     [seen, failure] = [reading, null];
     clearTimeout(staleTimer);
-    staleTimer = setTimeout(render, FRESH_MS);
+    staleTimer = setTimeout(render, pace().freshMs);
   } catch (error) {
     if (thisRound !== round) return;
     failure = error;
   }
   if (needsKey()) askForKey();
-  else pollTimer = setTimeout(refresh, POLL_MS);
+  else pollTimer = setTimeout(refresh, pace().pollMs);
   render();
 }
 
+/** Each view's last reading is kept under its name, so that going back shows it at once. */
 async function read() {
-  const [atMs, jobId] = [Date.now(), wantedJobId()];
+  const [atMs, { view, id, filters }, { cursors }] = [Date.now(), route(), currentVisit()];
   const facts = await loadFacts();
-  const more = jobId
-    ? { jobId, job: await loadJob(jobId, seen?.job) }
-    : { page: await loadPage(filters(), cursors.at(-1)), pageNumber: cursors.length + 1 };
-  return { ...seen, atMs, facts, health: assess(facts, now()), ...more };
+  const reading = await VIEWS[view].load({ id, filters, cursors }, seen?.[view]);
+  learnWorkspaceNames(facts.endpoints);
+  return { ...seen, atMs, facts, health: assess(facts, now()), [view]: { ...reading, id } };
 }
 
 function askForKey() {
   patch(byId("key-error"), hasKey() && problem({ message: failure.message }));
   setKey(null);
-  [seen, cursors] = [null, []];
-  byId("filters").reset();
-  for (const id of ["summary", "endpoints", "jobs", "job", "workspaces"]) patch(byId(id));
+  seen = null;
+  currentVisit().cursors = [];
+  const parts = ["summary", "endpoints", "workspaces", "items", "scope", "jobs", "endpoint", "job"];
+  for (const id of parts) patch(byId(id));
   render();
   byId("key").focus();
 }
@@ -76,58 +92,75 @@ function outageView() {
 }
 
 function render() {
-  const fresh = Boolean(seen) && !failure && Date.now() - seen.atMs < FRESH_MS;
+  const fresh = Boolean(seen) && !failure && Date.now() - seen.atMs < pace().freshMs;
   const isOut = Boolean(failure) && !needsKey();
-  const jobId = wantedJobId();
+  const [{ view, filters }, reading] = [route(), currentReading()];
+  const headline = fresh ? verdict(seen.facts, seen.health) : NO_VERDICT;
   document.body.classList.toggle("stale", !fresh);
+  document.title = [
+    (seen || failure) && headline.needsAttention && `⚠ ${headline.text}`,
+    reading && VIEWS[view].name(reading),
+    "lakesync",
+  ].filter(Boolean).join(" · ");
   byId("liveness").textContent = fresh ? "Live" : isOut ? "Offline" : failure ? "" : "Connecting";
   byId("key-form").hidden = !failure || isOut;
   byId("forget-key").hidden = !seen || !hasKey();
-  byId("open-sync").hidden = !seen;
-  byId("overview").hidden = !seen || Boolean(jobId);
-  byId("job-view").hidden = !seen || !jobId;
+  byId("open-sync").hidden = !seen || !may(seen.facts.caller, "sync");
+  byId("back").hidden = !seen || view === "overview";
+  byId("job-list").hidden = !reading?.page;
+  for (const name of Object.keys(VIEWS)) byId(name).hidden = !seen || name !== view;
   patch(byId("outage"), isOut && outageView());
   if (!seen) return;
-  if (jobId) renderJob(jobId, seen.health);
-  else renderOverview(seen.health, fresh);
+  const { facts, health } = seen;
+  VIEWS[view].show(reading, { facts, health, filters, caller: facts.caller, verdict: headline });
+  patch(byId("scope"), scopeView(filters));
+  if (reading?.page) patch(byId("jobs"), jobsView(reading.page, filters, health));
 }
 
-function renderOverview(health, fresh) {
-  const place = { number: seen.pageNumber, filtered: Object.values(filters()).some(Boolean) };
-  patch(byId("summary"), summaryView(seen.facts, health, fresh));
-  patch(byId("endpoints"), endpointsView(health.rows));
-  patch(byId("workspaces"), workspaceOptions(health.rows));
-  patch(byId("jobs"), seen.page && jobsView(seen.page, place, health));
+function showWayBack() {
+  byId("back").href = visits[cameFrom].fragment || "#";
+  byId("back").textContent = cameFrom === "overview" ? "← Overview" : "← Endpoint";
 }
 
-function renderJob(jobId, health) {
-  const missing = empty("No such job", "It may have expired, or belong to another caller.");
-  patch(byId("job"), seen.jobId === jobId && (seen.job ? jobView(seen.job, health) : missing));
-}
-
+/** Going back to a view returns to the link by which the reader left it. */
 function navigate() {
-  const leavesOverview = wantedJobId() && !byId("overview").hidden;
-  if (leavesOverview) departure = { focus: document.activeElement, top: scrollY };
+  const [left, { view, filters }] = [openView, route()];
+  const { top = 0, link } = view === left ? {} : currentVisit();
+  if (view !== left && visits[left]) {
+    visits[left].top = scrollY;
+    visits[left].link = document.activeElement.getAttribute("href");
+    cameFrom = view === "job" ? left : "overview";
+  }
+  openView = view;
+  showWayBack();
+  showFilters();
   refresh();
-  const arrival = wantedJobId() ? { focus: byId("back"), top: 0 } : departure;
-  arrival?.focus.focus({ preventScroll: true });
-  scrollTo(0, arrival?.top ?? 0);
+  if (view === left && view !== "job") return;
+  const links = document.querySelectorAll(`a[href="${CSS.escape(link)}"]`);
+  const focus = [...links].find((each) => each.offsetParent) ?? byId("back");
+  focus.focus({ preventScroll: true });
+  if (filters.label && !link) byId("job-list").scrollIntoView();
+  else scrollTo(0, top);
 }
 
-function turnTo(newCursors) {
-  cursors = newCursors;
+/** `next` is the cursor of the page after the `kept` ones, if that is wanted. */
+function turnPage(kept, ...next) {
+  const visit = currentVisit();
+  visit.cursors = [...visit.cursors.slice(0, kept), ...next];
   refresh();
 }
+
+const openJob = (job) => (location.hash = fragmentOf({ job: job.id }));
 
 const ACTIONS = {
-  newer: () => turnTo(cursors.slice(0, seen.pageNumber - 2)),
-  older: () => turnTo([...cursors.slice(0, seen.pageNumber - 1), seen.page.next]),
-  cancel: () => askToCancel(seen.job, refresh),
-  sync({ endpoint }) {
-    const row = seen.health.rows.find((each) => each.endpoint.sql_endpoint_id === endpoint);
-    askToSync(row?.endpoint, (job) => (location.hash = `job=${job.id}`));
-  },
-  fold({ name }) {
+  newer: ({ page }) => turnPage(page.number - 2),
+  older: ({ page }) => turnPage(page.number - 1, page.next),
+  sync: () => askToSync(null, openJob),
+  syncEndpoint: ({ endpoint }) => askToSync(endpoint, openJob),
+  forget: ({ endpoint }) => askToForget(endpoint, () => byId("back").click()),
+  retry: ({ job }) => askToRetry(job, openJob),
+  cancel: ({ job }) => askToCancel(job, refresh),
+  fold(reading, { name }) {
     toggleFold(name);
     render();
   },
@@ -135,7 +168,7 @@ const ACTIONS = {
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-action]:not([aria-disabled=true])");
-  if (button) ACTIONS[button.dataset.action](button.dataset);
+  if (button) ACTIONS[button.dataset.action](currentReading(), button.dataset);
 });
 byId("key-form").addEventListener("submit", (event) => {
   event.preventDefault();
@@ -147,8 +180,10 @@ byId("forget-key").addEventListener("click", () => {
   setKey(null);
   location.reload();
 });
-byId("filters").addEventListener("change", () => turnTo([]));
+watchFilters(refresh);
 document.addEventListener("visibilitychange", refresh);
 addEventListener("hashchange", navigate);
 history.scrollRestoration = "manual";
+showWayBack();
+showFilters();
 refresh();

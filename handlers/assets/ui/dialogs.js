@@ -1,54 +1,138 @@
-// The two things that the page can change: starting a sync, and canceling a job.
+// What the page can change: it starts, retries and cancels jobs, and forgets endpoints.
 
-import { post } from "./api.js";
+import { post, remove } from "./api.js";
 import { byId, patch } from "./dom.js";
-import { placeName } from "./format.js";
+import { jobName, placeName } from "./names.js";
 import { problem } from "./parts.js";
+import { asksFor } from "./permissions.js";
 
-/** Shows a dialog until `send` accepts its fields or the reader closes it. Refusals show inside. */
+let lastInput = {}; // A name can be refused after the dialog has closed, when its job fails.
+
+/**
+ * Shows a dialog until `send` accepts its fields or the reader closes it. Refusals show inside,
+ * and so does a remark that `send` returns, which leaves nothing to submit.
+ */
 function ask(dialog, values, send) {
   const form = dialog.querySelector("form");
-  const refusal = form.querySelector("[role=alert]");
+  const answer = form.querySelector("[role=alert]");
+  const submit = form.querySelector("[type=submit]");
   let sending = false;
   form.reset();
-  patch(refusal);
-  for (const [name, value] of Object.entries(values)) form.elements[name].value = value ?? "";
+  patch(answer);
+  submit.hidden = false;
+  for (const [name, value] of Object.entries(values)) form.elements[name].value = value;
+  for (const details of form.querySelectorAll("details")) {
+    details.open = [...details.querySelectorAll("[name]")].some((field) => field.value);
+  }
   form.querySelector("[value=close]").onclick = () => dialog.close();
   form.onsubmit = async (event) => {
     event.preventDefault();
     if (sending) return;
     sending = true;
     try {
-      await send(Object.fromEntries(new FormData(form)));
-      dialog.close();
+      const remark = await send(Object.fromEntries(new FormData(form)));
+      submit.hidden = Boolean(remark);
+      if (remark) patch(answer, problem({ message: remark }, "warn"));
+      else dialog.close();
     } catch (error) {
-      patch(refusal, problem(error));
+      patch(answer, problem(error));
     }
     sending = false;
   };
   dialog.showModal();
 }
 
-const valuesFor = (endpoint) => ({
-  workspace: endpoint.workspace_id,
-  kind: endpoint.item_id ? "item" : "sql_endpoint",
-  which: endpoint.item_id ?? endpoint.sql_endpoint_id,
-  tenant_id: endpoint.tenant_id,
+function askWhether({ title, text, button, isHarmful }, send) {
+  const submit = byId("question").querySelector("[type=submit]");
+  byId("question-title").textContent = title;
+  byId("question-text").textContent = text;
+  Object.assign(submit, { textContent: button, className: isHarmful ? "danger" : "primary" });
+  ask(byId("question"), {}, send);
+}
+
+/**
+ * Returns a function that posts to `path`. It repeats the Idempotency-Key with the same body, so
+ * that trying again after a lost answer makes no second job. Each opening of a dialog needs its
+ * own, or it could be answered with a job from before the reader's latest load.
+ */
+function jobStarter(path) {
+  const keys = new Map();
+  return (body) => {
+    const text = JSON.stringify(body);
+    // randomUUID() is missing on plain http.
+    if (!keys.has(text)) keys.set(text, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+    return post(path, body, { "Idempotency-Key": keys.get(text) });
+  };
+}
+
+/** Ids, since a name may have changed or be shared by two kinds of item. */
+const membersFor = ({ workspace_id, item_id, sql_endpoint_id, tenant_id }) => ({
+  workspace: workspace_id,
+  ...(item_id ? { item: item_id } : { sql_endpoint: sql_endpoint_id }),
+  tenant_id,
 });
 
-/** `endpoint` is optional, and fills in the form. */
+/** Judging a table that the pipelines ignore would turn the endpoint red. */
+const valuesFor = ({ failing_tables }) => ({
+  ignore_tables: failing_tables.filter((each) => each.ignored).map((each) => each.name).join(", "),
+});
+
+/** Without an `endpoint`, it asks for an address. */
 export function askToSync(endpoint, onStarted) {
+  const start = jobStarter("sync");
   byId("sync-title").textContent = endpoint ? `Sync ${placeName(endpoint)}` : "Start a sync";
-  ask(byId("sync-dialog"), endpoint ? valuesFor(endpoint) : {}, async (fields) => {
-    const { kind, which, ...rest } = fields;
-    const members = Object.entries({ ...rest, [kind]: which })
-      .map(([name, value]) => [name, value.trim()])
+  for (const label of [byId("address"), byId("tenant")]) {
+    label.hidden = label.control.disabled = Boolean(endpoint);
+  }
+  ask(byId("sync-dialog"), endpoint ? valuesFor(endpoint) : lastInput, async (fields) => {
+    if (!endpoint) lastInput = fields;
+    const members = Object.entries({ ...fields, ...(endpoint && membersFor(endpoint)) })
+      .map(([name, value]) => [name, value?.trim()])
       .filter(([, value]) => value);
-    const labels = { from: "status page" };
-    onStarted(await post("sync", { ...Object.fromEntries(members), labels }));
+    onStarted(await start({ ...Object.fromEntries(members), labels: { from: "status page" } }));
   });
 }
 
-export function askToCancel(job, onCanceled) {
-  ask(byId("cancel-dialog"), {}, async () => onCanceled(await post(`jobs/${job.id}/cancel`)));
+export function askToRetry(job, onStarted) {
+  const start = jobStarter(`jobs/${job.id}/retry`);
+  const isHarmful = asksFor(job, "recreate_tables");
+  askWhether({
+    title: `Sync ${jobName(job)} again?`,
+    text: [
+      "This starts another job with the same request. Whoever waited for this one is not told.",
+      isHarmful && "Fabric will drop and rebuild its SQL tables.",
+      asksFor(job, "create_test_tables") && "It writes the test tables.",
+    ].filter(Boolean).join(" "),
+    button: "Start",
+    isHarmful,
+  }, async () => {
+    onStarted(await start());
+  });
+}
+
+export function askToCancel(job, onAnswer) {
+  askWhether({
+    title: "Cancel this job?",
+    text: "Whoever waits for it is told that it was canceled. " +
+      "A refresh that Fabric has begun runs on.",
+    button: "Cancel job",
+    isHarmful: true,
+  }, async () => {
+    const { status } = await post(`jobs/${job.id}/cancel`);
+    onAnswer();
+    return status !== "canceled" && `Too late to cancel: the job had already ${status}.`;
+  });
+}
+
+export function askToForget(endpoint, onForgotten) {
+  askWhether({
+    title: `Forget ${placeName(endpoint)}?`,
+    text: "For an endpoint that is gone. It leaves this page and the alerts until a job reaches " +
+      "it again. Its jobs are kept, and nothing changes in Fabric.",
+    button: "Forget",
+    isHarmful: true,
+  }, async () => {
+    await remove(`endpoints/${endpoint.sql_endpoint_id}`);
+    onForgotten();
+  });
 }

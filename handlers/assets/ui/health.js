@@ -1,92 +1,74 @@
-// Decides what is failing or stuck. No I/O: the time is an argument.
+// Sums up the health that the service gives, and finds stuck jobs. No I/O: the time is an argument.
 
-import { jobName } from "./format.js";
+import { count } from "./format.js";
+import { byName, placeName } from "./names.js";
 
 const STUCK_AFTER_MS = 2 * 60_000;
 // A job may sit out one refresh before its own begins, so twice the usual time is normal.
 const STUCK_AFTER_USUAL = 3;
-const STRAY_FAILURE_MS = 60 * 60_000;
-
-const timeOf = (text) => (text ? Date.parse(text) : 0);
+const WORST_FIRST = ["failing", "late", "unknown", "healthy"];
 
 export const hasEnded = (job) => job.status !== "queued" && job.status !== "running";
 
-/** The API lists an endpoint once a refresh of it has ended. Until then, only its jobs tell. */
-function withNewcomers(endpoints, jobs) {
-  const all = new Map(endpoints.map((endpoint) => [endpoint.sql_endpoint_id, endpoint]));
-  for (const target of jobs.flatMap((job) => job.targets)) {
-    const id = target.sql_endpoint_id;
-    if (!id || all.has(id) || target.status === "succeeded") continue;
-    all.set(id, { ...target, recent_refreshes: [], failing_tables: [] });
-  }
-  return [...all.values()];
-}
+export const isTroubled = (endpoint) => endpoint.health !== "healthy";
+
+const worstFirst = (a, b) =>
+  WORST_FIRST.indexOf(a.health) - WORST_FIRST.indexOf(b.health) ||
+  byName(placeName(a), placeName(b));
 
 /** A list may leave out some of a large job's targets, so the rest stand in as one. */
 function openTargets(job) {
   const open = job.targets.filter((target) => target.stage !== "done");
-  return open.length ? open : [{ name: jobName(job), refreshes: [] }];
-}
-
-/** Returns a function that finds a target's row. A target may know only one of its ids. */
-function indexRows(rows) {
-  const index = new Map(rows.flatMap((row) =>
-    [row.endpoint.sql_endpoint_id, row.endpoint.item_id].filter(Boolean).map((id) => [id, row])));
-  return (target) => index.get(target.sql_endpoint_id) ?? index.get(target.item_id);
+  return open.length ? open : [{ name: count(job.summary.targets, "target"), refreshes: [] }];
 }
 
 /**
- * Marks each endpoint with its latest failure, unless it has succeeded since. Returns the failures
- * that reached no endpoint. Nothing shows when those are mended, so they count for an hour, and
- * after that until anything succeeds.
+ * Returns the `endpoints`, worst first; their `activities` by id, "syncing" or "stuck"; and the
+ * `stuck` jobs, oldest first.
  */
-function noteFailures(jobs, rows, rowOf, nowMs) {
-  const lastSuccessMs = Math.max(0, ...rows.map((row) => timeOf(row.endpoint.last_success_at)));
-  const strays = new Map();
-  for (const job of jobs) {
-    const failedMs = timeOf(job.finished_at ?? job.created_at); // Its other targets may run on.
-    for (const target of job.targets.filter((each) => each.status === "failed")) {
-      const row = rowOf(target);
-      if (row) {
-        if (failedMs >= timeOf(row.endpoint.last_success_at)) row.failure ??= { job, target };
-      } else if (failedMs >= lastSuccessMs || nowMs - failedMs < STRAY_FAILURE_MS) {
-        const cause = `${target.error.code} ${target.item_id ?? target.name}`;
-        if (!strays.has(cause)) strays.set(cause, { job, target });
-      }
-    }
-  }
-  return [...strays.values()];
-}
-
-/** Marks the endpoints that jobs wait for. Returns the jobs that are overdue, oldest first. */
-function noteWaits(unfinishedJobs, rowOf, nowMs) {
-  const stuck = new Map();
+export function assess({ endpoints, unfinishedJobs }, nowMs) {
+  const usualMs = new Map(endpoints.map((each) => [each.sql_endpoint_id, each.usual_duration_ms]));
+  const [activities, stuck] = [new Map(), new Map()];
   for (const job of unfinishedJobs) {
-    const ageMs = nowMs - timeOf(job.created_at);
+    const ageMs = nowMs - Date.parse(job.created_at);
     for (const target of openTargets(job)) {
-      const row = rowOf(target);
-      const usualMs = row?.endpoint.usual_duration_ms ?? 0;
-      const overdue = ageMs > Math.max(STUCK_AFTER_MS, STUCK_AFTER_USUAL * usualMs);
+      const id = target.sql_endpoint_id;
+      const overdue = ageMs > Math.max(STUCK_AFTER_MS, STUCK_AFTER_USUAL * (usualMs.get(id) ?? 0));
       if (overdue) stuck.set(job.id, { job, target, ageMs });
-      if (row) Object.assign(row, { busy: true, stuck: row.stuck || overdue });
+      if (overdue || !activities.has(id)) activities.set(id, overdue ? "stuck" : "syncing");
     }
   }
-  return [...stuck.values()].sort((a, b) => b.ageMs - a.ageMs);
+  return {
+    endpoints: [...endpoints].sort(worstFirst),
+    activities,
+    stuck: [...stuck.values()].sort((a, b) => b.ageMs - a.ageMs),
+  };
 }
 
-function stateOf({ endpoint, failure, stuck, busy }) {
-  if (failure || endpoint.failing_tables.length) return "failing";
-  if (stuck) return "stuck";
-  if (busy) return "syncing";
-  return endpoint.last_success_at ? "healthy" : "unproven";
+/** ["2 endpoints failing", "1 late"]. Only the first has the noun, if one is given. */
+export function countTroubles(endpoints, noun) {
+  const healths = endpoints.filter(isTroubled).map((endpoint) => endpoint.health);
+  return [...new Set(healths)].map((health, index) => {
+    const number = healths.filter((each) => each === health).length;
+    return `${noun && index === 0 ? count(number, noun) : number} ${health}`;
+  });
 }
 
-/** Takes the lists as the API gives them, newest first. */
-export function assess({ endpoints, failedJobs, unfinishedJobs }, nowMs) {
-  const jobs = [...unfinishedJobs, ...failedJobs];
-  const rows = withNewcomers(endpoints, jobs).map((endpoint) => ({ endpoint }));
-  const rowOf = indexRows(rows);
-  const strays = noteFailures(jobs, rows, rowOf, nowMs);
-  const stuck = noteWaits(unfinishedJobs, rowOf, nowMs);
-  return { rows: rows.map((row) => ({ ...row, state: stateOf(row) })), strays, stuck };
+/** The headline's `text` and `tone`, and whether it `needsAttention`. */
+export function verdict({ unready, complete }, { endpoints, stuck }) {
+  const troubles = [
+    unready && "lakesync cannot take jobs",
+    ...countTroubles(endpoints, "endpoint"),
+    stuck.length && `${count(stuck.length, "job")} stuck`,
+  ].filter(Boolean);
+  const isBad = unready || endpoints.some((endpoint) => endpoint.health === "failing");
+  if (troubles.length || !complete) {
+    const text = troubles.join(", ") || "Too much to check from here";
+    return { text, tone: isBad ? "bad" : "warn", needsAttention: true };
+  }
+  return endpoints.some((endpoint) => endpoint.last_success_at)
+    ? { text: "Nothing is failing or stuck", tone: "good" }
+    : { text: "Nothing has synced yet", tone: "plain" };
 }
+
+export const NO_VERDICT = { text: "Status unknown", tone: "plain", needsAttention: true };

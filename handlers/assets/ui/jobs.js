@@ -1,10 +1,14 @@
-// One page of the job list, and the choices of its workspace filter.
+// One page of the job list.
 
 import { now } from "./api.js";
 import { h } from "./dom.js";
-import { activity, count, duration, jobName, placeName, shortId, someOf, tally } from "./format.js";
+import { withoutFilters } from "./filters.js";
+import { activity, count, dateTime, duration, localTime, shorten, tally, zone } from "./format.js";
 import { hasEnded } from "./health.js";
-import { badge, empty, jobLink, labels, table, when } from "./parts.js";
+import { jobName, workspaceName } from "./names.js";
+import { badge, empty, jobLink, labels, problem, table } from "./parts.js";
+
+const LABELS_SHOWN = 4;
 
 export const elapsed = (job) => duration(job.duration_ms ?? now() - Date.parse(job.created_at));
 
@@ -14,22 +18,32 @@ export const jobBadge = (job, health) =>
     : job.status);
 
 function progress(job) {
-  if (job.error) return job.error.message;
+  if (job.error) return shorten(job.error.message, jobName(job));
   if (hasEnded(job)) return tally(job.summary) || "No tables";
   if (job.targets_omitted) return `${count(job.summary.targets, "target")} in all`;
   const open = job.targets.filter((target) => target.stage !== "done");
   return open.length === 1 ? activity(open[0]) : `${count(open.length, "target")} to go`;
 }
 
+function origin(job) {
+  const all = labels(job);
+  return [
+    job.caller !== "anonymous" && h("span.muted", job.caller),
+    all.slice(0, LABELS_SHOWN),
+    all.length > LABELS_SHOWN && h("span.muted", `+${all.length - LABELS_SHOWN}`),
+  ];
+}
+
 function row(job, health) {
   const shared = job.targets.some((target) => target.refreshes.some((each) => each.shared_with));
+  const { created_at } = job;
   return h("tr", { "data-key": job.id },
     h("td.status", jobBadge(job, health)),
     h("td.name", jobLink(job, jobName(job))),
-    h("td.result", { title: progress(job) }, progress(job),
-      shared && h("span.muted", " · shared")),
-    h("td.caller", job.caller, " ", labels(job)),
-    h("td.started", when(job.created_at)),
+    h("td.result", h("p.clamped", progress(job), shared && h("span.muted", " · shared"))),
+    h("td.caller", h("div.labels", origin(job))),
+    h("td.started",
+      h("time", { datetime: created_at, title: dateTime(created_at) }, localTime(created_at))),
     h("td.took", elapsed(job)));
 }
 
@@ -37,39 +51,36 @@ function row(job, health) {
 const pageButton = (action, text, enabled) =>
   h("button", { "data-action": action, "aria-disabled": String(!enabled) }, text);
 
-function nothing(page, { filtered, number }) {
-  if (page.next || number > 1) return empty("No jobs on this page", "Try the pages beside it.");
-  if (filtered) return empty("No jobs match", "Try another status or workspace.");
-  return empty("No jobs yet", "Choose Start a sync, or send ", h("code", "POST /sync"),
-    " from a pipeline.");
+function nothing(page, filters) {
+  if (page.next || page.number > 1) return empty("No jobs on this page", "Try those beside it.");
+  if (!Object.keys(filters).length) {
+    return empty("No jobs yet", "Each ", h("code", "POST /sync"), " that you may see shows here.");
+  }
+  return empty("No jobs match",
+    filters.item ? "Jobs are found by a lakehouse’s whole name." : "Try fewer filters.");
 }
 
-/** `place` has the page's `number`, from 1, and whether the list is `filtered`. */
-export function jobsView(page, place, health) {
-  const headings = ["Status", "Target", "Result", "Caller", "Started", "Duration"];
+/** Names the filters whose fields are further up the page. */
+export const scopeView = (filters) =>
+  Object.keys(filters).length > 0 && [
+    filters.item && `for ${filters.item} `,
+    filters.workspace_id && `in ${workspaceName(filters)} `,
+    h("a", { href: withoutFilters() }, "Clear filters"),
+  ];
+
+/** `page` is from loadPage(). */
+export function jobsView(page, filters, health) {
+  if (page.refusal) return problem({ message: page.refusal.message }, "warn");
+  const headings =
+    ["Status", "Target", "Result", "Caller and labels", `Started (${zone(now())})`, "Duration"];
   return [
     page.jobs.length
       ? h("div.card", table("jobs", headings, page.jobs.map((job) => row(job, health))))
-      : nothing(page, place),
-    (place.number > 1 || page.next) &&
+      : nothing(page, filters),
+    (page.number > 1 || page.next) &&
       h("nav.pages", { "aria-label": "Pages of jobs" },
-        pageButton("newer", "← Newer", place.number > 1),
-        h("span.muted", `Page ${place.number}`),
+        pageButton("newer", "← Newer", page.number > 1),
+        h("span.muted", `Page ${page.number}`),
         pageButton("older", "Older →", page.next)),
-  ];
-}
-
-/** The API gives no workspace's name, so each is described by what it holds. */
-export function workspaceOptions(rows) {
-  const names = new Map();
-  for (const { endpoint } of rows) {
-    const id = endpoint.workspace_id;
-    if (id) names.set(id, [...(names.get(id) ?? []), placeName(endpoint)]);
-  }
-  return [
-    h("option", { value: "" }, "All workspaces"),
-    [...names.keys()].sort().map((id) =>
-      h("option", { value: id, "data-key": id },
-        `${shortId(id)} (${someOf(names.get(id).sort())})`)),
   ];
 }

@@ -6,41 +6,61 @@ import { hasEnded } from "./health.js";
 const JOBS_PER_PAGE = 15;
 const LIST_LIMIT = 200;
 const LIST_PAGES = 5;
-const FAILURES_READ = 100;
-const JOB_ID = /^[0-9a-f-]{36}$/i;
+const GUID = /^[0-9a-f-]{36}$/;
 
 /** A refusal with this status is an answer in itself. */
 const tolerate = (status, meaning) => (error) => {
-  if (error.status !== status) throw error;
+  if (error.status !== status || !error.code) throw error;
   return meaning(error);
 };
 
-/** What health.js needs, whatever the filters say. `complete` is false if a list was cut short. */
+const listAll = (path, member, parameters) =>
+  list(path, member, LIST_PAGES, { ...parameters, limit: LIST_LIMIT });
+
+/** What the headline needs, whatever the filters say. `complete` is false if a list was cut. */
 export async function loadFacts() {
   // This goes first and alone, so that a missing key costs one refusal.
-  const endpoints = await list("endpoints", LIST_PAGES, { limit: LIST_LIMIT });
-  const [queued, running, failed, unready] = await Promise.all([
-    list("jobs", LIST_PAGES, { status: "queued", limit: LIST_LIMIT }),
-    list("jobs", LIST_PAGES, { status: "running", limit: LIST_LIMIT }),
-    list("jobs", 1, { status: "failed", limit: FAILURES_READ }),
+  const caller = await get("caller");
+  const [endpoints, queued, running, unready] = await Promise.all([
+    listAll("endpoints", "endpoints"),
+    listAll("jobs", "jobs", { status: "queued" }),
+    listAll("jobs", "jobs", { status: "running" }),
     get("readyz").then(() => null, tolerate(503, (error) => error)),
   ]);
   const unfinished = new Map([...queued.items, ...running.items].map((job) => [job.id, job]));
   return {
+    caller,
     endpoints: endpoints.items,
     unfinishedJobs: [...unfinished.values()],
-    failedJobs: failed.items,
     unready,
     complete: endpoints.complete && queued.complete && running.complete,
   };
 }
 
-export const loadPage = (filters, cursor) =>
-  get("jobs", { ...filters, cursor, limit: JOBS_PER_PAGE });
+/** `cursors` has one for each earlier page. A filter that the API does not take is a `refusal`. */
+export async function loadPage(filters, cursors) {
+  const page = await get("jobs", { ...filters, cursor: cursors.at(-1), limit: JOBS_PER_PAGE })
+    .catch(tolerate(400, (refusal) => ({ refusal })));
+  return { ...page, number: cursors.length + 1 };
+}
 
 /** null if there is no such job. `known` is returned if it is that job and can no longer change. */
 export async function loadJob(id, known) {
-  if (!JOB_ID.test(id)) return null;
+  if (!GUID.test(id)) return null;
   if (known?.id === id && hasEnded(known) && known.callback?.status !== "pending") return known;
   return get(`jobs/${id}`).catch(tolerate(404, () => null));
+}
+
+/**
+ * The `endpoint`, its `tables` and its `lastJob`, or null if there is no such endpoint. `known` is
+ * the reading before, so that a job which this caller cannot see is asked for only once.
+ */
+export async function loadEndpoint(id, known) {
+  const found = GUID.test(id) &&
+    await listAll(`endpoints/${id}`, "tables").catch(tolerate(404, () => null));
+  if (!found) return null;
+  const { page: endpoint, items: tables, complete } = found;
+  const isHidden = known?.endpoint?.last_job_id === endpoint.last_job_id && !known.lastJob;
+  const lastJob = isHidden ? null : await loadJob(endpoint.last_job_id, known?.lastJob);
+  return { endpoint, tables, complete, lastJob };
 }

@@ -2,12 +2,13 @@
 
 import { now } from "./api.js";
 import { h } from "./dom.js";
-import { ago, capitalize, dateTime } from "./format.js";
+import { ago, capitalize, dateTime, roughly } from "./format.js";
+import { fragmentOf, fragmentWith } from "./route.js";
 
 const TONES = {
-  good: ["succeeded", "healthy", "refreshed"],
+  good: ["succeeded", "healthy", "refreshed", "synced"],
   bad: ["failed", "failing", "missing", "stale", "unverified"],
-  warn: ["stuck"],
+  warn: ["stuck", "late", "unknown"],
   busy: ["running", "syncing"],
 };
 
@@ -32,14 +33,47 @@ export const icon = (tone) =>
 export const badge = (state, tone = toneOf(state)) =>
   h(`span.badge.${tone}`, icon(tone), capitalize(state));
 
-export const when = (time) =>
-  h("time", { datetime: time, title: dateTime(time) }, ago(now() - Date.parse(time)));
+export const when = (time, words = ago) =>
+  h("time", { datetime: time, title: dateTime(time) }, words(now() - Date.parse(time)));
 
-export const jobLink = (job, ...children) => h("a", { href: `#job=${job.id}` }, children);
+/** " for 5 min", or nothing if the start is not known. */
+export const lasting = (since) => since && [" for ", when(since, roughly)];
 
+/** The time itself, and how long ago that is. */
+export const exactly = (time) => [dateTime(time), h("span.muted", " · ", when(time))];
+
+export const jobLink = ({ id }, ...children) => h("a", { href: fragmentOf({ job: id }) }, children);
+
+export const endpointLink = ({ sql_endpoint_id }, ...children) =>
+  h("a", { href: fragmentOf({ endpoint: sql_endpoint_id }) }, children);
+
+/** Each leads to the jobs that have it. */
 export const labels = (job) =>
   Object.entries(job.labels).map(([name, value]) =>
-    h("span.label", { title: `${name}: ${value}` }, h("span.muted", name), " ", value));
+    h("a.label", { href: fragmentWith({ label: `${name}:${value}` }), title: `${name}: ${value}` },
+      h("span.muted", `${name}:`), " ", value));
+
+export const action = (name, text) => h("button", { "data-action": name, "data-key": name }, text);
+
+/** The top of a view. */
+export const title = (name, badges, subtitle, actions) =>
+  h("div.title",
+    h("div",
+      h("div.line", h("h1", name), h("span", { role: "status" }, badges)),
+      h("p.muted", {}, subtitle)),
+    h("div.buttons", {}, actions));
+
+/** An entry of a `dl`, unless it has no value. */
+export const fact = (term, value) =>
+  value ? h("div", { "data-key": term }, h("dt", term), h("dd", {}, value)) : null;
+
+export const ids = (place) =>
+  [
+    ["Workspace", place.workspace_id],
+    ["Item", place.item_id],
+    ["SQL endpoint", place.sql_endpoint_id],
+    ["Tenant", place.tenant_id],
+  ].map(([term, id]) => fact(term, id && h("code", id)));
 
 export const empty = (title, ...text) => h("div.empty", h("strong", title), h("p", {}, text));
 

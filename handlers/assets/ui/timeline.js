@@ -3,7 +3,7 @@
 import { now } from "./api.js";
 import { h } from "./dom.js";
 import { activity, capitalize, count, dateTime, duration, remark, timeOfDay } from "./format.js";
-import { icon, toneOf } from "./parts.js";
+import { icon, jobLink, toneOf } from "./parts.js";
 
 function refreshStep(refresh, target, endMs) {
   const { fault, shared_with, operation_id, request_id } = refresh;
@@ -37,6 +37,8 @@ function steps(job, target, startMs, endMs) {
   } else if (all.at(-1).tone !== "busy") {
     all.push({ tone: "busy", title: activity(target), atMs, untilMs: endMs });
   }
+  const other = target.waiting_for?.job_id;
+  if (other) (all.at(-1).notes ??= []).push(["Sent for ", jobLink({ id: other }, "another job")]);
   return all;
 }
 
