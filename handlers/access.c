@@ -40,7 +40,8 @@ bool access_check_request(const struct app *app, const struct caller *caller,
 {
     if (text_equal_nocase(request->tenant_id, app->own_tenant))
         request->tenant_id = NULL;
-    if (!access_check_permission(caller, ALLOW_SYNC, err) ||
+    if (!access_check_permission(caller, request->kind == REQUEST_WATCH ? ALLOW_WATCH : ALLOW_SYNC,
+                                 err) ||
         !check_tenant(app, caller, request->tenant_id, err))
         return false;
     EACH(spec, &request->targets) {
@@ -95,4 +96,13 @@ const char *access_find_endpoint(struct tx *tx, const struct http_request *reque
             return *key;
     }
     return NULL;
+}
+
+bool access_may_use_watch(const struct caller *caller, const struct watch *watch)
+{
+    bool covers_all = covers_tenant(caller, watch->tenant) &&
+                      (caller->any_workspace || watch->workspaces.count > 0);
+    EACH(workspace, &watch->workspaces)
+        covers_all = covers_all && access_covers(caller, watch->tenant, *workspace);
+    return covers_all || text_equal(caller->name, watch->caller);
 }

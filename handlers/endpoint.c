@@ -5,6 +5,7 @@
 #include "lakesync/handlers/endpoint_document.h"
 #include "lakesync/handlers/support.h"
 #include "lakesync/store/histories.h"
+#include "lakesync/store/watches.h"
 
 struct endpoint_access {
     const struct http_request *request;
@@ -25,6 +26,11 @@ static void read_endpoint(struct tx *tx, void *context)
         return;
     json_write_raw(out, "{");
     endpoint_write_members(tx, out, key, &endpoint);
+    json_write_raw(out, "\"watches\":[");
+    struct texts names = watches_of_endpoint(tx, key);
+    EACH(name, &names)
+        json_write_text(out, *name);
+    buffer_add_text(out, "]");
     json_write_raw(out, "\"tables\":[");
     const char *last = NULL;
     struct table_histories tables =

@@ -43,6 +43,8 @@ void endpoint_write_members(struct tx *tx, struct buffer *out, const char *key,
     record_show_members(out, &endpoint_shape, endpoint);
     record_show_members(out, &health_shape, &endpoint->health);
     write_problem(out, &problem_shape, endpoint_error(tx->arena, endpoint, &failing));
+    json_write_name(out, "behind_since");
+    json_write_time(out, endpoint->behind_since_ms);
     write_failing(out, &failing, count);
     json_write_name(out, "usual_duration_ms");
     json_write_integer(out, past_runs_usual_duration_ms(&endpoint->runs));
@@ -78,6 +80,8 @@ void endpoint_write_table(struct arena *arena, struct buffer *out,
     json_write_name(out, "failing_since");
     json_write_time(out, failure ? failure->since_ms : 0);
     write_problem(out, &remark_shape, failure ? failure->error : (struct problem){0});
+    json_write_name(out, "behind_since");
+    json_write_time(out, history->behind_since_ms);
     write_version(out, "delta_version", history->head.etag, history->head.commit.version);
     write_version(out, "passed_version", history->passed.etag, history->passed.version);
     write_version(out, "endpoint_version", shown->known, shown->value);

@@ -117,6 +117,6 @@ void handle_job_retry(const struct http_request *request, struct http_response *
         struct http_request again = *request;
         again.body = job->request;
         again.body_size = strlen(job->request);
-        handle_sync(&again, response);
+        handle_job_start(&again, response, job->kind);
     }
 }

@@ -24,6 +24,10 @@ static void print_stats(struct buffer *out, const struct stats *stats)
          "How long the most overdue step has waited for a worker."},
         {"lakesync_tables_failing", (double)stats->failing_tables,
          "Tables remembered as failing, but for ignored ones."},
+        {"lakesync_lag_seconds", seconds_of(stats->lag_ms),
+         "Age of the oldest change at a watched endpoint that no passing job has covered."},
+        {"lakesync_watches_cannot_look", (double)stats->watches_that_cannot_look,
+         "Watches that cannot see all that they cover."},
         {"lakesync_callbacks_owed", (double)stats->owed_callbacks, "Callbacks not yet delivered."},
     };
     for (size_t i = 0; i < COUNT_OF(gauges); i++)
@@ -35,7 +39,7 @@ static void print_stats(struct buffer *out, const struct stats *stats)
 }
 
 enum { ENDPOINTS_MAX = 5000 };
-enum { GAUGE_HEALTH, GAUGE_FAILING, GAUGE_FULL_SUCCESS, GAUGE_COUNT };
+enum { GAUGE_HEALTH, GAUGE_FAILING, GAUGE_FULL_SUCCESS, GAUGE_BEHIND, GAUGE_COUNT };
 
 static const struct {
     const char *name;
@@ -45,6 +49,8 @@ static const struct {
     {"lakesync_endpoint_tables_failing", "Its failing tables, but for ignored ones."},
     {"lakesync_endpoint_last_full_success_timestamp_seconds",
      "When a job for all its tables last succeeded, or 0."},
+    {"lakesync_endpoint_behind_since_timestamp_seconds",
+     "The time of its oldest change that no passing job has covered, or 0."},
 };
 
 struct scrape {
@@ -71,6 +77,7 @@ static void add_endpoint(struct arena *arena, struct scrape *scrape,
     add_sample(scrape, GAUGE_FAILING, &labels, (double)endpoint->failing_tables);
     add_sample(scrape, GAUGE_FULL_SUCCESS, &labels,
                seconds_of(endpoint->health.last_full_success_at_ms));
+    add_sample(scrape, GAUGE_BEHIND, &labels, seconds_of(endpoint->behind_since_ms));
     metrics_add_label(&labels, "health", health_names[endpoint->health.state]);
     add_sample(scrape, GAUGE_HEALTH, &labels, 1);
 }

@@ -1,7 +1,9 @@
 #include "lakesync/handlers/handlers.h"
+#include "lakesync/jobs/watch.h"
 
 static const struct route routes[] = {
     {"POST", "/sync", ACCESS_CALLER, handle_sync, REQUEST_SIZE_MAX},
+    {"POST", "/check", ACCESS_CALLER, handle_check, REQUEST_SIZE_MAX},
     {"GET", "/jobs/{id}", ACCESS_OPTIONAL, handle_job},
     {"GET", "/jobs/{id}/result", ACCESS_OPTIONAL, handle_job_result},
     /* Data Factory sends no POST without a body. */
@@ -11,6 +13,11 @@ static const struct route routes[] = {
     {"GET", "/endpoints", ACCESS_CALLER, handle_endpoint_list},
     {"GET", "/endpoints/{id}", ACCESS_CALLER, handle_endpoint},
     {"DELETE", "/endpoints/{id}", ACCESS_CALLER, handle_endpoint_forget},
+    {"GET", "/endpoints/{id}/history", ACCESS_CALLER, handle_endpoint_history},
+    {"GET", "/watches", ACCESS_CALLER, handle_watch_list},
+    {"GET", "/watches/{id}", ACCESS_CALLER, handle_watch},
+    {"PUT", "/watches/{id}", ACCESS_CALLER, handle_watch_put, WATCH_SIZE_MAX},
+    {"DELETE", "/watches/{id}", ACCESS_CALLER, handle_watch_delete},
     {"GET", "/caller", ACCESS_CALLER, handle_caller},
     {"GET", "/metrics", ACCESS_CALLER, handle_metrics},
     {"GET", "/", ACCESS_OPEN, handle_index},

@@ -1,4 +1,4 @@
-/* POST /sync */
+/* POST /sync and POST /check */
 #include <pthread.h>
 #include <string.h>
 
@@ -12,6 +12,7 @@ enum { IDEMPOTENCY_KEY_MAX = 255, SMALL_BODY_SIZE_MAX = 2 * KIB };
 
 struct submission {
     const struct http_request *request;
+    enum request_kind kind;
     int64_t wait_ms;
     struct job_view view;
     struct targets targets;
@@ -85,7 +86,8 @@ static bool prepare(const struct http_request *request, struct submission *submi
     const struct caller *caller = request->caller;
     struct sync_request wanted;
     const char *key = NULL;
-    if (!request_parse(request->arena, request->body, request->body_size, &wanted, err) ||
+    if (!request_parse_as(request->arena, submission->kind, request->body, request->body_size,
+                          &wanted, err) ||
         !check_route(app, &wanted, err) || !access_check_request(app, caller, &wanted, err) ||
         !check_callback(request, &wanted.callback, err) ||
         !read_idempotency_key(request, &key, err))
@@ -163,12 +165,14 @@ static void answer_after_write(const struct http_request *request, struct http_r
     answer(request, response, request->async_state);
 }
 
-static void submit_job(const struct http_request *request, struct http_response *response)
+static void submit_job(const struct http_request *request, struct http_response *response,
+                       enum request_kind kind)
 {
     static const char *const parameters[] = {"wait", "mode", NULL};
     const struct app *app = request->app;
     struct submission *submission = arena_alloc(request->arena, sizeof *submission);
     submission->request = request;
+    submission->kind = kind;
     if (!check_query(request, response, parameters) ||
         !read_wait_ms(request, response, &submission->wait_ms))
         return;
@@ -183,15 +187,26 @@ static void submit_job(const struct http_request *request, struct http_response 
     }
 }
 
-void handle_sync(const struct http_request *request, struct http_response *response)
+void handle_job_start(const struct http_request *request, struct http_response *response,
+                      enum request_kind kind)
 {
     /* A parsed body takes up to 40 times its size, so large ones take turns on a thread. */
     static pthread_mutex_t large_body_mutex = PTHREAD_MUTEX_INITIALIZER;
     if (request->body_size <= SMALL_BODY_SIZE_MAX) {
-        submit_job(request, response);
+        submit_job(request, response, kind);
     } else if (may_block(request, response)) {
         pthread_mutex_lock(&large_body_mutex);
-        submit_job(request, response);
+        submit_job(request, response, kind);
         pthread_mutex_unlock(&large_body_mutex);
     }
+}
+
+void handle_sync(const struct http_request *request, struct http_response *response)
+{
+    handle_job_start(request, response, REQUEST_SYNC);
+}
+
+void handle_check(const struct http_request *request, struct http_response *response)
+{
+    handle_job_start(request, response, REQUEST_CHECK);
 }

@@ -15,6 +15,7 @@ static enum exit_code serve(struct runtime *runtime, const struct settings *sett
     runtime->server = http_server_open(&http, &err);
     if (!runtime->server)
         return command_fail(EXIT_FAILED, &err);
+    runtime->engine.watch_rights = (struct watch_rights){callers_may_watch, callers};
     runtime_start(runtime);
     LOG(LOG_INFO, "listening", "address", http_server_address(runtime->server), "version",
         LAKESYNC_VERSION, "credential", credential_kind_names[tokens_kind(runtime->engine.tokens)]);

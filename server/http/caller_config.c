@@ -8,8 +8,8 @@ enum { KEY_LENGTH_MIN = 16, NAME_SIZE_MAX = 64 };
 
 /* These two are in the order of their enums. */
 static const char *const credential_members[] = {"key", "entra_object_id", "entra_role", NULL};
-const char *const permission_names[] = {"sync",   "recreate",   "test_tables", "read_all",
-                                        "forget", "cancel_all", NULL};
+const char *const permission_names[] = {"sync",   "recreate", "test_tables", "read_all",
+                                        "forget", "watch",    "cancel_all",  NULL};
 
 static const struct caller admin = {"admin", ALLOW_EVERYTHING, .any_workspace = true,
                                     .any_tenant = true};
@@ -165,10 +165,10 @@ static bool read_permissions(struct arena *arena, const cJSON *entry, struct cal
     EACH(text, &given) {
         int index = text_index(permission_names, *text);
         if (index < 0 || 1U << index == ALLOW_CANCEL_ALL)
-            return WRONG(
-                err,
-                "unknown permission%s; allow takes sync, recreate, test_tables, read_all, forget",
-                quoted(arena, *text));
+            return WRONG(err,
+                         "unknown permission%s; allow takes sync, recreate, test_tables, read_all, "
+                         "forget, watch",
+                         quoted(arena, *text));
         caller->permissions |= 1U << index;
     }
     return true;

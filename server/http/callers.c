@@ -164,3 +164,29 @@ const struct caller *callers_identify(const struct callers *callers,
     error_format(err, ERROR_UNAUTHORIZED, "The credential is missing or wrong.");
     return NULL;
 }
+
+static bool may_watch(const struct caller *caller, const char *name, const char *tenant)
+{
+    return text_equal(caller->name, name) && (caller->permissions & ALLOW_WATCH) &&
+           (caller->any_tenant || texts_contain(&caller->tenants, text_or(tenant, "")));
+}
+
+bool callers_may_watch(const void *self, struct arena *arena, const char *name, const char *tenant,
+                       struct texts *out_workspaces)
+{
+    const struct callers *callers = self;
+    if (callers->config.count == 0)
+        return may_watch(&callers->anonymous, name, tenant);
+    EACH(credential, &callers->config) {
+        const struct caller *caller = credential->caller;
+        if (!may_watch(caller, name, tenant))
+            continue;
+        if (caller->any_workspace) {
+            *out_workspaces = (struct texts){0};
+            return true;
+        }
+        EACH(workspace, &caller->workspaces)
+            LIST_ADD(arena, out_workspaces, *workspace);
+    }
+    return out_workspaces->count > 0;
+}

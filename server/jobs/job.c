@@ -10,6 +10,7 @@ static const struct field job_fields[] = {
     FIELD("read_token", struct job, read_token),
     FIELD("created_at", struct job, created_at_ms),
     {"labels", FIELD_LIST, offsetof(struct job, labels), &label_shape},
+    {"kind", FIELD_ENUM, offsetof(struct job, kind), .names = request_kind_names},
     FIELD("request_digest", struct job, request_digest),
     {"callback", FIELD_OBJECT, offsetof(struct job, callback), &callback_shape},
 };
@@ -36,6 +37,7 @@ struct job job_new(struct arena *arena, const struct sync_request *request, cons
         .deadline_at_ms = now_ms + timeout_ms(request),
         .labels = request->labels,
         .callback = request->callback,
+        .kind = request->kind,
         .request = plain_request(arena, request),
     };
 }

@@ -88,6 +88,7 @@ void job_document_serve(struct buffer *out, const char *document, const struct j
 {
     /* The object is left open, so that a stored document is served without being parsed. */
     buffer_add(out, document, strlen(document) - 1);
+    write_text(out, "kind", request_kind_names[job->kind]);
     json_write_name(out, "request");
     json_write_raw(out, text_or(job->request, "null"));
     json_write_name(out, "callback");

@@ -51,6 +51,14 @@ static void write_raw_if(struct buffer *out, bool is_given, const char *name, co
     json_write_raw(out, json);
 }
 
+static void write_seconds(struct buffer *out, const char *name, int64_t duration_ms)
+{
+    if (duration_ms == 0)
+        return;
+    json_write_name(out, name);
+    json_write_integer(out, duration_ms / SECOND_MS);
+}
+
 static void write_spec(struct buffer *out, const struct target_spec *spec)
 {
     write_text(out, "workspace", spec->workspace);
@@ -64,6 +72,8 @@ static void write_spec(struct buffer *out, const struct target_spec *spec)
     write_text(out, "min_evidence",
                spec->min_evidence > EVIDENCE_REPORTED ? evidence_names[spec->min_evidence] : NULL);
     write_raw_if(out, spec->fail_on_findings, "fail_on_findings", "true");
+    write_raw_if(out, spec->mode == MODE_ONLY_CHANGED, "only_changed", "true");
+    write_seconds(out, "max_lag_seconds", spec->max_lag_ms);
 }
 
 /* A list that all targets inherit is written once, as their default. */
@@ -99,8 +109,10 @@ const char *plain_request(struct arena *arena, const struct sync_request *reques
     else if (request->targets.count > 1)
         write_targets(&out, &request->targets);
     write_text(&out, "tenant_id", request->tenant_id);
-    write_raw_if(&out, request->timeout_ms > 0, "timeout_seconds",
-                 text_format(out.arena, "%d", (int)(request->timeout_ms / SECOND_MS)));
+    write_seconds(&out, "timeout_seconds", request->timeout_ms);
+    write_seconds(&out, "every_seconds", request->schedule.every_ms);
+    write_seconds(&out, "quiet_seconds", request->schedule.quiet_ms);
+    write_seconds(&out, "max_delay_seconds", request->schedule.max_delay_ms);
     write_raw_if(&out, request->labels.count > 0, "labels", "{");
     EACH(label, &request->labels)
         write_text(&out, label->name, label->value);

@@ -7,9 +7,9 @@
 #include "lakesync/base/time.h"
 #include "lakesync/jobs/request_address.h"
 #include "lakesync/jobs/request_body.h"
-#include "lakesync/jobs/request_members.h"
+#include "lakesync/jobs/request_kind.h"
 
-enum { LABELS_MAX = 16, LABEL_NAME_MAX = 128, LABEL_VALUE_MAX = 1024 };
+enum { LABEL_NAME_MAX = 128, LABEL_VALUE_MAX = 1024 };
 
 const char *const item_kind_names[] = {"lakehouse", "item", "sql_endpoint", NULL};
 
@@ -26,6 +26,9 @@ static const struct field spec_fields[] = {
     {"min_evidence", FIELD_ENUM, offsetof(struct target_spec, min_evidence),
      .names = evidence_names},
     FIELD("fail_on_findings", struct target_spec, fail_on_findings),
+    {"mode", FIELD_ENUM, offsetof(struct target_spec, mode), .names = judge_mode_names},
+    FIELD("max_lag", struct target_spec, max_lag_ms),
+    FIELD("yields", struct target_spec, yields),
 };
 const struct shape target_spec_shape = SHAPE(struct target_spec, spec_fields);
 
@@ -118,15 +121,19 @@ static bool check_spec(const struct target_spec *spec, const struct members *mem
     return true;
 }
 
-/* Without `verify`, the level is the lowest that can give `min_evidence`, and findings. */
-static bool choose_verify(struct arena *arena, const struct member_value *given,
-                          struct target_spec *spec, struct error *err)
+/* Without `verify`, the level is the lowest that can give `min_evidence`, and whatever else needs
+ * OneLake. */
+static bool choose_verify(struct arena *arena, enum request_kind kind,
+                          const struct member_value *given, struct target_spec *spec,
+                          struct error *err)
 {
     enum verify needed = verify_needed_for(spec->min_evidence);
     const char *wanted = text_format(arena, "min_evidence %s", evidence_names[spec->min_evidence]);
-    if (spec->fail_on_findings && needed == VERIFY_FABRIC) {
+    if ((spec->fail_on_findings || spec->mode != MODE_SYNC) && needed == VERIFY_FABRIC) {
         needed = VERIFY_ONELAKE;
-        wanted = "fail_on_findings";
+        wanted = spec->fail_on_findings ? "fail_on_findings" : "only_changed";
+        wanted =
+            kind == REQUEST_SYNC ? wanted : text_format(arena, "a %s", request_kind_names[kind]);
     }
     if (needed > VERIFY_FABRIC && spec->kind == KIND_SQL_ENDPOINT)
         return FAIL(err, ERROR_INVALID_REQUEST,
@@ -167,8 +174,8 @@ static bool check_evidence(const struct target_spec *spec, struct error *err)
     return true;
 }
 
-static bool read_spec(struct arena *arena, const struct members *members, struct target_spec *out,
-                      struct error *err)
+static bool read_spec(struct arena *arena, enum request_kind kind, const struct members *members,
+                      struct target_spec *out, struct error *err)
 {
     const struct member_value *of = members->of;
     struct target_spec spec = {
@@ -187,8 +194,9 @@ static bool read_spec(struct arena *arena, const struct members *members, struct
         return FAIL(err, ERROR_INVALID_REQUEST,
                     "workspace_id is %s; give the workspace's id or name",
                     of[MEMBER_WORKSPACE].was_blank ? "empty" : "missing");
-    if (!choose_item(members, &spec, err) || !check_spec(&spec, members, err) ||
-        !choose_verify(arena, &of[MEMBER_VERIFY], &spec, err) || !check_evidence(&spec, err))
+    if (!choose_item(members, &spec, err) || !request_kind_read_spec(kind, members, &spec, err) ||
+        !check_spec(&spec, members, err) ||
+        !choose_verify(arena, kind, &of[MEMBER_VERIFY], &spec, err) || !check_evidence(&spec, err))
         return false;
     *out = spec;
     return true;
@@ -199,10 +207,12 @@ static bool add_target(struct arena *arena, const struct members *members,
 {
     struct members plain = *members;
     struct target_spec spec;
-    if (!members_expand_address(arena, &plain, err) || !read_spec(arena, &plain, &spec, err))
+    if (!members_expand_address(arena, &plain, err) ||
+        !read_spec(arena, request->kind, &plain, &spec, err))
         return false;
     struct target_spec as_given;
-    if (read_spec(arena, members, &as_given, &(struct error){0}) && as_given.item != spec.item)
+    if (read_spec(arena, request->kind, members, &as_given, &(struct error){0}) &&
+        as_given.item != spec.item)
         spec.as_given = arena_copy(arena, &as_given, sizeof as_given);
     LIST_ADD(arena, &request->targets, spec);
     return true;
@@ -258,9 +268,9 @@ static int compare_labels(const void *a, const void *b)
 static bool add_labels(struct arena *arena, const cJSON *object, struct labels *labels,
                        struct error *err)
 {
-    if (object && (!cJSON_IsObject(object) || cJSON_GetArraySize(object) > LABELS_MAX))
+    if (object && (!cJSON_IsObject(object) || cJSON_GetArraySize(object) > REQUEST_LABELS_MAX))
         return FAIL(err, ERROR_INVALID_REQUEST, "labels must be an object of up to %d strings",
-                    LABELS_MAX);
+                    REQUEST_LABELS_MAX);
     JSON_EACH(label, object) {
         if (cJSON_IsNull(label))
             continue;
@@ -291,8 +301,8 @@ static bool choose_callback(const struct members *members, struct callback *out,
     return true;
 }
 
-bool request_parse(struct arena *arena, const char *body, size_t size, struct sync_request *out,
-                   struct error *err)
+bool request_parse_as(struct arena *arena, enum request_kind kind, const char *body, size_t size,
+                      struct sync_request *out, struct error *err)
 {
     struct members members;
     const cJSON *object = request_body_parse(arena, body, size, err);
@@ -301,10 +311,18 @@ bool request_parse(struct arena *arena, const char *body, size_t size, struct sy
     *out = (struct sync_request){
         .tenant_id = members.of[MEMBER_TENANT_ID].text,
         .timeout_ms = members.of[MEMBER_TIMEOUT_SECONDS].number * SECOND_MS,
+        .kind = kind,
     };
     return add_targets(arena, &members, out, err) &&
            choose_callback(&members, &out->callback, err) &&
-           add_labels(arena, members.of[MEMBER_LABELS].json, &out->labels, err);
+           add_labels(arena, members.of[MEMBER_LABELS].json, &out->labels, err) &&
+           request_kind_read_rest(&members, out, err);
+}
+
+bool request_parse(struct arena *arena, const char *body, size_t size, struct sync_request *out,
+                   struct error *err)
+{
+    return request_parse_as(arena, REQUEST_SYNC, body, size, out, err);
 }
 
 void request_apply_default_verify(struct sync_request *request, enum verify level)

@@ -100,14 +100,26 @@ static bool read_evidence(struct arena *arena, const cJSON *value, struct member
     return true;
 }
 
-static bool read_seconds(struct arena *arena, const cJSON *value, struct member_value *out,
-                         struct error *err)
+static bool read_seconds_from(int least, struct arena *arena, const cJSON *value,
+                              struct member_value *out, struct error *err)
 {
-    if (!json_to_integer(value, 1, TIMEOUT_SECONDS_MAX, &out->number))
-        return FAIL(err, ERROR_INVALID_REQUEST, "must be a whole number from 1 to %d",
+    if (!json_to_integer(value, least, TIMEOUT_SECONDS_MAX, &out->number))
+        return FAIL(err, ERROR_INVALID_REQUEST, "must be a whole number from %d to %d", least,
                     TIMEOUT_SECONDS_MAX);
     out->text = text_format(arena, "%" PRId64, out->number);
     return true;
+}
+
+static bool read_seconds(struct arena *arena, const cJSON *value, struct member_value *out,
+                         struct error *err)
+{
+    return read_seconds_from(1, arena, value, out, err);
+}
+
+static bool read_lag(struct arena *arena, const cJSON *value, struct member_value *out,
+                     struct error *err)
+{
+    return read_seconds_from(0, arena, value, out, err);
 }
 
 /* An object or an array, perhaps written as text. */
@@ -212,12 +224,17 @@ static const struct {
     [MEMBER_VERIFY] = {"verify", read_verify},
     [MEMBER_MIN_EVIDENCE] = {"min_evidence", read_evidence},
     [MEMBER_FAIL_ON_FINDINGS] = {"fail_on_findings", read_bool},
+    [MEMBER_ONLY_CHANGED] = {"only_changed", read_bool},
+    [MEMBER_MAX_LAG_SECONDS] = {"max_lag_seconds", read_lag},
     [MEMBER_TARGETS] = {"targets", read_json},
     [MEMBER_TENANT_ID] = {"tenant_id", read_tenant},
     [MEMBER_TIMEOUT_SECONDS] = {"timeout_seconds", read_seconds},
     [MEMBER_LABELS] = {"labels", read_json},
     [MEMBER_CALLBACK_URL] = {"callback_url", read_url},
     [MEMBER_CALLBACK_URI] = {"callBackUri", read_url},
+    [MEMBER_EVERY_SECONDS] = {"every_seconds", read_seconds},
+    [MEMBER_QUIET_SECONDS] = {"quiet_seconds", read_seconds},
+    [MEMBER_MAX_DELAY_SECONDS] = {"max_delay_seconds", read_seconds},
 };
 
 /* What follows `name` in `spelling`, if case, _ and - are ignored; NULL if it starts otherwise. */

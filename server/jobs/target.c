@@ -22,7 +22,8 @@ void target_resolve(struct arena *arena, struct target *target, const struct end
     target->is_resolved = true;
     if (goes_on)
         return;
-    target->progress = (struct target_progress){.has_begun = true};
+    target->progress = (struct target_progress){
+        .has_begun = true, .covers_all_tables = target->spec.tables.count == 0};
     target->findings = (struct findings){0};
     target->tables = table_set_new(arena, endpoint_layout(ref), &target->spec.tables,
                                    target->spec.create_test_tables);

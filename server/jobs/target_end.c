@@ -9,6 +9,7 @@
 #include "lakesync/jobs/target_findings.h"
 #include "lakesync/jobs/target_next.h"
 #include "lakesync/tables/judge.h"
+#include "lakesync/tables/lag.h"
 
 enum { NAMED_IN_MESSAGE_MAX = 5 };
 
@@ -22,15 +23,15 @@ const char *target_full_label(struct arena *arena, const struct target *target)
 
 static bool is_problem(const struct table_result *result)
 {
-    return !outcome_is_fresh(result->outcome) && !result->ignored;
+    return !outcome_is_fresh(result->outcome) && !result->ignored && !result->is_within_lag;
 }
 
-/* Problems, then ignored ones, then the fresh tables. */
+/* Problems, then others that are not fresh, then the fresh tables. */
 static int rank_of(const struct table_result *result)
 {
     if (outcome_is_fresh(result->outcome))
         return 2;
-    return result->ignored ? 1 : 0;
+    return is_problem(result) ? 0 : 1;
 }
 
 static int compare_results(const void *left, const void *right)
@@ -64,7 +65,11 @@ static struct table_result result_of(const struct judged_table *table)
         .delta_version = {table_has_log(facts), facts->delta.head.commit.version},
         .endpoint_version = facts->sql.version,
         .error = table->verdict.error,
+        .is_within_lag = table->verdict.is_within_lag,
     };
+    /* A target that is cut short has not loaded its histories. */
+    if (!outcome_is_fresh(result.outcome) && facts->history && table_has_log(facts))
+        result.behind_since_ms = table_behind_since_ms(facts, TIME_NEVER);
     if (is_problem(&result))
         result.error.hint = table_hint(facts, &table->verdict);
     return result;
@@ -124,6 +129,7 @@ static int64_t sum_up(struct arena *arena, struct target *target)
     target->results = results_of(arena, &target->tables);
     EACH(result, &target->results) {
         target->summary.tables++;
+        target->summary.within_lag += result->is_within_lag;
         ++*(result->ignored ? &target->summary.ignored : &target->summary.of[result->outcome]);
     }
     return target_gather_findings(arena, target);
@@ -142,8 +148,8 @@ static void end(struct arena *arena, struct target *target, enum status status,
 
 static int64_t count_problems(const struct summary *summary)
 {
-    return summary->tables - summary->ignored - summary->of[OUTCOME_REFRESHED] -
-           summary->of[OUTCOME_UNCHANGED];
+    return summary->tables - summary->ignored - summary->within_lag -
+           summary->of[OUTCOME_REFRESHED] - summary->of[OUTCOME_UNCHANGED];
 }
 
 static const struct finding *cause_of(const struct target *target,
@@ -177,8 +183,9 @@ static struct problem describe_failure(struct arena *arena, const struct target 
     struct buffer message = {.arena = arena};
     buffer_format(&message, "%d of %d tables in %s %s", (int)count, (int)target->summary.tables,
                   target_full_label(arena, target),
-                  count == target->summary.of[OUTCOME_UNVERIFIED] ? "could not be shown to be fresh"
-                                                                  : "failed to sync");
+                  count == target->summary.of[OUTCOME_UNVERIFIED] || target->spec.mode == MODE_CHECK
+                      ? "could not be shown to be fresh"
+                      : "failed to sync");
     for (int64_t i = 0; i < named; i++) {
         const struct table_result *result = &target->results.items[i];
         const struct finding *cause = cause_of(target, result);

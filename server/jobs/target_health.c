@@ -33,7 +33,12 @@ static bool is_refused_at_endpoint(const struct target *target)
 
 struct health_event target_health_event(const struct target *target)
 {
+    if (target->spec.mode == MODE_CHECK)
+        return (struct health_event){0};
     struct health_event event = {target->job_id};
+    bool has_verdict = target->status == STATUS_SUCCEEDED ||
+                       has_code(target, ERROR_TABLES_FAILED) ||
+                       has_code(target, ERROR_TABLES_INCOMPATIBLE);
     if (has_code(target, ERROR_WORKSPACE_NOT_FOUND)) {
         /* Fabric hides a workspace from an identity that has lost access to it. The job's own
          * message may suggest workspaces that other callers must not learn of. */
@@ -45,11 +50,10 @@ struct health_event target_health_event(const struct target *target)
     } else if (has_code(target, ERROR_TIMEOUT) && was_patient(target)) {
         event.fault = target->error;
         event.fault_since_ms = target->created_at_ms;
-    } else if (target->progress.has_report) {
+    } else if (has_verdict && !target->spec.skip_refresh) {
         event.is_success = target->status == STATUS_SUCCEEDED;
-        event.covers_all_tables = target->progress.has_full_report;
-        event.clears_fault = event.is_success || has_code(target, ERROR_TABLES_FAILED) ||
-                             has_code(target, ERROR_TABLES_INCOMPATIBLE);
+        event.covers_all_tables = target->progress.covers_all_tables;
+        event.clears_fault = true;
     } else {
         event.job_id = NULL;
     }

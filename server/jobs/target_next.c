@@ -6,9 +6,29 @@
 enum { DOUBTS_MAX = 2 };
 #define OTHER_READERS_WAIT_MS (2 * SECOND_MS)
 
-static bool lacks_full_report(const struct target *target)
+static bool awaits_all_tables(const struct target *target)
 {
     return target->spec.tables.count == 0 && !target->progress.has_full_report;
+}
+
+/* A listing that shows no table at all may have looked in the wrong place. */
+static bool can_do_without_full_report(const struct target *target)
+{
+    bool has_table = false;
+    EACH(table, &target->tables) {
+        if (table->verdict.need == NEED_FULL_REFRESH)
+            return false;
+        has_table = has_table || table_has_log(&table->facts);
+    }
+    return has_table && !target->progress.unlisted_schema;
+}
+
+static bool lacks_full_report(const struct target *target)
+{
+    enum judge_mode mode = target->spec.mode;
+    return awaits_all_tables(target) &&
+           (mode == MODE_SYNC ||
+            (mode == MODE_ONLY_CHANGED && !can_do_without_full_report(target)));
 }
 
 static enum table_need greatest_need(const struct target *target)
@@ -73,10 +93,13 @@ struct check_policy target_policy(const struct target *target, const struct endp
         .needs_schema = target->spec.fail_on_findings,
         .recreates = target->spec.recreate_tables,
         .test_timestamp_us = target->progress.test_timestamp_us,
-        .sql_wait_is_over = target->progress.sql.is_over,
+        .sql_wait_is_over = target->progress.sql.is_over || target->spec.mode == MODE_CHECK,
         .newest_refresh = endpoint->newest_refresh,
         .lost_refresh = endpoint->lost_refresh,
         .now_ms = now_ms,
+        .mode = target->spec.mode,
+        .accepted_at_ms = target->created_at_ms,
+        .max_lag_ms = target->spec.max_lag_ms,
     };
 }
 
@@ -122,7 +145,8 @@ struct refresh_need target_refresh_need(struct arena *arena, const struct target
 {
     bool has_just_read = target->progress.has_listed_folders && !target->progress.has_report;
     return (struct refresh_need){next_scope(arena, target), target->deadline_at_ms,
-                                 has_just_read ? now_ms + OTHER_READERS_WAIT_MS : 0};
+                                 has_just_read ? now_ms + OTHER_READERS_WAIT_MS : 0,
+                                 target->spec.yields};
 }
 
 int64_t target_reads_after_ms(const struct target *target)
@@ -211,7 +235,7 @@ int64_t target_take_result(struct arena *arena, struct target *target,
         return 0;
     }
     struct target_progress *progress = &target->progress;
-    bool is_first_full = lacks_full_report(target) && result->scope.all;
+    bool is_first_full = awaits_all_tables(target) && result->scope.all;
     progress->has_report = true;
     progress->has_full_report = progress->has_full_report || is_first_full;
     progress->table_retries += has_retry(&target->tables);

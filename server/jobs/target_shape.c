@@ -15,6 +15,8 @@ static const struct field table_fields[] = {
     {"last_synced_at", FIELD_TIME, offsetof(struct table_result, last_synced_at_ms)},
     FIELD("delta_version", struct table_result, delta_version),
     FIELD("endpoint_version", struct table_result, endpoint_version),
+    {"behind_since", FIELD_TIME, offsetof(struct table_result, behind_since_ms)},
+    FIELD("_is_within_lag", struct table_result, is_within_lag),
     {"error", FIELD_OBJECT, offsetof(struct table_result, error), &remark_shape},
 };
 static const struct shape table_shape = SHAPE(struct table_result, table_fields);
@@ -29,6 +31,7 @@ static const struct field summary_fields[] = {
     FIELD("unverified", struct summary, of[OUTCOME_UNVERIFIED]),
     FIELD("ignored", struct summary, ignored),
     FIELD("findings", struct summary, findings),
+    FIELD("_within_lag", struct summary, within_lag),
 };
 const struct shape summary_shape = SHAPE(struct summary, summary_fields);
 
@@ -36,6 +39,8 @@ static const struct field progress_fields[] = {
     FIELD("has_begun", struct target_progress, has_begun),
     FIELD("test_timestamp_us", struct target_progress, test_timestamp_us),
     FIELD("has_listed_folders", struct target_progress, has_listed_folders),
+    FIELD("covers_all_tables", struct target_progress, covers_all_tables),
+    FIELD("unlisted_schema", struct target_progress, unlisted_schema),
     FIELD("has_read_mirror", struct target_progress, has_read_mirror),
     FIELD("has_report", struct target_progress, has_report),
     FIELD("has_full_report", struct target_progress, has_full_report),

@@ -6,7 +6,6 @@
 #include <inttypes.h>
 
 enum { CHECKPOINT_INTERVAL_MAX = 100 }; /* Writers make a checkpoint every 10 or 100 commits. */
-#define LOG_RETENTION_MIN_MS DAY_MS     /* Delta's default is 30 days. */
 
 struct version_file {
     int64_t version; /* -1 for none. */
@@ -18,6 +17,9 @@ struct log {
     const struct onelake *onelake;
     struct arena *arena;
     struct table_name folder;
+    struct maybe_integer known_version;
+    int64_t oldest_at_ms; /* These two are as in struct delta_head. */
+    int64_t next_at_ms;
     bool has_files;
     bool has_conversion_log;
     struct version_file commit;     /* The newest. */
@@ -64,6 +66,14 @@ static void note_checkpoint_kind(struct log *log, struct log_file file)
     }
 }
 
+static void note_commit(struct log *log, int64_t version, int64_t at_ms)
+{
+    if (at_ms != 0 && (log->oldest_at_ms == 0 || at_ms < log->oldest_at_ms))
+        log->oldest_at_ms = at_ms;
+    if (log->known_version.known && version == log->known_version.value + 1)
+        log->next_at_ms = at_ms;
+}
+
 static void note_file(const struct entry *entry, void *context)
 {
     struct log *log = context;
@@ -72,6 +82,8 @@ static void note_file(const struct entry *entry, void *context)
     log->has_conversion_log = log->has_conversion_log || text_equal(file.name, CONVERSION_LOG_FILE);
     note_checkpoint_kind(log, file);
     bool is_commit = file.kind == LOG_FILE_COMMIT;
+    if (is_commit)
+        note_commit(log, file.version, entry->modified_at_ms);
     struct version_file *newest = is_commit ? &log->commit : &log->checkpoint;
     char *etag = is_commit ? log->listed_etag : log->checkpoint_etag;
     if (file.version <= newest->version)
@@ -109,6 +121,7 @@ static bool try_version(struct log *log, int64_t version, struct error *err)
     const char *path = delta_commit_path(log->arena, log->folder, version);
     if (!storage_get_properties(log->onelake, log->arena, path, &found.file, err))
         return false;
+    note_commit(log, version, found.file.modified_at_ms);
     if (found.file.modified_at_ms != 0)
         log->commit = found;
     return true;
@@ -142,7 +155,7 @@ static bool may_precede_gap(const struct log *log)
     if (version < 0 || checkpoint > version)
         return true;
     bool is_recent =
-        log->commit.file.modified_at_ms > clock_now_ms(log->onelake->clock) - LOG_RETENTION_MIN_MS;
+        log->commit.file.modified_at_ms > clock_now_ms(log->onelake->clock) - HEAD_PROBED_MAX_MS;
     bool follows_last_checkpoint =
         log->last_checkpoint >= 0 && version - log->last_checkpoint <= CHECKPOINT_INTERVAL_MAX;
     return !is_recent && !follows_last_checkpoint;
@@ -160,22 +173,37 @@ static bool find_conversion_log(struct log *log, struct error *err)
     return true;
 }
 
-static bool search_long_log(struct log *log, struct maybe_integer known_version, struct error *err)
+/* The search may have started beyond it. */
+static bool find_next_commit(struct log *log, struct error *err)
 {
+    int64_t version = log->known_version.value + 1;
+    struct file_properties file;
+    if (!log->known_version.known || log->next_at_ms != 0 || version > log->commit.version)
+        return true;
+    if (!storage_get_properties(log->onelake, log->arena,
+                                delta_commit_path(log->arena, log->folder, version), &file, err))
+        return false;
+    note_commit(log, version, file.modified_at_ms);
+    return true;
+}
+
+static bool search_long_log(struct log *log, struct error *err)
+{
+    struct maybe_integer known_version = log->known_version;
     bool has_more = false;
     return read_last_checkpoint(log, err) && try_version(log, log->last_checkpoint, err) &&
            (!known_version.known || try_version(log, known_version.value, err)) &&
-           search_upward(log, err) && find_conversion_log(log, err) &&
+           search_upward(log, err) && find_next_commit(log, err) && find_conversion_log(log, err) &&
            (!may_precede_gap(log) || list_log(log, INT64_MAX, &has_more, err));
 }
 
 bool delta_find_head(const struct onelake *onelake, struct arena *arena, struct table_name folder,
                      struct maybe_integer known_version, struct delta_head *out, struct error *err)
 {
-    struct log log = {onelake, arena, folder};
+    struct log log = {onelake, arena, folder, known_version};
     bool is_long = false;
     if (!list_log(&log, SHORT_LOG_FILES_MAX, &is_long, err) ||
-        (is_long && !search_long_log(&log, known_version, err)))
+        (is_long && !search_long_log(&log, err)))
         return false;
     struct version_file head =
         log.checkpoint.version > log.commit.version ? log.checkpoint : log.commit;
@@ -184,11 +212,30 @@ bool delta_find_head(const struct onelake *onelake, struct arena *arena, struct 
     *out = (struct delta_head){.has_files = log.has_files,
                                .has_conversion_log = log.has_conversion_log,
                                .multi_part_checkpoint = is_multi_part ? log.multi_part.name : NULL,
-                               .v2_checkpoint = log.v2.name};
+                               .v2_checkpoint = log.v2.name,
+                               .is_checkpoint = log.checkpoint.version > log.commit.version,
+                               .oldest_at_ms = log.oldest_at_ms,
+                               .next_at_ms = log.next_at_ms};
     if (head.version < 0)
         return true;
     out->commit = (struct commit){head.version, head.file.modified_at_ms};
     out->etag = text_copy(arena, head.file.etag);
     return out->commit.at_ms != 0 ||
            FAIL(err, ERROR_BAD_UPSTREAM_RESPONSE, "OneLake gives no time for the newest commit");
+}
+
+bool delta_probe_head(const struct onelake *onelake, struct arena *arena, const struct head *head,
+                      bool *out_is_head, struct error *err)
+{
+    int64_t version = head->commit.version;
+    struct file_properties next;
+    struct file_properties own = {0};
+    if (!storage_get_properties(onelake, arena, delta_commit_path(arena, head->folder, version + 1),
+                                &next, err) ||
+        (next.modified_at_ms == 0 &&
+         !storage_get_properties(onelake, arena, delta_commit_path(arena, head->folder, version),
+                                 &own, err)))
+        return false;
+    *out_is_head = text_equal(own.etag, head->etag);
+    return true;
 }

@@ -2,17 +2,51 @@
 #include "lakesync/onelake/folder_notes.h"
 #include "lakesync/onelake/table_reads.h"
 
+/* A log whose oldest commit is newer than the head that was seen is another one, or was cleaned up.
+ */
+static int64_t changed_at_ms(const struct head *seen, const struct delta_head *found)
+{
+    bool goes_on = seen && found->next_at_ms != 0 && found->oldest_at_ms <= seen->commit.at_ms;
+    return goes_on ? found->next_at_ms : found->oldest_at_ms;
+}
+
+static bool list_head(const struct onelake *onelake, struct arena *scratch, struct head *head,
+                      int64_t now_ms, struct error *err)
+{
+    struct delta_head found;
+    if (!delta_find_head(onelake, scratch, head->folder, head->known_version, &found, err) ||
+        !folder_notes_read(onelake, scratch, head->folder, &found, &head->notes, err))
+        return false;
+    head->state = FACT_KNOWN;
+    head->commit = found.commit;
+    head->etag = found.etag;
+    head->listed_at_ms = now_ms;
+    head->needs_listing = found.is_checkpoint || found.has_conversion_log || !found.etag;
+    head->changed_at_ms = changed_at_ms(head->seen, &found);
+    return true;
+}
+
+static bool find_head(const struct onelake *onelake, struct arena *scratch, struct head *head,
+                      struct error *err)
+{
+    int64_t now_ms = clock_now_ms(onelake->clock);
+    struct head seen = head->seen ? *head->seen : (struct head){0};
+    seen.folder = head->folder;
+    bool is_head = false;
+    if (head->may_probe && head->seen && !seen.needs_listing &&
+        now_ms - seen.listed_at_ms < HEAD_PROBED_MAX_MS &&
+        !delta_probe_head(onelake, scratch, &seen, &is_head, err))
+        return false;
+    if (is_head)
+        *head = seen;
+    return is_head || list_head(onelake, scratch, head, now_ms, err);
+}
+
 static const void *read_head(const struct onelake *onelake, struct arena *scratch, const void *item,
                              struct error *err)
 {
     struct head *head = arena_copy(scratch, item, sizeof *head);
-    struct delta_head found;
-    if (delta_find_head(onelake, scratch, head->folder, head->known_version, &found, err) &&
-        folder_notes_read(onelake, scratch, head->folder, &found, &head->notes, err)) {
-        head->state = FACT_KNOWN;
-        head->commit = found.commit;
-        head->etag = found.etag;
-    } else if (storage_is_refused(err)) {
+    if (!find_head(onelake, scratch, head, err) && storage_is_refused(err)) {
         head->state = FACT_UNAVAILABLE;
         head->trouble = text_copy(scratch, err->message);
     }

@@ -63,7 +63,9 @@ void endpoint_forget_refreshes(struct endpoint *endpoint, int64_t now_ms)
 struct problem endpoint_error(struct arena *arena, const struct endpoint *endpoint,
                               const struct table_histories *failing)
 {
-    if (endpoint->health.state != HEALTH_FAILING || endpoint->health.fault.code)
+    if (endpoint->health.state != HEALTH_FAILING)
+        return endpoint->health.watch.problem;
+    if (endpoint->health.fault.code)
         return endpoint->health.fault;
     return remembered_failures(arena, failing, endpoint->failing_tables);
 }

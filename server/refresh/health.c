@@ -2,6 +2,13 @@
 
 const char *const health_names[] = {"healthy", "failing", "late", "unknown", NULL};
 
+static const struct field watch_fields[] = {
+    FIELD("watched", struct watch_health, is_watched),
+    {"_watch_state", FIELD_ENUM, offsetof(struct watch_health, state), .names = health_names},
+    {"_watch_problem", FIELD_OBJECT, offsetof(struct watch_health, problem), &problem_shape},
+};
+const struct shape watch_health_shape = SHAPE(struct watch_health, watch_fields);
+
 static const struct field fields[] = {
     {"health", FIELD_ENUM, offsetof(struct health, state), .names = health_names},
     {"health_since", FIELD_TIME, offsetof(struct health, since_ms)},
@@ -10,6 +17,7 @@ static const struct field fields[] = {
     {"last_full_success_at", FIELD_TIME, offsetof(struct health, last_full_success_at_ms)},
     {"_fault", FIELD_OBJECT, offsetof(struct health, fault), &problem_shape},
     FIELD("_is_forgotten", struct health, is_forgotten),
+    {"watch", FIELD_INLINE, offsetof(struct health, watch), &watch_health_shape},
 };
 const struct shape health_shape = SHAPE(struct health, fields);
 
@@ -17,7 +25,9 @@ struct health health_next(struct health old, const struct health_event *event,
                           int64_t failing_tables, int64_t now_ms)
 {
     struct health next = old;
-    next.is_forgotten = old.is_forgotten && !event->job_id && failing_tables == 0;
+    next.watch = event->watch ? *event->watch : old.watch;
+    next.is_forgotten =
+        old.is_forgotten && !event->job_id && !next.watch.is_watched && failing_tables == 0;
     next.last_job_id = text_or(event->job_id, old.last_job_id);
     if (event->clears_fault)
         next.fault = (struct problem){0};
@@ -28,7 +38,7 @@ struct health health_next(struct health old, const struct health_event *event,
         next.last_success_at_ms = now_ms;
     if (event->is_success && event->covers_all_tables)
         next.last_full_success_at_ms = now_ms;
-    next.state = next.fault.code || failing_tables > 0 ? HEALTH_FAILING : HEALTH_HEALTHY;
+    next.state = next.fault.code || failing_tables > 0 ? HEALTH_FAILING : next.watch.state;
     if (next.state != old.state || old.since_ms == 0)
         next.since_ms = now_ms;
     return next;

@@ -6,6 +6,7 @@ static const struct field need_fields[] = {
     {"scope", FIELD_INLINE, offsetof(struct refresh_need, scope), &scope_shape},
     FIELD("deadline_at", struct refresh_need, deadline_at_ms),
     FIELD("patient_until", struct refresh_need, patient_until_ms),
+    FIELD("yields", struct refresh_need, yields),
 };
 const struct shape refresh_need_shape = SHAPE(struct refresh_need, need_fields);
 

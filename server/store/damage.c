@@ -140,6 +140,12 @@ static const char *const searches[] = {
     "SELECT queue FROM targets t WHERE queue IS NOT NULL AND need IS NOT NULL"
     " AND NOT EXISTS (SELECT 1 FROM refreshes WHERE refreshes.id = t.queue) LIMIT $1",
 
+    "SELECT 'watch/' || name FROM watches"
+    " WHERE NOT EXISTS (SELECT 1 FROM task_queue WHERE id = 'watch/' || name) LIMIT $1",
+
+    "SELECT 'look/' || id FROM watched w"
+    " WHERE NOT EXISTS (SELECT 1 FROM task_queue t WHERE t.id = 'look/' || w.id) LIMIT $1",
+
     "SELECT r.id FROM refreshes r LEFT JOIN task_queue t ON t.id = r.id"
     " WHERE t.id IS NULL OR (r.stage = 'polling') <> (t.kind = 'poll')"
     " OR r.stage NOT IN ('queued', 'parked', 'starting', 'polling') LIMIT $1",

@@ -38,7 +38,7 @@ struct endpoint endpoint_load(struct tx *tx, const char *key)
     struct rows rows =
         QUERY(tx,
               "SELECT state, health_state, failing_tables, ignored_tables, workspace,"
-              " workspace_name, name FROM endpoints WHERE id = $1",
+              " workspace_name, name, behind_since FROM endpoints WHERE id = $1",
               sql_text(key));
     struct endpoint endpoint = {0};
     if (rows.count == 0)
@@ -50,6 +50,7 @@ struct endpoint endpoint_load(struct tx *tx, const char *key)
     endpoint.health = health_unpack(tx, key, cells[1]);
     endpoint.failing_tables = cell_integer(cells[2]);
     endpoint.ignored_tables = cell_integer(cells[3]);
+    endpoint.behind_since_ms = cell_integer(cells[7]);
     ref->workspace_id = text_or(ref->workspace_id, cells[4]);
     ref->workspace_name = text_or(cells[5], ref->workspace_name);
     ref->name = text_or(cells[6], ref->name);

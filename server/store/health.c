@@ -2,6 +2,7 @@
 
 #include "lakesync/jobs/target_health.h"
 #include "lakesync/store/damage.h"
+#include "lakesync/store/hours.h"
 #include "lakesync/store/job_search.h"
 #include "lakesync/store/query.h"
 #include "lakesync/store/tasks.h"
@@ -13,13 +14,13 @@ static struct rows read_health(struct tx *tx, const char *key)
                        sql_text(key));
 }
 
-static void schedule_look_up(struct tx *tx, const char *key, int64_t due_at_ms)
+void health_schedule_look_up(struct tx *tx, const char *key, int64_t due_at_ms)
 {
     task_schedule(tx, task_id_for(tx->arena, TASK_LOOK_UP, key), TASK_LOOK_UP, due_at_ms);
 }
 
 static void apply(struct tx *tx, const char *key, struct rows rows,
-                           const struct health_event *event)
+                  const struct health_event *event)
 {
     struct health old =
         rows.count > 0 ? health_unpack(tx, key, rows.items[0][0]) : (struct health){0};
@@ -27,7 +28,7 @@ static void apply(struct tx *tx, const char *key, struct rows rows,
     struct health next = health_next(old, event, failing_tables, tx->now_ms);
     endpoint_save_health(tx, key, &next);
     if (next.state == HEALTH_FAILING && old.state != HEALTH_FAILING)
-        schedule_look_up(tx, key, tx->now_ms + LOOK_UP_EVERY_MS);
+        health_schedule_look_up(tx, key, tx->now_ms + LOOK_UP_EVERY_MS);
 }
 
 void health_record(struct tx *tx, const char *key, const struct health_event *event)
@@ -53,8 +54,10 @@ static void record_at_endpoint(struct tx *tx, const struct target *target,
     /* Even a target that says nothing may leave behind a report that it had no time to take in. */
     if (event->job_id || rows.count > 0)
         apply(tx, key, rows, event);
+    if (event->job_id)
+        hours_add(tx, key, (struct hour){.syncs = 1, .failures = !event->is_success});
     if (target_suggests_removal(target))
-        schedule_look_up(tx, key, tx->now_ms);
+        health_schedule_look_up(tx, key, tx->now_ms);
 }
 
 static void record_by_names(struct tx *tx, const struct target *target,
@@ -68,10 +71,11 @@ static void record_by_names(struct tx *tx, const struct target *target,
                           texts_contain(&target->allowed_workspaces, endpoint.ref.workspace_id);
         if (is_allowed && event->job_id) {
             health_record(tx, *key, event);
+            hours_add(tx, *key, (struct hour){.syncs = 1, .failures = 1});
             job_index_endpoint(tx, target->job_id, &endpoint.ref);
         }
         if (is_allowed && target_suggests_removal(target))
-            schedule_look_up(tx, *key, tx->now_ms);
+            health_schedule_look_up(tx, *key, tx->now_ms);
         tx_end_scratch(tx, outer);
     }
 }

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "lakesync/store/damage.h"
+#include "lakesync/store/hours.h"
 #include "lakesync/store/query.h"
+#include "lakesync/tables/lag.h"
 
 /* The column `failure`. */
 enum { FAILURE_NONE, FAILURE_MAY_BE_DROPPED, FAILURE_COUNTS, FAILURE_IGNORED };
@@ -69,23 +71,25 @@ struct table_histories histories_load_page(struct tx *tx, const char *endpoint_k
     return unpack(tx, endpoint_key, rows);
 }
 
-static void count_failing(struct tx *tx, const char *endpoint_key)
+static void sum_up_tables(struct tx *tx, const char *endpoint_key)
 {
 #define COUNT_FAILING(kind)                                                                       \
     "(SELECT count(*) FROM table_history WHERE endpoint = $1 AND failure > 0 AND failure = " kind \
     ")"
     SEND_KEYED(tx, "endpoints",
                "UPDATE endpoints SET failing_tables = " COUNT_FAILING("$2") ", ignored_tables = " //
-               COUNT_FAILING("$3") " WHERE id = $1",
+               COUNT_FAILING("$3") ", behind_since = (SELECT min(behind_since) FROM table_history"
+                                   " WHERE endpoint = $1 AND behind_since > 0) WHERE id = $1",
                sql_text(endpoint_key), sql_integer(FAILURE_COUNTS), sql_integer(FAILURE_IGNORED));
 }
 
 void histories_put_in_doubt(struct tx *tx, const char *endpoint_key, int64_t lost_refresh)
 {
     struct table_history history = table_history_in_doubt(NULL, lost_refresh);
-    SEND(tx, "UPDATE table_history SET failure = 0, state = $2 WHERE endpoint = $1",
+    SEND(tx,
+         "UPDATE table_history SET failure = 0, behind_since = 0, state = $2 WHERE endpoint = $1",
          sql_text(endpoint_key), sql_text(record_pack(tx->arena, &table_history_shape, &history)));
-    count_failing(tx, endpoint_key);
+    sum_up_tables(tx, endpoint_key);
 }
 
 void history_save(struct tx *tx, const char *endpoint_key, const struct table_history *history)
@@ -96,10 +100,11 @@ void history_save(struct tx *tx, const char *endpoint_key, const struct table_hi
         return;
     }
     SEND(tx,
-         "INSERT INTO table_history VALUES ($1, $2, $3, $4)"
-         " ON CONFLICT (endpoint, name) DO UPDATE SET failure = $3, state = $4",
+         "INSERT INTO table_history VALUES ($1, $2, $3, $4, $5)"
+         " ON CONFLICT (endpoint, name) DO UPDATE SET failure = $3, state = $4, behind_since = $5",
          sql_text(endpoint_key), sql_text(history->name), sql_integer(failure_column(history)),
-         sql_text(record_pack(tx->arena, &table_history_shape, history)));
+         sql_text(record_pack(tx->arena, &table_history_shape, history)),
+         sql_integer(history->is_ignored ? 0 : history->behind_since_ms));
 }
 
 static const char *name_of(const struct judged_table *table)
@@ -132,6 +137,7 @@ void histories_update(struct tx *tx, const struct endpoint *endpoint,
     struct arena *outer = tx_begin_scratch(tx);
     const char *key = endpoint_key(tx->arena, endpoint->tenant, &endpoint->ref);
     struct table_histories stored = load_changed(tx, key, changes);
+    int64_t worst_lag_ms = 0;
     EACH(table, changes) {
         struct table_history blank = {name_of(*table)};
         const struct table_history *found = name_index_find(NAME_INDEX(&stored), blank.name);
@@ -141,8 +147,12 @@ void histories_update(struct tx *tx, const struct endpoint *endpoint,
             table_history_update(&facts, &(*table)->verdict, &changes->policy);
         if (!record_equal(&table_history_shape, &updated, facts.history))
             history_save(tx, key, &updated);
+        worst_lag_ms =
+            max_i64(worst_lag_ms, table_covered_lag_ms(&facts, &(*table)->verdict, tx->now_ms));
     }
+    if (worst_lag_ms > 0)
+        hours_add(tx, key, (struct hour){.worst_lag_ms = worst_lag_ms});
     endpoint_insert_if_absent(tx, endpoint);
-    count_failing(tx, key);
+    sum_up_tables(tx, key);
     tx_end_scratch(tx, outer);
 }

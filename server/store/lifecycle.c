@@ -141,7 +141,7 @@ void target_settle(struct tx *tx, const struct target_row *row)
     target_save(tx, row);
     job_mark_running(tx, target->job_id);
     if (row->need) {
-        refresh_request(tx, target->tenant, &target->ref);
+        refresh_request(tx, target->tenant, &target->ref, target->spec.yields);
         targets_resume_reading(tx, row->queue);
     }
     bool is_put_off = row->may_read_later && target_put_off_reading(tx, row);

@@ -51,7 +51,9 @@ static const char schema_2[] =
     "ALTER TABLE tasks RENAME TO task_queue;"
 
     "CREATE TABLE table_history (endpoint {key} NOT NULL, name {key} NOT NULL,"
-    "  failure BIGINT NOT NULL, state TEXT NOT NULL, PRIMARY KEY (endpoint, name)) {clustered};"
+    "  failure BIGINT NOT NULL, state TEXT NOT NULL, behind_since BIGINT NOT NULL,"
+    "  PRIMARY KEY (endpoint, name)) {clustered};"
+    "CREATE INDEX tables_by_lag ON table_history (endpoint, behind_since) WHERE behind_since > 0;"
     "CREATE INDEX tables_by_failure ON table_history (endpoint, failure, name) WHERE failure > 0;"
 
     "ALTER TABLE endpoints ADD COLUMN workspace {key};"
@@ -61,8 +63,20 @@ static const char schema_2[] =
     "ALTER TABLE endpoints ADD COLUMN ignored_tables BIGINT NOT NULL DEFAULT 0;"
     "ALTER TABLE endpoints ADD COLUMN health TEXT NOT NULL DEFAULT 'healthy';"
     "ALTER TABLE endpoints ADD COLUMN health_state TEXT;"
+    "ALTER TABLE endpoints ADD COLUMN behind_since BIGINT;"
     "CREATE INDEX endpoints_by_workspace ON endpoints (workspace);"
     "CREATE INDEX endpoints_by_workspace_name ON endpoints (lower(workspace_name));"
+
+    "CREATE TABLE hours (endpoint {key} NOT NULL, at BIGINT NOT NULL, syncs BIGINT NOT NULL,"
+    "  failures BIGINT NOT NULL, worst_lag BIGINT NOT NULL, PRIMARY KEY (endpoint, at)) "
+    "{clustered};"
+    "CREATE INDEX hours_by_time ON hours (at);"
+
+    "CREATE TABLE watches (name {key} PRIMARY KEY, state TEXT NOT NULL, request TEXT NOT NULL);"
+    "CREATE TABLE watched (id {key} PRIMARY KEY, watch {key} NOT NULL, endpoint {key} NOT NULL,"
+    "  health TEXT, state TEXT NOT NULL);"
+    "CREATE INDEX watched_by_watch ON watched (watch, id);"
+    "CREATE INDEX watched_by_endpoint ON watched (endpoint);"
 
     "ALTER TABLE jobs ADD COLUMN request TEXT;"
     "CREATE TABLE job_terms (job_id {key} NOT NULL, term {key} NOT NULL,"
@@ -79,6 +93,7 @@ static const char schema_2[] =
     "ALTER TABLE targets ADD COLUMN size BIGINT;"
     "UPDATE targets SET size = length(state);"
     "ALTER TABLE targets ADD COLUMN need TEXT;"
+    "ALTER TABLE targets ADD COLUMN yields BIGINT NOT NULL DEFAULT 0;"
     "ALTER TABLE targets ADD COLUMN facts TEXT;"
     "CREATE INDEX targets_by_result ON targets (result, id) WHERE result IS NOT NULL;"
     "UPDATE targets SET stage = 'resolving', queue = NULL WHERE stage <> 'done';"

@@ -55,11 +55,18 @@ bool refresh_exists(struct tx *tx, const char *key)
                .count > 0;
 }
 
-void refresh_request(struct tx *tx, const char *tenant, const struct endpoint_ref *ref)
+void refresh_request(struct tx *tx, const char *tenant, const struct endpoint_ref *ref, bool yields)
 {
     struct refresh refresh = refresh_queued(tenant, ref, tx->now_ms);
     if (!refresh_exists(tx, key_of(tx, &refresh)))
         refresh_schedule(tx, &refresh, tx->now_ms);
+    else if (!yields) /* It may have been parked only to leave room for a target such as this. */
+        SEND_KEYED(tx, "task_queue",
+                   "UPDATE task_queue SET due_at = $2 WHERE id = $1 AND lease = 0"
+                   " AND EXISTS (SELECT 1 FROM targets WHERE queue = $1 AND yields = 1)"
+                   " AND EXISTS (SELECT 1 FROM refreshes WHERE id = $1 AND stage = 'parked')",
+                   sql_text(key_of(tx, &refresh)), sql_integer(tx->now_ms));
+    tx->made_work = true;
 }
 
 int64_t refreshes_count_running(struct tx *tx, const char *beside_key)
@@ -85,18 +92,19 @@ void refresh_park(struct tx *tx, struct refresh *refresh)
     " WHERE s.workspace = $1 AND s.stage IN ('queued', 'starting', 'polling')"   \
     " UNION ALL SELECT " JOB_OF_TARGET " FROM targets t WHERE t.result > $3 AND t.result < $4"
 
-/* The oldest goes first, but a job without a slot goes before those that have one. False if no
- * other endpoint of the workspace is parked. */
+/* The oldest goes first, but a caller goes before a watch, and a job without a slot before those
+ * that have one. False if no other endpoint of the workspace is parked. */
 static bool wake_next_parked(struct tx *tx, const struct refresh *beside)
 {
     const char *key = key_of(tx, beside);
-    struct rows rows =
-        QUERY(tx,
-              "SELECT id FROM refreshes r WHERE workspace = $1 AND stage = 'parked' AND id <> $2"
-              " ORDER BY EXISTS (SELECT 1 FROM targets t WHERE t.queue = r.id"
-              " AND " JOB_OF_TARGET " NOT IN (" SERVED_JOBS ")) DESC, queued_at, id LIMIT 1",
-              workspace_of(tx, beside), sql_text(key), sql_text(text_format(tx->arena, "%s:", key)),
-              sql_text(text_format(tx->arena, "%s;", key)));
+    struct rows rows = QUERY(
+        tx,
+        "SELECT id FROM refreshes r WHERE workspace = $1 AND stage = 'parked' AND id <> $2"
+        " ORDER BY EXISTS (SELECT 1 FROM targets t WHERE t.queue = r.id AND t.yields = 0) DESC,"
+        " EXISTS (SELECT 1 FROM targets t WHERE t.queue = r.id"
+        " AND " JOB_OF_TARGET " NOT IN (" SERVED_JOBS ")) DESC, queued_at, id LIMIT 1",
+        workspace_of(tx, beside), sql_text(key), sql_text(text_format(tx->arena, "%s:", key)),
+        sql_text(text_format(tx->arena, "%s;", key)));
     struct refresh parked;
     if (rows.count == 0 || !refresh_load(tx, rows.items[0][0], &parked))
         return false;

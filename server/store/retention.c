@@ -3,6 +3,7 @@
 #include "lakesync/base/log.h"
 #include "lakesync/store/damage.h"
 #include "lakesync/store/endpoints.h"
+#include "lakesync/store/hours.h"
 #include "lakesync/store/job_search.h"
 #include "lakesync/store/query.h"
 
@@ -11,9 +12,10 @@ enum { SWEPT_AT_ONCE_MAX = 200 };
 
 static void sweep_endpoints(struct tx *tx, int64_t cutoff_ms)
 {
-#define IDLE_ENDPOINTS                                                                 \
-    "FROM endpoints WHERE kept_from <= $1 AND (kept_from <= $2 OR health <> 'failing'" \
-    " AND NOT EXISTS"                                                                  \
+#define IDLE_ENDPOINTS                                                                  \
+    "FROM endpoints WHERE kept_from <= $1 AND id NOT IN (SELECT endpoint FROM watched)" \
+    " AND (kept_from <= $2 OR health <> 'failing'"                                      \
+    " AND NOT EXISTS"                                                                   \
     " (SELECT 1 FROM table_history h WHERE h.endpoint = endpoints.id AND h.failure > 0))"
     struct value cutoff = sql_integer(cutoff_ms);
     struct value failures_cutoff = sql_integer(cutoff_ms - FAILURES_KEPT_MS);
@@ -40,6 +42,7 @@ int64_t store_sweep(struct tx *tx, int64_t retention_ms, int64_t jobs_max)
     if ((int64_t)jobs.count == jobs_max)
         return tx->now_ms;
     sweep_endpoints(tx, tx->now_ms - retention_ms);
+    hours_sweep(tx);
     tx_ask(tx, "DELETE FROM results"
                " WHERE NOT EXISTS (SELECT 1 FROM targets WHERE result = results.id)");
     int64_t spent_before_ms = tx->now_ms - 2 * MINUTE_MS;

@@ -38,8 +38,7 @@ void job_stand_in(struct tx *tx, struct job *job)
                         .status = job->status,
                         .created_at_ms = time_in(job->id),
                         .deadline_at_ms = job->deadline_at_ms,
-                        .finished_at_ms = job->finished_at_ms,
-                        .request = job->request};
+                        .finished_at_ms = job->finished_at_ms};
 }
 
 static struct target failed_target(struct arena *arena)

@@ -3,6 +3,7 @@
 #include "lakesync/store/jobs.h"
 #include "lakesync/store/query.h"
 #include "lakesync/store/tasks.h"
+#include "lakesync/store/watches.h"
 
 /* `sql` finds the id of a job, or of one of its targets. */
 static int64_t age_ms(struct tx *tx, const char *sql)
@@ -23,6 +24,22 @@ static int64_t overdue_ms(struct tx *tx)
     return tx->now_ms - due_at_ms;
 }
 
+static void read_watches(struct tx *tx, struct stats *out)
+{
+    struct texts names = watches_list(tx);
+    EACH(name, &names) {
+        struct arena *outer = tx_begin_scratch(tx);
+        struct watch watch;
+        struct watched_list rows = watched_of_watch(tx, *name);
+        if (watch_load(tx, *name, &watch))
+            out->watches_that_cannot_look +=
+                watch_sum_up(tx->arena, &watch, &rows).status == WATCH_CANNOT_LOOK;
+        EACH(row, &rows)
+            out->lag_ms = max_i64(out->lag_ms, watched_lag_ms(row, tx->now_ms));
+        tx_end_scratch(tx, outer);
+    }
+}
+
 static void read_all(struct tx *tx, void *out_stats)
 {
 #define WAITING " FROM targets WHERE queue IS NOT NULL AND stage = 'waiting'"
@@ -40,6 +57,7 @@ static void read_all(struct tx *tx, void *out_stats)
     EACH(row, &healths)
         if (text_index(health_names, (*row)[0]) >= 0)
             out->endpoints[text_index(health_names, (*row)[0])] = cell_integer((*row)[1]);
+    read_watches(tx, out);
     out->owed_callbacks =
         rows_integer(tx_ask(tx, "SELECT count(*) FROM task_queue WHERE kind = 'delivery'"), 0);
 }

@@ -30,22 +30,24 @@ struct target_row target_pack(struct arena *arena, const struct target *target,
         struct refresh_need need = target_refresh_need(arena, target, now_ms);
         row.need = record_pack(arena, &refresh_need_shape, &need);
     }
-    if (row.need || plan.stage == STAGE_PREPARING)
+    bool may_join = target->spec.mode != MODE_CHECK;
+    if (row.need || (plan.stage == STAGE_PREPARING && may_join))
         row.queue = endpoint_key(arena, target->tenant, &target->ref);
-    row.may_read_later = plan.action == ACTION_LIST_FOLDERS && !target->last_fault.code &&
-                         !target->spec.create_test_tables;
+    row.may_read_later = plan.action == ACTION_LIST_FOLDERS && may_join &&
+                         !target->last_fault.code && !target->spec.create_test_tables;
     return row;
 }
 
 void target_save(struct tx *tx, const struct target_row *row)
 {
     SEND(tx,
-         "INSERT INTO targets (id, stage, queue, need, state, facts, size)"
-         " VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (id) DO UPDATE"
+         "INSERT INTO targets (id, stage, queue, need, state, facts, size, yields)"
+         " VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (id) DO UPDATE"
          " SET stage = $2, queue = $3, need = $4, state = $5, facts = $6, size = $7, result = NULL",
          sql_text(row->id), sql_text(stage_names[row->target->stage]), sql_text(row->queue),
          sql_text(row->need), sql_text(row->state), sql_text(row->facts),
-         sql_integer((int64_t)(strlen(row->state) + strlen(text_or(row->facts, "")))));
+         sql_integer((int64_t)(strlen(row->state) + strlen(text_or(row->facts, "")))),
+         sql_integer(row->target->spec.yields));
 }
 
 /* The cells are stage, state and facts. The column has the stage that a refresh last gave it. */

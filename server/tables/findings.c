@@ -58,9 +58,11 @@ void table_findings(struct arena *arena, const struct table_facts *facts,
 {
     static const struct folder_notes no_notes;
     const struct head *head = &facts->delta.head;
-    struct rule_input input = {schema_of(facts), head->notes ? head->notes : &no_notes,
-                               facts->report.row.engine == ENGINE_V2 || facts->sql.is_blocked ||
-                                   facts->sql.version.known};
+    struct rule_input input = {
+        schema_of(facts), head->notes ? head->notes : &no_notes,
+        facts->report.row.engine == ENGINE_V2 ||
+            (facts->report.refresh == 0 && facts->history && facts->history->engine == ENGINE_V2) ||
+            facts->sql.is_blocked || facts->sql.version.known};
     bool is_failing = outcome_is_failure(verdict->outcome) && !problem_is_owners(&verdict->error);
     if (input.notes->conversion_error) {
         struct finding finding = conversion_finding(arena, facts, input.notes->conversion_error);

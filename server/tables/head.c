@@ -27,8 +27,27 @@ static const struct field head_fields[] = {
     FIELD("faults", struct head, faults),
     FIELD("known_version", struct head, known_version),
     {"notes", FIELD_POINTER, offsetof(struct head, notes), &notes_shape},
+    FIELD("listed_at", struct head, listed_at_ms),
+    FIELD("needs_listing", struct head, needs_listing),
+    FIELD("changed_at", struct head, changed_at_ms),
 };
 const struct shape head_shape = SHAPE(struct head, head_fields);
+
+bool head_is_same(const struct head *a, const struct head *b)
+{
+    return a->commit.version == b->commit.version && text_equal(a->etag, b->etag);
+}
+
+struct head head_to_keep(const struct head *head)
+{
+    return (struct head){head->folder,
+                         head->state,
+                         head->commit,
+                         head->etag,
+                         .notes = head->notes,
+                         .listed_at_ms = head->listed_at_ms,
+                         .needs_listing = head->needs_listing};
+}
 
 static const struct field search_fields[] = {
     {"fact", FIELD_ENUM, offsetof(struct log_search, state), .names = fact_state_names},

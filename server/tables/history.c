@@ -1,5 +1,8 @@
 #include "lakesync/tables/history.h"
 
+#include "lakesync/tables/judge.h"
+#include "lakesync/tables/lag.h"
+
 /* Later than any sync, and still exact as a JSON number. */
 #define NO_SYNC_IS_LATER_MS (INT64_C(1) << 52)
 
@@ -24,6 +27,10 @@ static const struct field fields[] = {
     FIELD("is_ignored", struct table_history, is_ignored),
     {"head", FIELD_OBJECT, offsetof(struct table_history, head), &head_shape},
     {"engine", FIELD_ENUM, offsetof(struct table_history, engine), .names = sync_engine_names},
+    FIELD("is_listed", struct table_history, is_listed),
+    FIELD("has_no_log", struct table_history, has_no_log),
+    FIELD("behind_since", struct table_history, behind_since_ms),
+    FIELD("was_tried", struct table_history, was_tried),
     FIELD("lost_refresh", struct table_history, doubt.lost_refresh),
     FIELD("is_in_doubt", struct table_history, doubt.is_open),
     FIELD("doubted_sync", struct table_history, doubt.last_synced_at_ms),
@@ -70,6 +77,12 @@ bool table_history_has_passed_head(const struct table_history *history)
 struct table_history table_history_in_doubt(const char *name, int64_t lost_refresh)
 {
     return (struct table_history){name, .doubt = {lost_refresh, true, NO_SYNC_IS_LATER_MS}};
+}
+
+bool table_history_shows_table(const struct table_history *history)
+{
+    return history->head.state == FACT_KNOWN || history->has_no_log ||
+           table_history_has_failure(history);
 }
 
 bool table_history_is_empty(const struct table_history *history)
@@ -255,6 +268,38 @@ static bool is_removed(const struct table_facts *facts)
                 max_i64(history->failure.refresh, history->sql_failure.refresh));
 }
 
+static void take_schema(struct table_history *history, const struct table_facts *facts)
+{
+    const struct table_schema *schema = table_schema_at_head(facts);
+    if (schema && schema->state == FACT_KNOWN && schema->etag)
+        history->schema = schema;
+    if (schema && facts->sql.columns && table_columns_have_arrived(facts))
+        history->arrived_columns = schema->columns_etag;
+}
+
+/* A check changes a history only where SQL contradicts it, or later jobs would go on trusting it. A
+ * watch does not undo what a job has said about ignoring a table. */
+static struct table_history update_unrefreshed(struct table_history history,
+                                               const struct table_facts *facts,
+                                               const struct table_verdict *verdict,
+                                               const struct check_policy *policy)
+{
+    if (policy->mode == MODE_SYNC || verdict->need != NEED_NOTHING)
+        return history;
+    if (policy->mode == MODE_CHECK) {
+        if (table_head_has_passed(facts) && is_shown_lacking(facts, verdict))
+            history.sql_failure = next_sql_failure(facts, verdict, policy);
+        return history;
+    }
+    if (policy->mode == MODE_ONLY_CHANGED || table_history_is_empty(&history))
+        history.is_ignored = facts->is_ignored &&
+                             (facts->delta.head.folder.name || table_history_shows_table(&history));
+    if (!facts->is_ignored)
+        table_history_take_head(&history, facts, verdict, policy);
+    take_schema(&history, facts);
+    return history;
+}
+
 struct table_history table_history_update(const struct table_facts *facts,
                                           const struct table_verdict *verdict,
                                           const struct check_policy *policy)
@@ -262,7 +307,7 @@ struct table_history table_history_update(const struct table_facts *facts,
     struct table_history history = *facts->history;
     history.name = text_or(history.name, facts->key.name);
     if (facts->report.refresh == 0)
-        return history;
+        return update_unrefreshed(history, facts, verdict, policy);
     if (is_removed(facts))
         return (struct table_history){history.name};
     history.failure = next_failure(facts, verdict, policy);
@@ -272,17 +317,10 @@ struct table_history table_history_update(const struct table_facts *facts,
         history.doubt = (struct table_doubt){history.doubt.lost_refresh};
     history.passed = next_pass(facts, verdict);
     history.is_ignored = facts->is_ignored && (table_is_reported(facts) || table_has_log(facts));
-    const struct head *head = &facts->delta.head;
-    if (table_has_log(facts)) {
-        history.head = (struct head){head->folder, head->state, head->commit, head->etag,
-                                     .notes = head->notes};
-        history.engine = facts->report.row.engine;
-    }
-    const struct table_schema *schema = table_schema_at_head(facts);
-    if (schema && schema->state == FACT_KNOWN && schema->etag)
-        history.schema = schema;
-    if (schema && facts->sql.columns && table_columns_have_arrived(facts))
-        history.arrived_columns = schema->columns_etag;
+    table_history_take_head(&history, facts, verdict, policy);
+    if (table_has_log(facts))
+        history.is_listed = table_is_reported(facts);
+    take_schema(&history, facts);
     if (facts->report.row.status || table_has_log(facts))
         history.may_be_dropped = false;
     else if (verdict->outcome == OUTCOME_NONE && verdict->warning)

@@ -71,6 +71,11 @@ static struct table_verdict require_columns(struct arena *arena, const struct ta
 static bool needs_sql(const struct table_facts *facts, const struct check_policy *policy,
                       const struct table_verdict *verdict)
 {
+    if (policy->mode == MODE_CHECK)
+        return policy->verify == VERIFY_SQL && verdict->need == NEED_NOTHING &&
+               table_has_log(facts) && !facts->is_ignored;
+    if (facts->report.refresh == 0)
+        return false;
     bool is_asked = policy->verify == VERIFY_SQL || table_sql_failure_stands(facts);
     bool may_pass = outcome_is_fresh(verdict->outcome) || verdict->only_data_changed;
     return is_asked && may_pass && verdict->need == NEED_NOTHING && !facts->is_ignored;
@@ -96,13 +101,20 @@ static struct table_verdict require_evidence(struct arena *arena, struct table_v
 struct table_verdict table_judge(struct arena *arena, const struct table_facts *facts,
                                  const struct check_policy *policy)
 {
-    struct table_verdict verdict = table_judge_report(arena, facts, policy);
+    bool is_unrefreshed = facts->report.refresh == 0 && policy->mode != MODE_SYNC;
+    struct table_verdict verdict =
+        (is_unrefreshed ? table_judge_head : table_judge_report)(arena, facts, policy);
+    if (is_unrefreshed && facts->delta.head.state == FACT_NOT_ASKED)
+        return verdict;
     if (verdict.need == NEED_NOTHING)
         verdict.need = need_schema(facts, policy, &verdict);
     if (needs_sql(facts, policy, &verdict))
         verdict = table_judge_sql(arena, facts, policy, verdict);
     if (verdict.need != NEED_NOTHING || facts->is_ignored)
         return verdict;
+    verdict.is_within_lag = !outcome_is_fresh(verdict.outcome) &&
+                            table_is_within_lag(facts, policy) &&
+                            !(policy->needs_schema && schema_trouble(facts));
     verdict = require_evidence(arena, verdict, policy->min_evidence);
     verdict = require_columns(arena, facts, verdict, policy->min_evidence);
     return policy->needs_schema ? require_findings(arena, facts, verdict) : verdict;
@@ -120,6 +132,12 @@ const char *table_hint(const struct table_facts *facts, const struct table_verdi
     if (problem_is_owners(&verdict->error))
         return "The lakehouse owner's sign-in has expired. Have them sign in, or take the item "
                "over.";
+    if (text_equal(verdict->error.code, NEVER_PASSED))
+        return "Its columns and features were checked all the same. To learn whether it is fresh, "
+               "sync it once with verify onelake, or on the new engine check it with verify sql.";
+    if (text_equal(verdict->error.code, CHANGED))
+        return "Fabric's own background sync may have taken the change in. Sync it to be sure, or "
+               "allow recent changes with max_lag_seconds.";
     if (verdict->outcome == OUTCOME_UNVERIFIED)
         return "Nothing shows that the table is behind, but the proof that the request asks for "
                "cannot be had. Mend the cause in the table's error, or ask for less.";

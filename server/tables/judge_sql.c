@@ -14,7 +14,7 @@ static struct table_verdict needing(struct table_verdict verdict, enum table_nee
 /* This settles whatever the clocks left open. */
 static struct table_verdict verified(const struct table_facts *facts)
 {
-    bool was_refreshed = facts->report.row.state == ROW_SUCCESS;
+    bool was_refreshed = table_is_reported(facts) && facts->report.row.state == ROW_SUCCESS;
     return (struct table_verdict){.outcome = was_refreshed ? OUTCOME_REFRESHED : OUTCOME_UNCHANGED,
                                   .evidence = EVIDENCE_VERIFIED,
                                   .source = SOURCE_SQL};

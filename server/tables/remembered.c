@@ -6,10 +6,7 @@ enum { NAMED_MAX = 5 };
 
 static struct table_facts facts_of(const struct table_history *history)
 {
-    return (struct table_facts){{history->name},
-                                .report.row.engine = history->engine,
-                                .delta.head = history->head,
-                                .history = history};
+    return (struct table_facts){{history->name}, .delta.head = history->head, .history = history};
 }
 
 static struct table_verdict verdict_of(const struct table_history *history)

@@ -2,6 +2,7 @@
 
 const char *const outcome_names[] = {"pending", "refreshed", "unchanged",  "failed",
                                      "missing", "stale",     "unverified", NULL};
+const char *const judge_mode_names[] = {"sync", "only_changed", "check", "look", NULL};
 static const char *const need_names[] = {"nothing", "sql",     "retry",  "full_refresh",
                                          "refresh", "columns", "schema", "sql_log",
                                          "changes", "head",    NULL};

@@ -105,6 +105,7 @@ bool delta_reader_read_heads(struct delta_reader *reader, const struct delta_fac
         *fact = (struct delta_fact){heads.items[i], reader->newest_refresh};
         bool has_answer = fact->head.state != FACT_NOT_ASKED;
         fact->head.known_version = (struct maybe_integer){0};
+        fact->head.seen = NULL;
         fact->head.faults = has_answer ? 0 : fact->head.faults;
         read_cache_put(&reader->cache, key_of(reader, fact->head.folder), &shared_head_shape,
                        has_answer ? fact : NULL);

@@ -7,7 +7,7 @@
 #include "lakesync/worker/step.h"
 
 /* How often a replica looks for what the others have done. */
-#define WATCH_EVERY_MS (SECOND_MS / 2)
+#define REPLICA_POLL_MS (SECOND_MS / 2)
 #define RENEW_EVERY_MS (LEASE_MS / 3)
 
 struct ticking {
@@ -16,16 +16,16 @@ struct ticking {
     bool has_overdue;
 };
 
-static void watch_other_replicas(struct tx *tx, struct tick *tick)
+static void poll_other_replicas(struct tx *tx, struct tick *tick)
 {
     /* What stalled this replica may have kept the others from renewing their leases. */
     if (tick->watched_at_ms > 0 && tx->now_ms > tick->watched_at_ms + LEASE_MS / 2)
         tasks_extend_leases(tx, tx->now_ms + RENEW_EVERY_MS);
-    if (tx->now_ms >= tick->watched_at_ms + WATCH_EVERY_MS) {
-        jobs_report_news(tx, tick->watched_at_ms - WATCH_EVERY_MS);
+    if (tx->now_ms >= tick->watched_at_ms + REPLICA_POLL_MS) {
+        jobs_report_news(tx, tick->watched_at_ms - REPLICA_POLL_MS);
         tick->watched_at_ms = tx->now_ms;
     }
-    tick->next_at_ms = min_i64(tick->next_at_ms, tick->watched_at_ms + WATCH_EVERY_MS);
+    tick->next_at_ms = min_i64(tick->next_at_ms, tick->watched_at_ms + REPLICA_POLL_MS);
 }
 
 /* Decided by the transaction's time, so that a process never claims what it is running, however
@@ -55,7 +55,7 @@ static void claim(struct tx *tx, void *context)
     ticking->has_overdue = deadline_ms <= tx->now_ms;
     tick->next_at_ms = min_i64(tick->sweep_at_ms, deadline_ms);
     if (store_is_shared(ticking->engine->store))
-        watch_other_replicas(tx, tick);
+        poll_other_replicas(tx, tick);
     int64_t due_at_ms =
         tasks_claim(tx, tick->room, entropy_next(ticking->engine->entropy), &tick->claimed);
     tick->next_at_ms = min_i64(tick->next_at_ms, due_at_ms);
@@ -91,7 +91,8 @@ void engine_run(const struct engine *engine, const struct task *task)
 {
     static void (*const steps[TASK_KIND_COUNT])(const struct step *) = {
         [TASK_POLL] = step_poll,         [TASK_START] = step_start,     [TASK_TARGET] = step_target,
-        [TASK_DELIVERY] = step_delivery, [TASK_LOOK_UP] = step_look_up,
+        [TASK_DELIVERY] = step_delivery, [TASK_LOOK_UP] = step_look_up, [TASK_WATCH] = step_watch,
+        [TASK_LOOK] = step_look,
     };
     struct step step = {engine, task, arena_new()};
     steps[task->kind](&step);

@@ -9,16 +9,16 @@
 /* A step that has heard nothing from its calls for so long gives up its worker. */
 #define WAITING_AFTER_MS 100
 
-/* In eighths of the workers. A target's step holds its tables while it waits, and the others hold
+/* For 64 workers. A target's step holds its tables while it waits, and the others hold
  * little but a thread and a connection. */
 static const struct {
     size_t working;
     size_t under_way;
-} shares[TASK_KIND_COUNT] = {[TASK_POLL] = {1, 16},
-                             [TASK_START] = {4, 32},
-                             [TASK_TARGET] = {2, 8},
-                             [TASK_DELIVERY] = {1, 8},
-                             [TASK_LOOK_UP] = {0, 1}};
+} shares[TASK_KIND_COUNT] = {
+    [TASK_POLL] = {8, 128},    [TASK_START] = {32, 256}, [TASK_TARGET] = {16, 64},
+    [TASK_DELIVERY] = {8, 64}, [TASK_LOOK_UP] = {1, 8},  [TASK_WATCH] = {1, 8},
+    [TASK_LOOK] = {3, 16},
+};
 
 /* A step under way. */
 struct run {
@@ -201,14 +201,14 @@ static void dispatch(void *context)
     pthread_mutex_unlock(&pool->mutex);
 }
 
-static size_t eighths_of(size_t workers, size_t eighths)
+static size_t scale(size_t workers, size_t of_64)
 {
-    return (size_t)max_i64(1, (int64_t)(workers * eighths / 8));
+    return (size_t)max_i64(1, (int64_t)(workers * of_64 / 64));
 }
 
 size_t pool_steps_max(size_t workers_max, enum task_kind kind)
 {
-    return eighths_of(workers_max, shares[kind].under_way);
+    return scale(workers_max, shares[kind].under_way);
 }
 
 struct pool *pool_new(const struct engine *engine, size_t workers_max)
@@ -220,7 +220,7 @@ struct pool *pool_new(const struct engine *engine, size_t workers_max)
     pthread_cond_init(&pool->worker_freed, NULL);
     size_t threads_max = 1;
     for (enum task_kind kind = 0; kind < TASK_KIND_COUNT; kind++) {
-        pool->shares[kind].working_max = eighths_of(workers_max, shares[kind].working);
+        pool->shares[kind].working_max = scale(workers_max, shares[kind].working);
         pool->shares[kind].under_way_max = pool_steps_max(workers_max, kind);
         threads_max += pool->shares[kind].under_way_max;
     }

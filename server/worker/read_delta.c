@@ -45,26 +45,33 @@ static bool find_folders(struct reading *self, enum table_growth growth, struct 
     return true;
 }
 
-/* A schema that cannot be listed may hold tables with findings, unless all of it is ignored. */
-static bool require_schemas_listed(struct reading *self, const struct folder_listing *listing,
-                                   struct error *err)
+/* The first that cannot be listed and may hold tables of the target's, or NULL. */
+static const char *find_unlisted_schema(struct reading *self, const struct folder_listing *listing)
 {
     const struct target_spec *spec = &self->work->target->spec;
     const struct table_layout *layout = &self->tables->layout;
-    if (!spec->fail_on_findings || spec->tables.count > 0)
-        return true;
     struct table_patterns ignored = table_patterns_of(self->arena, &spec->ignore_tables, layout);
     EACH(schema, &listing->unlisted) {
         struct table_key all =
             table_key_of_parts(self->arena, (struct table_name){*schema, "*"}, layout);
-        if (table_patterns_match(&ignored, &all))
-            continue;
-        error_format(err, ERROR_VERIFICATION_FAILED,
-                     "fail_on_findings is set, and OneLake refuses to list the schema %s", *schema);
-        err->hint = "Let the identity read that schema, or list it in ignore_tables as SCHEMA.*.";
-        return false;
+        if (spec->tables.count == 0 && !table_patterns_match(&ignored, &all))
+            return *schema;
     }
-    return true;
+    return NULL;
+}
+
+/* Without it, neither findings nor a check's verdict would be whole. */
+static bool require_schemas_listed(struct reading *self, const struct folder_listing *listing,
+                                   struct error *err)
+{
+    struct target *target = self->work->target;
+    const char *schema = target->progress.unlisted_schema = find_unlisted_schema(self, listing);
+    if (!schema || !(target->spec.fail_on_findings || target->spec.mode == MODE_CHECK))
+        return true;
+    error_format(err, ERROR_VERIFICATION_FAILED, "%sOneLake refuses to list the schema %s",
+                 target->spec.fail_on_findings ? "fail_on_findings is set, and " : "", schema);
+    err->hint = "Let the identity read that schema, or list it in ignore_tables as SCHEMA.*.";
+    return false;
 }
 
 bool list_folders(const struct target_work *work, struct error *err)
@@ -73,8 +80,8 @@ bool list_folders(const struct target_work *work, struct error *err)
     struct reading self;
     begin(&self, work);
     struct folder_listing listing;
-    if (!find_folders(&self, target->spec.tables.count == 0 ? TABLES_OPEN : TABLES_FIXED, &listing,
-                      err) ||
+    enum table_growth growth = target->spec.tables.count == 0 ? TABLES_OPEN : TABLES_FIXED;
+    if (!find_folders(&self, growth, &listing, err) ||
         !require_schemas_listed(&self, &listing, err) ||
         !find_misplaced(&self.reader, target, &listing, err)) {
         bool is_gone = storage_item_is_gone(err);
@@ -84,6 +91,10 @@ bool list_folders(const struct target_work *work, struct error *err)
     }
     EACH(trouble, &listing.troubles)
         target_warn(self.arena, target, "freshness_unknown", *trouble);
+    /* A sync learns of dropped tables from Fabric's full report. */
+    if (target->spec.mode != MODE_SYNC)
+        table_set_take_remembered(self.arena, self.tables, work->histories, &listing.unlisted,
+                                  listing.after_refresh, growth);
     target->progress.has_listed_folders = true;
     return true;
 }
@@ -113,9 +124,11 @@ static bool read_heads(struct reading *self, struct error *err)
     EACH(table, self->tables) {
         if (!needs_head(table))
             continue;
-        const struct table_pass *passed = &table->facts.history->passed;
-        table->facts.delta.head.known_version =
-            (struct maybe_integer){passed->etag != NULL, passed->version};
+        struct head *head = &table->facts.delta.head;
+        const struct head *seen = &table->facts.history->head;
+        head->seen = seen->state == FACT_KNOWN ? seen : NULL;
+        head->known_version = (struct maybe_integer){head->seen != NULL, seen->commit.version};
+        head->may_probe = self->work->policy.mode != MODE_SYNC;
         LIST_ADD(self->arena, &wanted, &table->facts.delta);
     }
     return delta_reader_read_heads(&self->reader, &wanted, err);

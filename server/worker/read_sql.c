@@ -96,7 +96,8 @@ bool read_sql(const struct target_work *work, struct error *err)
         wait->since_ms = step_moment(step).now_ms;
     int64_t until_ms =
         sql_wait_until_ms(wait, target->deadline_at_ms, step->engine->settings->sql_wait_ms);
-    call_procedure(work);
+    if (target->spec.mode != MODE_CHECK)
+        call_procedure(work);
 
     struct session session = {step->engine, target->tenant, target->job_id, BUCKET_SQL};
     struct fabric fabric = session_fabric(&session);

@@ -172,8 +172,11 @@ bool resolve_all(struct session *session, struct arena *arena, const struct targ
     *out = listing.items;
     EACH(item, out)
         *item = target->spec.kind == KIND_SQL_ENDPOINT ? as_endpoint(*item) : *item;
-    return out->count > 0 ||
-           FAIL(err, ERROR_ITEM_NOT_FOUND, "the workspace holds no %s", search.noun);
+    if (out->count > 0)
+        return true;
+    error_format(err, ERROR_ITEM_NOT_FOUND, "the workspace holds no %s", search.noun);
+    text_store(err->cause, sizeof err->cause, CAUSE_NO_ITEMS);
+    return false;
 }
 
 static bool holds_tables(const struct target *target, const struct item *item)
@@ -309,4 +312,15 @@ bool resolve_item(struct session *session, struct arena *arena, struct target *t
     target->ref.name = out->name;
     target_names_keep(session->engine, arena, target);
     return check_ready(out, err) || fail_look_up(target, err);
+}
+
+struct endpoint_ref resolve_ref(const struct target *target, const struct item *item)
+{
+    return (struct endpoint_ref){target->ref.workspace_id,
+                                 item->id,
+                                 item->type,
+                                 item->name,
+                                 item->sql_endpoint_id,
+                                 item->default_schema,
+                                 target->ref.workspace_name};
 }

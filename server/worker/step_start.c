@@ -45,6 +45,15 @@ static bool awaits_targets(struct tx *tx, const char *key, const struct waiting_
     return results_are_awaited(tx, key) || (is_patient && targets_prepare_at(tx, key));
 }
 
+/* Watches leave a quarter of a workspace's slots to callers. */
+static int64_t slots_for(const struct waiting_targets *waiting, int64_t slots)
+{
+    EACH(target, waiting)
+        if (!target->need.yields)
+            return slots;
+    return max_i64(1, slots * 3 / 4);
+}
+
 static void read_turn(struct tx *tx, void *context)
 {
     const char *key = ((struct start *)context)->base.step->task->id;
@@ -74,7 +83,7 @@ static void take_turn(struct tx *tx, void *context)
     } else if (waiting.count == 0) {
         refresh_hand_over(tx, refresh, tx->now_ms);
     } else if (refreshes_count_running(tx, step->task->id) >=
-               step->engine->settings->workspace_concurrency) {
+               slots_for(&waiting, step->engine->settings->workspace_concurrency)) {
         refresh_park(tx, refresh);
     } else if (!session_prepay(tx, &self->session, &paced)) {
         refresh->stage = REFRESH_QUEUED;

@@ -84,17 +84,6 @@ static void load(struct tx *tx, void *context)
     self->is_loaded = !self->result_id || result_load(tx, self->result_id, &self->result);
 }
 
-static struct endpoint_ref ref_of(const struct target *target, const struct item *item)
-{
-    return (struct endpoint_ref){target->ref.workspace_id,
-                                 item->id,
-                                 item->type,
-                                 item->name,
-                                 item->sql_endpoint_id,
-                                 item->default_schema,
-                                 target->ref.workspace_name};
-}
-
 static bool resolve(struct target_step *self, struct error *err)
 {
     struct arena *arena = self->step->arena;
@@ -111,7 +100,7 @@ static bool resolve(struct target_step *self, struct error *err)
             target->look_up_after_ms = step_moment(self->step).now_ms + 1;
         return false;
     }
-    struct endpoint_ref ref = ref_of(target, &item);
+    struct endpoint_ref ref = resolve_ref(target, &item);
     target_resolve(arena, target, &ref);
     return true;
 }
@@ -145,7 +134,7 @@ static bool fetch(const struct target_work *work, enum target_action action, str
 static void act(struct target_step *self, enum target_action action)
 {
     struct target *target = &self->target;
-    struct target_work work = {self->step, target, policy_of(self)};
+    struct target_work work = {self->step, target, policy_of(self), &self->histories};
     int64_t retries = target->retries;
     struct error fault;
     bool acted = action == ACTION_RESOLVE ? resolve(self, &fault) : fetch(&work, action, &fault);
@@ -202,7 +191,7 @@ static void add_child(struct tx *tx, struct target child, const struct item *ite
     child.spec.workspace = child.ref.workspace_id;
     child.spec.item = item->id;
     child.allowed_workspaces = (struct texts){0};
-    struct endpoint_ref ref = ref_of(&child, item);
+    struct endpoint_ref ref = resolve_ref(&child, item);
     child.ref = (struct endpoint_ref){ref.workspace_id, ref.item_id, ref.item_type, ref.name,
                                       .workspace_name = ref.workspace_name};
     if (item->provisioning == PROVISIONING_DONE)

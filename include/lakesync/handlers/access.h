@@ -2,6 +2,7 @@
 #pragma once
 #include "lakesync/handlers/handlers.h"
 #include "lakesync/http/callers.h"
+#include "lakesync/jobs/watch.h"
 #include "lakesync/store/endpoints.h"
 #include "lakesync/store/jobs.h"
 
@@ -25,3 +26,6 @@ MUST_USE bool access_load_job(struct tx *tx, const struct http_request *request,
 /* The key of the endpoint in the request's path. NULL if there is none that the caller may see. */
 const char *access_find_endpoint(struct tx *tx, const struct http_request *request,
                                  struct endpoint *out);
+
+/* Whether it is the caller's own, or lies wholly within the caller's workspaces. */
+bool access_may_use_watch(const struct caller *caller, const struct watch *watch);

@@ -25,6 +25,7 @@ http_handler handle_openapi;
 http_handler handle_health;
 http_handler handle_ready;
 http_handler handle_sync;
+http_handler handle_check;
 http_handler handle_job;
 http_handler handle_job_result;
 http_handler handle_job_cancel;
@@ -33,6 +34,15 @@ http_handler handle_job_list;
 http_handler handle_endpoint_list;
 http_handler handle_endpoint;
 http_handler handle_endpoint_forget;
+http_handler handle_endpoint_history;
+http_handler handle_watch;
+http_handler handle_watch_put;
+http_handler handle_watch_delete;
+http_handler handle_watch_list;
 http_handler handle_caller;
 http_handler handle_metrics;
 http_handler handle_ui;
+
+/* Starts a sync or a check with the request's body. */
+void handle_job_start(const struct http_request *request, struct http_response *response,
+                      enum request_kind kind);

@@ -13,8 +13,9 @@ enum permission {
     ALLOW_TEST_TABLES = 1 << 2,
     ALLOW_READ_ALL = 1 << 3,
     ALLOW_FORGET = 1 << 4,
-    ALLOW_CANCEL_ALL = 1 << 5, /* Only the API key has it. */
-    ALLOW_EVERYTHING = (1 << 6) - 1,
+    ALLOW_WATCH = 1 << 5,
+    ALLOW_CANCEL_ALL = 1 << 6, /* Only the API key has it. */
+    ALLOW_EVERYTHING = (1 << 7) - 1,
 };
 extern const char *const permission_names[];
 
@@ -53,3 +54,9 @@ bool callers_trust_loopback(const struct callers *callers);
  * error. On FAULT_BUSY, call it again with `may_block` set. Safe from any thread. */
 const struct caller *callers_identify(const struct callers *callers,
                                       const struct http_request *request, struct error *err);
+
+/* Whether a caller of this name may watch in the tenant, which is NULL for the service's own. If
+ * so, `out_workspaces` gets its workspaces, and stays empty if any will do. `self` is the callers.
+ */
+bool callers_may_watch(const void *self, struct arena *arena, const char *name, const char *tenant,
+                       struct texts *out_workspaces);

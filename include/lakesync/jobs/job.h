@@ -21,6 +21,7 @@ struct job {
     const char *idempotency_key;
     const char *request_digest;
     struct callback callback;
+    enum request_kind kind;
     const char *request; /* As plain_request gives it, or NULL. Loaded only with a document. */
 };
 
@@ -46,6 +47,6 @@ const char *job_document_cut(struct arena *arena, const char *document, size_t s
 /* The same without any table rows, for lists. */
 const char *job_document_brief(struct arena *arena, const char *document);
 
-/* Adds a document to `out`, with what is not stored in it: request, callback and links. */
+/* Adds a document to `out`, with what is not stored in it: kind, request, callback and links. */
 void job_document_serve(struct buffer *out, const char *document, const struct job *job,
                         const char *base_url);

@@ -1,13 +1,19 @@
-/* The body of POST /sync, in whatever form it was sent. */
+/* The body of a sync, a check or a watch, in whatever form it was sent. */
 #pragma once
 #include "lakesync/jobs/callback.h"
-#include "lakesync/tables/evidence.h"
 #include "lakesync/tables/table_name.h"
+#include "lakesync/tables/verdict.h"
 
 #define REQUEST_SIZE_MAX (256 * KIB)
 enum { REQUEST_TARGETS_MAX = 100, JOB_TARGETS_MAX = 1000, REQUEST_TABLES_MAX = 1000 };
-enum { REQUEST_NAME_LENGTH_MAX = 256 };
+enum { REQUEST_NAME_LENGTH_MAX = 256, REQUEST_LABELS_MAX = 16 };
 enum { TIMEOUT_SECONDS_USUAL = 15 * 60, TIMEOUT_SECONDS_MAX = 24 * 60 * 60 };
+
+/* The label that holds the name of the watch that started a job. */
+#define WATCH_LABEL "watch"
+
+enum request_kind { REQUEST_SYNC, REQUEST_CHECK, REQUEST_WATCH };
+extern const char *const request_kind_names[];
 
 /* The member by which the caller named the thing to refresh. */
 enum item_kind { KIND_LAKEHOUSE, KIND_ITEM, KIND_SQL_ENDPOINT };
@@ -26,6 +32,9 @@ struct target_spec {
     enum verify verify;
     enum evidence min_evidence;
     bool fail_on_findings;
+    enum judge_mode mode;
+    int64_t max_lag_ms;
+    bool yields;               /* It is a watch's, and lets callers' targets go first. */
     bool takes_default_verify; /* It names no level, and can have any. Not stored. */
     /* If an address was pasted as the item: the same with that text taken as a name. Its digest is
      * the one that stored jobs have. Not stored. */
@@ -45,18 +54,29 @@ struct labels {
     LIST_OF(struct label);
 };
 
+struct watch_schedule {
+    int64_t every_ms;
+    int64_t quiet_ms;
+    int64_t max_delay_ms;
+};
+
 struct sync_request {
     struct target_specs targets;
     const char *tenant_id; /* In lower case, or NULL. */
     int64_t timeout_ms;    /* 0 if none was given. */
     struct labels labels;
     struct callback callback; /* Its style and URL. */
+    enum request_kind kind;
+    struct watch_schedule schedule; /* Only of a watch. */
 };
 
 extern const struct shape target_spec_shape;
 extern const struct shape label_shape;
 
 /* `body[size]` must be NUL. Fails with ERROR_INVALID_JSON or ERROR_INVALID_REQUEST. */
+MUST_USE bool request_parse_as(struct arena *arena, enum request_kind kind, const char *body,
+                               size_t size, struct sync_request *out, struct error *err);
+/* The same for a sync. */
 MUST_USE bool request_parse(struct arena *arena, const char *body, size_t size,
                             struct sync_request *out, struct error *err);
 

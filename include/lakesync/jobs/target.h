@@ -30,6 +30,8 @@ struct table_result {
     struct maybe_integer delta_version;
     struct maybe_integer endpoint_version;
     struct problem error;
+    int64_t behind_since_ms;
+    bool is_within_lag;
 };
 
 struct table_results {
@@ -46,6 +48,7 @@ struct summary {
     int64_t of[OUTCOME_COUNT];
     int64_t ignored;
     int64_t findings;
+    int64_t within_lag; /* Of those that are not fresh. */
 };
 
 /* A target's wait for the SQL endpoint to show its tables. */
@@ -61,7 +64,9 @@ struct sql_wait {
 struct target_progress {
     bool has_begun;
     int64_t test_timestamp_us; /* What the test tables hold, once they are written. */
+    bool covers_all_tables;
     bool has_listed_folders;
+    const char *unlisted_schema; /* The first that may hold tables of its own. */
     bool has_read_mirror;
     bool has_report;
     bool has_full_report;

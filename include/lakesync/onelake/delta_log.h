@@ -17,9 +17,16 @@ struct delta_head {
     bool has_conversion_log;
     const char *multi_part_checkpoint; /* These two are as in struct folder_notes. */
     const char *v2_checkpoint;
+    bool is_checkpoint;   /* Only that is left of it. */
+    int64_t oldest_at_ms; /* Of the oldest commit that was seen. */
+    int64_t next_at_ms;   /* Of the commit after `known_version`, if it was seen. */
 };
 
 /* `known_version` only shortens the search in a long log, and may be wrong. */
 MUST_USE bool delta_find_head(const struct onelake *onelake, struct arena *arena,
                               struct table_name folder, struct maybe_integer known_version,
                               struct delta_head *out, struct error *err);
+
+/* Two probes: whether the head's commit is still the same file, and has no successor. */
+MUST_USE bool delta_probe_head(const struct onelake *onelake, struct arena *arena,
+                               const struct head *head, bool *out_is_head, struct error *err);

@@ -9,8 +9,9 @@ struct endpoint {
     const char *tenant;
     struct endpoint_ref ref;
     struct health health;
-    int64_t failing_tables; /* How many, without the ignored ones. */
-    int64_t ignored_tables; /* How many more are failing, and were ignored by their last job. */
+    int64_t failing_tables;  /* How many, without the ignored ones. */
+    int64_t ignored_tables;  /* How many more are failing, and were ignored by their last job. */
+    int64_t behind_since_ms; /* The earliest of its tables' that are not ignored, or 0. */
     struct past_runs runs;
     int64_t newest_refresh; /* These two as in struct check_policy. */
     int64_t lost_refresh;

@@ -6,6 +6,13 @@
 enum health_state { HEALTH_HEALTHY, HEALTH_FAILING, HEALTH_LATE, HEALTH_UNKNOWN, HEALTH_COUNT };
 extern const char *const health_names[];
 
+/* What watches say of an endpoint. */
+struct watch_health {
+    bool is_watched;
+    enum health_state state; /* Never failing. */
+    struct problem problem;
+};
+
 struct health {
     enum health_state state;
     int64_t since_ms;
@@ -14,9 +21,11 @@ struct health {
     int64_t last_success_at_ms;
     int64_t last_full_success_at_ms;
     bool is_forgotten; /* The endpoint is shown nowhere until a job reaches it again. */
+    struct watch_health watch;
 };
 
 extern const struct shape health_shape;
+extern const struct shape watch_health_shape;
 
 /* What has been learned of an endpoint. All zero has its tables counted anew, and no more. */
 struct health_event {
@@ -27,6 +36,7 @@ struct health_event {
     int64_t fault_since_ms; /* If set, a success after this time overrules the fault. */
     bool is_success;
     bool covers_all_tables;
+    const struct watch_health *watch; /* NULL leaves it as it was. */
 };
 
 /* `failing_tables` leaves out those that are ignored. */

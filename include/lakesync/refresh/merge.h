@@ -14,6 +14,7 @@ struct refresh_need {
     struct scope scope;
     int64_t deadline_at_ms;
     int64_t patient_until_ms; /* Until then it lets targets that are reading OneLake catch up. */
+    bool yields;              /* To targets that do not, for a slot in its workspace. */
 };
 
 extern const struct shape refresh_need_shape;

@@ -15,5 +15,6 @@ void health_read_for_target(struct tx *tx, const struct target *target);
  * at this interval. */
 #define LOOK_UP_EVERY_MS (15 * MINUTE_MS)
 
+void health_schedule_look_up(struct tx *tx, const char *key, int64_t due_at_ms);
 /* Makes those of a workspace's failing endpoints due: with `name`, only of the ones so named. */
 void health_hasten_look_ups(struct tx *tx, const char *workspace_id, const char *name);

@@ -10,7 +10,8 @@ void refresh_save(struct tx *tx, const struct refresh *refresh);
 void refresh_schedule(struct tx *tx, const struct refresh *refresh, int64_t due_at_ms);
 
 /* Gives the endpoint a turn, unless it has one. */
-void refresh_request(struct tx *tx, const char *tenant, const struct endpoint_ref *ref);
+void refresh_request(struct tx *tx, const char *tenant, const struct endpoint_ref *ref,
+                     bool yields);
 
 /* How many refreshes run in the same workspace. */
 int64_t refreshes_count_running(struct tx *tx, const char *beside_key);

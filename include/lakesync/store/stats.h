@@ -13,6 +13,8 @@ struct stats {
     int64_t overdue_ms; /* How long the most overdue step has lacked a worker. */
     int64_t failing_tables;
     int64_t endpoints[HEALTH_COUNT];
+    int64_t lag_ms;
+    int64_t watches_that_cannot_look;
     int64_t owed_callbacks;
 };
 

@@ -4,7 +4,16 @@
 
 #define LEASE_MS (10 * SECOND_MS)
 
-enum task_kind { TASK_POLL, TASK_START, TASK_TARGET, TASK_DELIVERY, TASK_LOOK_UP, TASK_KIND_COUNT };
+enum task_kind {
+    TASK_POLL,
+    TASK_START,
+    TASK_TARGET,
+    TASK_DELIVERY,
+    TASK_LOOK_UP,
+    TASK_WATCH,
+    TASK_LOOK,
+    TASK_KIND_COUNT
+};
 
 struct task {
     const char *id;

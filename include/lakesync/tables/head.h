@@ -1,6 +1,11 @@
 /* The newest commit of a Delta table, and the search for the commits that changed it. */
 #pragma once
+#include "lakesync/base/time.h"
 #include "lakesync/tables/table_name.h"
+
+/* Clean-up removes no commit that is younger than this. So for this long after a log was listed, a
+ * commit after its head that is absent has never been there. */
+#define HEAD_PROBED_MAX_MS DAY_MS
 
 /* A passing fault always leaves a fact FACT_NOT_ASKED, however often it is met. */
 enum fact_state { FACT_NOT_ASKED, FACT_KNOWN, FACT_UNAVAILABLE };
@@ -30,7 +35,19 @@ struct head {
     int64_t faults; /* Passing faults so far: its own, and those that kept all heads unread. */
     struct maybe_integer known_version; /* A hint. It may be out of date, or of a dropped table. */
     const struct folder_notes *notes;   /* NULL if there are none. */
+    int64_t listed_at_ms;               /* When the listing that found it began. */
+    bool needs_listing;    /* Probes for commits would not show all that can change in this log. */
+    int64_t changed_at_ms; /* Of the oldest commit that `seen` does not include. */
+
+    /* For a read, and never stored. */
+    const struct head *seen; /* The last that was read of this table, or NULL. */
+    bool may_probe; /* If two probes show that it is still `seen`, the log is not listed. */
 };
+
+/* Whether both are the same commit of the same log. */
+bool head_is_same(const struct head *a, const struct head *b);
+/* What of it a table's history keeps. */
+struct head head_to_keep(const struct head *head);
 
 struct heads {
     LIST_OF(struct head);

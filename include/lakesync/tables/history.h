@@ -43,8 +43,12 @@ struct table_history {
     bool is_ignored;     /* By the last job that judged it. */
     struct table_doubt doubt;
     struct table_pass passed;
-    struct head head;                  /* The last that was read, if it had a log. */
-    enum sync_engine engine;           /* As reported beside that head. */
+    struct head head;        /* The last that was read, if it had a log. */
+    enum sync_engine engine; /* As reported beside that head. */
+    bool is_listed;          /* A report has had a row for it. */
+    bool has_no_log;         /* Fabric reports it, but OneLake shows no Delta log for it. */
+    int64_t behind_since_ms; /* See lag.h. 0 if a passing job has covered `head`. */
+    bool was_tried;          /* A job has judged `head`, and did not cover it. */
     const struct table_schema *schema; /* The newest that was read, or NULL. */
     const char *arrived_columns;       /* The columns_etag of the last schema that SQL showed. */
 };
@@ -68,6 +72,8 @@ bool table_history_has_passed_head(const struct table_history *history);
 /* For a table whose history was lost: in doubt until a sync after that refresh, or its log, ends
  * it. */
 struct table_history table_history_in_doubt(const char *name, int64_t lost_refresh);
+/* Whether the endpoint may hold such a table, whatever OneLake shows now. */
+bool table_history_shows_table(const struct table_history *history);
 /* Whether it is not worth a row. */
 bool table_history_is_empty(const struct table_history *history);
 

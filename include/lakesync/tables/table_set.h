@@ -28,6 +28,14 @@ struct table_set table_set_new(struct arena *arena, struct table_layout layout,
 void table_set_take_folders(struct arena *arena, struct table_set *set, const struct heads *folders,
                             const char *trouble, enum table_growth growth);
 
+/* After that listing, where no full report will come first. A table takes the spelling that Fabric
+ * gave it before, and those that are remembered but have no folder are added: as dropped, unless
+ * their schema is among the `unlisted`. */
+void table_set_take_remembered(struct arena *arena, struct table_set *set,
+                               const struct table_histories *histories,
+                               const struct texts *unlisted, int64_t after_refresh,
+                               enum table_growth growth);
+
 /* A finished refresh. */
 struct reported_refresh {
     int64_t number;

@@ -47,6 +47,7 @@ struct table_verdict {
     enum evidence evidence;
     enum source source;
     bool only_data_changed; /* Since its last sync, so a version that SQL shows is proof. */
+    bool is_within_lag;     /* A check lets it pass, though it is not fresh. */
     struct problem error;
     const char *warning; /* Why its freshness is unknown. */
 };
@@ -55,6 +56,15 @@ extern const struct shape table_verdict_shape;
 
 /* Stands for the lost report of an endpoint about which nothing is remembered between runs. */
 enum { REFRESH_BEFORE_HISTORY = 1 };
+
+/* What tables are judged for. */
+enum judge_mode {
+    MODE_SYNC,
+    MODE_ONLY_CHANGED, /* A sync that refreshes only the tables that are not settled. */
+    MODE_CHECK,        /* Nothing is refreshed. */
+    MODE_LOOK,         /* A watch wants the heads, and no verdict. */
+};
+extern const char *const judge_mode_names[];
 
 /* What a job asks of its tables, and where it and their endpoint stand. An endpoint's refreshes
  * have rising numbers, by which facts are ordered without trusting a clock. */
@@ -68,4 +78,7 @@ struct check_policy {
     int64_t newest_refresh; /* The last that has ended. */
     int64_t lost_refresh;   /* The last whose report was never seen, or 0. */
     int64_t now_ms;
+    enum judge_mode mode;
+    int64_t accepted_at_ms;
+    int64_t max_lag_ms;
 };

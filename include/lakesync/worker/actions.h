@@ -9,6 +9,7 @@ struct target_work {
     const struct step *step;
     struct target *target;
     struct check_policy policy;
+    const struct table_histories *histories;
 };
 
 MUST_USE bool write_test_tables(const struct target_work *work, struct error *err);

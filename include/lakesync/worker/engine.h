@@ -37,6 +37,14 @@ struct call_listener {
     void *self;
 };
 
+/* What a watch's caller may do now, which can be less than when it set the watch. */
+struct watch_rights {
+    /* False if it may not watch in the tenant. `out_workspaces` stays empty if any will do. */
+    bool (*get)(const void *self, struct arena *arena, const char *caller, const char *tenant,
+                struct texts *out_workspaces);
+    const void *self;
+};
+
 /* All of it is borrowed. */
 struct engine {
     const struct engine_settings *settings;
@@ -51,6 +59,7 @@ struct engine {
     struct metrics *metrics;
     struct occupancy *occupancy;
     struct call_listener call_listener;
+    struct watch_rights watch_rights;
 };
 
 /* One look at the store. The caller keeps it from one tick to the next. */

@@ -15,6 +15,8 @@ void step_start(const struct step *step);
 void step_poll(const struct step *step);
 void step_delivery(const struct step *step);
 void step_look_up(const struct step *step);
+void step_watch(const struct step *step);
+void step_look(const struct step *step);
 
 /* These log a failure of the store. */
 MUST_USE bool step_read(const struct step *step, tx_function *function, void *context);
