@@ -1,4 +1,4 @@
-/* lakesync sync: one job, run in this process or on a server, and its result. */
+/* lakesync sync and lakesync check: one job, run in this process or on a server, and its result. */
 #include <unistd.h>
 
 #include "lakesync/base/client.h"
@@ -62,10 +62,10 @@ static enum exit_code sync_on_server(struct arena *arena, const struct settings 
     return code;
 }
 
-enum exit_code command_sync(struct arena *arena, const struct settings *settings,
-                            struct texts *arguments)
+static enum exit_code run(struct arena *arena, const struct settings *settings,
+                          struct texts *arguments, enum request_kind kind)
 {
-    struct sync_options options;
+    struct sync_options options = {request_kind_names[kind]};
     struct error err;
     if (!sync_flags_read(arena, arguments, &options, &err))
         return command_fail(EXIT_WRONG_USE, &err);
@@ -81,4 +81,16 @@ enum exit_code command_sync(struct arena *arena, const struct settings *settings
                                          : sync_in_process(arena, settings, &follower, &options);
     close(follower.stop_fd);
     return code;
+}
+
+enum exit_code command_sync(struct arena *arena, const struct settings *settings,
+                            struct texts *arguments)
+{
+    return run(arena, settings, arguments, REQUEST_SYNC);
+}
+
+enum exit_code command_check(struct arena *arena, const struct settings *settings,
+                             struct texts *arguments)
+{
+    return run(arena, settings, arguments, REQUEST_CHECK);
 }

@@ -16,6 +16,7 @@ struct sync_flag {
     /* Makes the member of one or more values. NULL on failure. */
     cJSON *(*build)(struct arena *arena, const struct texts *values, struct error *err);
     const char *help;
+    const char *only_for; /* The command whose help shows it; NULL for both. */
 };
 
 const char *const sync_own_flags[] = {"--verify", "--database", NULL};
@@ -72,17 +73,23 @@ static const struct sync_flag table[] = {
     {"--ignore-tables", "A,B", "ignore_tables", as_list,
      "Report these tables, but never fail for them. * is a wildcard."},
     {"--recreate-tables", NULL, "recreate_tables", as_text,
-     "Have Fabric drop and rebuild the SQL tables in scope."},
+     "Have Fabric drop and rebuild the SQL tables in scope.", "sync"},
+    {"--only-changed", NULL, "only_changed", as_text,
+     "Refresh only the tables that have changed since they passed, or none.", "sync"},
+    {"--max-lag", "TIME", "max_lag_seconds", as_seconds,
+     "Do not fail for a change younger than this: seconds, or a duration such as 5m.", "check"},
+    {"--max-lag-seconds", "N", "max_lag_seconds", as_text, "The same, in seconds.", "check"},
     {"--verify", "LEVEL", "verify", as_text,
-     "How to check freshness: fabric, onelake or sql. Default: LAKESYNC_VERIFY"},
+     "How to check freshness: fabric, onelake or sql. Default: LAKESYNC_VERIFY. A check needs at "
+     "least onelake."},
     {"--min-evidence", "LEVEL", "min_evidence", as_text,
      "Fail for a table that passes on less: reported, consistent, visible or verified."},
     {"--fail-on-findings", NULL, "fail_on_findings", as_text,
      "Fail for a dropped column, an unsupported feature or any other finding."},
     {"--create-test-tables", NULL, "create_test_tables", as_text,
-     "First write the tables test1 and Test2, which must then arrive."},
+     "First write the tables test1 and Test2, which must then arrive.", "sync"},
     {"--no-refresh", NULL, "refresh_metadata", as_false,
-     "Only write the test tables, and claim no freshness."},
+     "Only write the test tables, and claim no freshness.", "sync"},
     {"--tenant-id", "TENANT", "tenant_id", as_text, "Work in this tenant of LAKESYNC_TENANTS."},
     {"--timeout", "TIME", "timeout_seconds", as_seconds,
      "Deadline for the whole job: seconds, or a duration such as 5m. Default: 15m"},
@@ -137,7 +144,8 @@ bool sync_flags_read(struct arena *arena, struct texts *arguments, struct sync_o
         return false;
     if (!operands_name_item(body))
         return FAIL(err, ERROR_INVALID_REQUEST,
-                    "sync needs an ADDRESS such as prod/gold, or a WORKSPACE and a LAKEHOUSE");
+                    "%s needs an ADDRESS such as prod/gold, or a WORKSPACE and a LAKEHOUSE",
+                    out->command);
     int64_t seconds = 0;
     if (!json_to_integer(json_get(body, "timeout_seconds"), 1, TIMEOUT_SECONDS_MAX, &seconds))
         seconds = TIMEOUT_SECONDS_USUAL;
@@ -146,19 +154,30 @@ bool sync_flags_read(struct arena *arena, struct texts *arguments, struct sync_o
     return true;
 }
 
-void sync_flags_print(FILE *out)
+static void print_flags(FILE *out, const char *command)
 {
     operands_print_help(out);
     for (const struct sync_flag *flag = table; flag < table + COUNT_OF(table); flag++)
-        (void)fprintf(out, "  %s%s%s\n      %s\n", flag->name, flag->value ? " " : "",
-                      text_or(flag->value, ""), flag->help);
+        if (text_equal(text_or(flag->only_for, command), command))
+            (void)fprintf(out, "  %s%s%s\n      %s\n", flag->name, flag->value ? " " : "",
+                          text_or(flag->value, ""), flag->help);
     (void)fputs(
         "  --show-all\n      List every table. Without it, more than ten fresh ones are only "
         "counted.\n"
         "  --json\n      Print the job as JSON, and nothing else, on standard output.\n"
-        "  --database LOCATION\n      Remember failures between runs, in this SQLite file or "
+        "  --database LOCATION\n      Remember tables between runs, in this SQLite file or "
         "postgresql:// URL.\n"
         "  --server URL\n      Have this service do the work, calling it with "
         "LAKESYNC_API_KEY.\n",
         out);
+}
+
+void sync_flags_print(FILE *out)
+{
+    print_flags(out, "sync");
+}
+
+void check_flags_print(FILE *out)
+{
+    print_flags(out, "check");
 }

@@ -32,7 +32,7 @@ static struct call next_call(const struct poll_state *poll_state)
     const struct follower *follower = poll_state->follower;
     struct call call = {.method = "POST", .timeout_ms = CALL_TIMEOUT_MS};
     if (!*poll_state->job_id) {
-        call.url = text_format(arena, "%s/sync", follower->base_url);
+        call.url = text_format(arena, "%s/%s", follower->base_url, poll_state->options->command);
         call_set_body(arena, &call, "application/json", poll_state->options->body);
         call_add_header(arena, &call, "Idempotency-Key", poll_state->idempotency_key);
     } else if (follower->was_interrupted) {

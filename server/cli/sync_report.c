@@ -125,6 +125,12 @@ static const char *endpoint_note(const struct job_report *report, const cJSON *t
                  text_format(arena, "engine %s", escaped_member(report, table, "engine")));
     if (json_to_integer(json_get(table, "endpoint_version"), 0, INT64_MAX, &version))
         LIST_ADD(arena, &parts, text_format(arena, "serves version %" PRId64, version));
+    if (json_text(table, "behind_since"))
+        LIST_ADD(arena, &parts,
+                 text_format(arena, "%s since %s",
+                             text_equal(json_text(table, "outcome"), "unverified") ? "may be behind"
+                                                                                   : "behind",
+                             escaped_member(report, table, "behind_since")));
     return parts.count > 0 ? text_format(arena, "  (%s)", texts_join(arena, &parts, ", ")) : "";
 }
 
@@ -232,7 +238,8 @@ static void add_verdict(struct job_report *report, const cJSON *job)
                                           "refreshed", "unchanged", "ignored"};
     const cJSON *summary = json_get(job, "summary");
     int64_t tables = count_of(summary, "tables");
-    buffer_format(&report->text, "Sync %s after %.1f s: %" PRId64 " table%s",
+    buffer_format(&report->text, "%s %s after %.1f s: %" PRId64 " table%s",
+                  text_equal(json_text(job, "kind"), "check") ? "Check" : "Sync",
                   status_cell(report, job), (double)count_of(job, "duration_ms") / 1000, tables,
                   tables == 1 ? "" : "s");
     for (size_t i = 0; i < COUNT_OF(tallies); i++)

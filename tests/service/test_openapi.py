@@ -137,11 +137,33 @@ def tour_jobs(tour, sim, lakehouse):
     tour.visit(200, "POST /jobs/{id}/retry", "?wait=60", job_id=job_id)
 
 
+def tour_watches(tour, lakehouse):
+    body = request_for(lakehouse)
+    tour.visit(200, "POST /sync", "?wait=60", {**body, "only_changed": True})
+    tour.visit(200, "POST /check", "?wait=60", body)
+    lakehouse.tables["orders"].write()
+    tour.visit(424, "POST /check", "?wait=60", body)
+    tour.service.finished(tour.visit(202, "POST /check", "", body)["id"])
+    assert tour.visit(200, "GET /endpoints/{id}/history", job_id=lakehouse.endpoint_id)["hours"]
+
+    body["quiet_seconds"] = body["max_delay_seconds"] = 3600
+    tour.visit(201, "PUT /watches/{id}", "", body, job_id="gold")
+    wait_until(lambda: tour.visit(200, "GET /watches/{id}", job_id="gold")["behind_since"])
+    tour.visit(200, "PUT /watches/{id}", "", body, job_id="gold")
+    assert tour.visit(200, "GET /watches")["watches"]
+    tour.visit(200, "DELETE /watches/{id}", job_id="gold")
+    for route in ("POST /check", "PUT /watches/{id}"):
+        tour.visit(400, route, "", b"{")
+    for route in tour.api.operations:
+        if "/watches" in route or "/check" in route:
+            tour.visit(403, route, "", request_for(lakehouse), {"X-API-Key": READER_KEY})
+
+
 def tour_refusals(tour, lakehouse):
     for route, operation in tour.api.operations.items():
         if operation.get("security") != []:
             tour.visit(401, route, headers={"X-API-Key": "wrong"})
-        if "{id}" in route:
+        if "{id}" in route and not route.startswith("PUT"):
             tour.visit(404, route)
         if route.startswith("GET") and "400" in operation["responses"]:
             tour.visit(400, route, "?wait=soon")
@@ -175,6 +197,7 @@ def test_every_documented_answer_is_given_as_described(service, api, sim, worksp
         tour.visit(200, f"GET {path}")
     tour.visit(200, "GET /ui/{id}", job_id="index.html")
     tour_jobs(tour, sim, lakehouse)
+    tour_watches(tour, lakehouse)
     tour_refusals(tour, lakehouse)
     tour_trouble(tour, workspace.add_lakehouse("silver", ["invoices"]))
 

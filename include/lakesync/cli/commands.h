@@ -29,6 +29,8 @@ bool command_has_own_hint(const struct error *err);
 
 enum exit_code command_serve(struct arena *arena, const struct settings *settings,
                              struct texts *arguments);
+enum exit_code command_check(struct arena *arena, const struct settings *settings,
+                             struct texts *arguments);
 enum exit_code command_sync(struct arena *arena, const struct settings *settings,
                             struct texts *arguments);
 enum exit_code command_status(struct arena *arena, const struct settings *settings,

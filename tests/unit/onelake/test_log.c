@@ -55,7 +55,8 @@ static bool answer(void *self, struct arena *arena, const struct call *call, str
 
 static struct onelake onelake_of(struct lake *lake)
 {
-    return (struct onelake){{answer, lake}, .dfs_url = "dfs", "blob", "workspace", "item"};
+    return (struct onelake){{answer, lake}, .dfs_url = "dfs", "blob",
+                            "workspace",    "item",           .clock = &system_clock};
 }
 
 /* Stores the search between calls, as a worker does. */
