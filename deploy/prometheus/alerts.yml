@@ -34,6 +34,30 @@ groups:
           summary: SQL endpoints are failing to sync.
           description: lakesync status names them, each with its cause and fix.
 
+      - alert: LakesyncEndpointsLate
+        expr: max by (job) (lakesync_endpoints{health="late"}) > 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: A change has waited longer than its watch's max_lag_seconds.
+          description: Readers may get old data. lakesync status names the endpoints.
+
+      # For a limit that is the same for all watches.
+      - alert: LakesyncLagOverAnHour
+        expr: max by (job) (lakesync_lag_seconds) > 3600
+        labels: {severity: critical}
+        annotations:
+          summary: A watched endpoint may be more than an hour behind.
+          description: The status page has its tables, and what the watch's last job waits for.
+
+      - alert: LakesyncWatchCannotLook
+        expr: max by (job) (lakesync_watches_cannot_look) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A watch cannot see all that it covers.
+          description: Lag there goes unnoticed. GET /watches gives the cause and the fix.
+
       # Without the failures that a caller's misspelt name gives, or that health already covers.
       - alert: LakesyncJobsFailing
         expr: >-

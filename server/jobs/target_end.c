@@ -231,6 +231,9 @@ void target_conclude(struct arena *arena, struct target *target)
         target_warn(arena, target, "not_refreshed",
                     "the test tables were written, but the SQL endpoint was not refreshed");
     int64_t findings = sum_up(arena, target);
+    if (target->spec.mode == MODE_CHECK && target->summary.tables == 0)
+        target_warn(arena, target, "freshness_unknown",
+                    "OneLake shows no Delta table in it, so nothing was checked");
     if (count_problems(&target->summary) > 0)
         end(arena, target, STATUS_FAILED, describe_failure(arena, target));
     else if (target->spec.fail_on_findings && findings > 0)

@@ -65,6 +65,13 @@ bool watch_read_request(struct arena *arena, const struct watch *watch, struct s
     return true;
 }
 
+struct problem watch_damage(void)
+{
+    return (struct problem){error_code_name(ERROR_STORE_DAMAGED),
+                            "the watch's row in lakesync's database was damaged",
+                            "Set the watch again."};
+}
+
 static struct problem late(struct arena *arena, const struct watched *watched)
 {
     bool is_one = watched->behind_tables == 1;
@@ -130,9 +137,7 @@ struct watch_summary watch_sum_up(struct arena *arena, const struct watch *watch
 {
     struct watch_summary summary = {.error = watch->error};
     if (!watch_read_request(arena, watch, &(struct sync_request){0}))
-        summary.error = (struct problem){error_code_name(ERROR_STORE_DAMAGED),
-                                         "the watch's row in lakesync's database was damaged",
-                                         "Set the watch again."};
+        summary.error = watch_damage();
     EACH(row, rows)
         add_to_summary(arena, &summary, row);
     if (summary.error.code)

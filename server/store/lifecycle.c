@@ -163,6 +163,8 @@ void job_mend(struct tx *tx, const char *id)
     if (!job_load(tx, id, DOCUMENT_WHOLE, &view))
         return;
     job_save_state(tx, &view.job);
+    if (!view.job.request) /* If the job's kind was lost, a check could be retried as a sync. */
+        SEND(tx, "UPDATE jobs SET request = NULL WHERE id = $1", sql_text(id));
     if (!status_is_final(view.job.status))
         end_job(tx, id, target_end_damaged);
     else if (job_document_brief(tx->arena, view.document))

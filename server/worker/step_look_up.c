@@ -34,7 +34,10 @@ static bool list(struct look_up *self, const char *query, struct items *out)
     struct error err;
     if (!item_cache_get(step->engine->item_cache, &fabric, step->arena, endpoint->tenant, path,
                         step->task->due_at_ms, &listing, &err)) {
-        self->retry_at_ms = err.fault == FAULT_PACED ? err.retry_at_ms : 0;
+        if (err.fault == FAULT_PACED)
+            self->retry_at_ms = err.retry_at_ms;
+        else if (fault_is_temporary(&err))
+            self->retry_at_ms = step_moment(step).now_ms + MINUTE_MS;
         return false;
     }
     *out = listing.items;

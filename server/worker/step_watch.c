@@ -1,6 +1,7 @@
 /* A round of a watch: find the endpoints that its request means now, within its caller's rights. */
 #include "lakesync/jobs/job.h"
 #include "lakesync/store/watches.h"
+#include "lakesync/worker/name_cache.h"
 #include "lakesync/worker/resolve.h"
 #include "lakesync/worker/step.h"
 #include "lakesync/worker/target_names.h"
@@ -57,6 +58,10 @@ static bool add_found(struct round *self, struct watched row, struct error *err)
 {
     if (self->found.count == JOB_TARGETS_MAX)
         return FAIL(err, ERROR_TOO_LARGE, "the watch covers more than %d items", JOB_TARGETS_MAX);
+    struct name_cache *names = self->step->engine->name_cache;
+    if (names && !row.ref.workspace_name)
+        row.ref.workspace_name =
+            name_cache_get(names, self->step->arena, row.tenant, row.ref.workspace_id);
     LIST_ADD(self->step->arena, &self->found, row);
     return true;
 }
@@ -178,7 +183,10 @@ static void update_row(struct tx *tx, const struct round *self, struct watched *
         watched_delete(tx, row);
         return;
     }
-    /* A watch whose row is damaged has no targets, and cannot look. */
+    if (!has_target) {
+        row->trouble = watch_damage();
+        row->is_lasting = true;
+    }
     int64_t max_lag_ms = has_target ? self->request.targets.items[row->position].max_lag_ms : 0;
     bool is_renewed = found && (found->resolved_at_ms > row->resolved_at_ms + RESOLVED_MAX_MS / 2 ||
                                 !record_equal(&endpoint_ref_shape, &found->ref, &row->ref));

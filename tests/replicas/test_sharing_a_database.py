@@ -6,7 +6,8 @@ import pytest
 
 from harness import failure_of, request_for
 from harness.deadlines import await_idle, time_out
-from harness.queueing import await_fault, enqueue, occupy
+from harness.queueing import await_fault, enqueue, occupy, scopes_of
+from harness.watches import await_rest, put_watch
 from simulator.faults import fabric_error
 
 
@@ -96,3 +97,14 @@ def test_a_429_holds_back_a_replica_that_never_saw_it(start_replicas, sim, works
 
     assert failure_of(time_out(second, job_id))["code"] == "timeout"
     assert len(sim.calls("details", "refresh")) == calls
+
+
+def test_a_watch_runs_once_and_outlives_the_replica_that_took_it(start_replicas, lakehouse):
+    first, second, _ = start_replicas(3)
+    put_watch(first, request_for(lakehouse))
+    await_rest(second, lakehouse)
+    assert first.stop() == 0
+    lakehouse.tables["orders"].write()
+    await_rest(second, lakehouse)
+    assert scopes_of(lakehouse.refreshes) == ["all", {"orders"}]
+    assert len(second.get("/jobs").json["jobs"]) == 2

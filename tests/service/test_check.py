@@ -6,7 +6,7 @@ import pytest
 
 from harness import failure_of, outcomes_of, request_for, tables_of
 from harness.jobs import findings_of
-from harness.onelake import FORBIDDEN, verdict_on, verify
+from harness.onelake import FORBIDDEN, doubts_of, verdict_on, verify
 from harness.queueing import refusal_of
 from simulator.faults import ALWAYS
 
@@ -113,10 +113,10 @@ def test_what_cannot_be_read_or_found_never_passes(check, service, sim, lakehous
     assert codes_of(job) == {"orders": "no_delta_log", "returns": "log_unreadable"}
 
 
-def test_a_lakehouse_without_a_table_to_see_does_not_pass(service, workspace):
+def test_a_lakehouse_without_a_table_to_see_is_warned_of(service, workspace):
     empty = workspace.add_lakehouse("empty")
     job = service.post("/check?wait=100", request_for(empty)).json
-    assert failure_of(job)["code"] == "verification_failed"
+    assert "nothing was checked" in doubts_of(job)
 
 
 def test_a_retry_is_a_check_again(check, service, lakehouse):

@@ -175,7 +175,7 @@ def test_the_log_alone_does_not_clear_a_lost_failure(service, lakehouse):
     lakehouse.add_table("orders", synced=True)
     service.sync(lakehouse)
     service.database.execute(
-        "INSERT INTO table_history SELECT id, 'orders', 2, 'damage' FROM endpoints"
+        "INSERT INTO table_history SELECT id, 'orders', 2, 'damage', 0 FROM endpoints"
     )
 
     orders = tables_of(service.sync(lakehouse))["orders"]

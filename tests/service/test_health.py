@@ -167,6 +167,7 @@ def test_a_renamed_lakehouse_or_workspace_is_not_taken_for_gone(service, workspa
     by_name(service, "*")
     lakehouse.name = "platinum"
     failure_of(by_name(service.restart(), "gold"))
+    wait_until(lambda: "platinum" in healths(service), "the new name to be found")
     workspace.name = "reporting"
     failure_of(by_name(service.restart(), "silver"))
     expected = {"platinum": "failing", "silver": "healthy"}

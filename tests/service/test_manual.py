@@ -93,7 +93,10 @@ def test_the_errors_page_lists_each_warning(warnings):
 
 def test_the_errors_page_lists_each_of_our_own_table_errors(warnings):
     judging = source("include/lakesync/tables/*.h", "server/tables/judge*.c")
-    codes = set(re.findall(r'"([a-z]+_[a-z_]+)"', judging)) - warnings | {"store_damaged"}
+    codes = set(re.findall(r'"([a-z]+_[a-z_]+)"', judging)) - warnings | {
+        "store_damaged",
+        "changed",
+    }
     assert {code for code in rows("errors.md", "Table errors") if code.islower()} == codes
 
 

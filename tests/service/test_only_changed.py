@@ -1,5 +1,7 @@
 """only_changed spares refreshes, and is never a way to a false green."""
 
+import time
+
 import pytest
 
 from harness import failure_of, outcomes_of, tables_of, wait_until
@@ -32,7 +34,7 @@ def test_no_change_takes_two_probes_a_table_and_no_refresh(sync_changed, sim):
     before = len(sim.calls("list", "head_blob", "get_blob"))
     job, scopes = sync_changed()
     assert (job["status"], scopes) == ("succeeded", [])
-    assert verdict_on(job, "orders") == ("unchanged", "consistent", 0)
+    assert verdict_on(job, "orders") == ("unchanged", "consistent", 1)
     calls = sim.calls("list", "head_blob", "get_blob")[before:]
     assert not any(lists_log(call) for call in calls if call.route == "list")
     assert [call.route for call in calls if call.route != "list"] == ["head_blob"] * 4
@@ -61,7 +63,7 @@ def test_a_dropped_table_takes_one_full_refresh(sync_changed, lakehouse):
 def test_a_table_recreated_at_the_same_version_is_refreshed(sync_changed, lakehouse):
     version = lakehouse.tables["returns"].version
     lakehouse.drop_table("returns")
-    assert lakehouse.add_table("returns").version == version
+    assert lakehouse.add_table("returns").write() == version
     job, scopes = sync_changed()
     assert (outcomes_of(job)["returns"], len(scopes)) == ("refreshed", 1)
     assert lakehouse.caught_up()
@@ -88,7 +90,7 @@ def test_an_unreadable_table_is_refreshed_every_time(sync_changed, sim, lakehous
 
 def test_a_failing_table_keeps_failing_until_it_syncs(sync_changed, lakehouse):
     orders = lakehouse.tables["orders"]
-    orders.write()
+    orders.write(at=time.time() + 5)  # Clearly after its last sync.
     orders.fail("AdalRetryException", times=1, then_not_run=True)
     for _ in range(2):
         assert "orders" in failure_of(sync_changed()[0])["message"]
@@ -99,7 +101,7 @@ def test_a_failing_table_keeps_failing_until_it_syncs(sync_changed, lakehouse):
 
 def test_a_lost_report_unsettles_every_table(sync_changed, service, sim, lakehouse):
     lakehouse.tables["orders"].fail("AdalRetryException", times=1, then_not_run=True)
-    lakehouse.tables["orders"].write()
+    lakehouse.tables["orders"].write(at=time.time() + 5)  # Clearly after its last sync.
     sim.inject("refresh", lost_answer)
     service.sync(lakehouse)
     assert "orders" in failure_of(sync_changed()[0])["message"]

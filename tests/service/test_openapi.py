@@ -156,7 +156,8 @@ def tour_watches(tour, lakehouse):
         tour.visit(400, route, "", b"{")
     for route in tour.api.operations:
         if "/watches" in route or "/check" in route:
-            tour.visit(403, route, "", request_for(lakehouse), {"X-API-Key": READER_KEY})
+            sent = request_for(lakehouse) if "POST" in route else None
+            tour.visit(403, route, "", sent, {"X-API-Key": READER_KEY})
 
 
 def tour_refusals(tour, lakehouse):
@@ -197,7 +198,7 @@ def test_every_documented_answer_is_given_as_described(service, api, sim, worksp
         tour.visit(200, f"GET {path}")
     tour.visit(200, "GET /ui/{id}", job_id="index.html")
     tour_jobs(tour, sim, lakehouse)
-    tour_watches(tour, lakehouse)
+    tour_watches(tour, workspace.add_lakehouse("bronze", ["orders"]))
     tour_refusals(tour, lakehouse)
     tour_trouble(tour, workspace.add_lakehouse("silver", ["invoices"]))
 

@@ -6,10 +6,11 @@ import os
 import re
 import signal
 import subprocess
+import time
 
 import pytest
 
-from harness import wait_until
+from harness import tables_of, wait_until
 from harness.process import BINARY, ROOT, clean_environment
 from harness.waiting import PATIENCE_SECONDS
 from harness.web_activity import Habits, WebActivity
@@ -70,7 +71,7 @@ def test_a_command_that_is_not_run_here_has_a_test_of_its_own(command):
 
 
 def test_every_other_command_leads_to_a_synced_lakehouse(start_shell, sim, lakehouse):
-    *set_up, call = [command for command in COMMANDS if command not in COVERED_ELSEWHERE]
+    *set_up, check, sync, watch = [each for each in COMMANDS if each not in COVERED_ELSEWHERE]
     # The credential reaches the service only through the README's own `export`.
     variables = {**sim.environment(), "LAKESYNC_LISTEN": "127.0.0.1:0"}
     script = re.sub(
@@ -84,11 +85,20 @@ def test_every_other_command_leads_to_a_synced_lakehouse(start_shell, sim, lakeh
     assert not lakehouse.caught_up()
 
     address = re.search(r'"address":"(.*?)"', log.read_text())[1]
-    assert PRINTED_ADDRESS in call
-    caller, answer = start_shell(f"{call.replace(PRINTED_ADDRESS, address)} 2>/dev/null")
-    assert caller.wait(PATIENCE_SECONDS) == 0
-    assert json.loads(answer.read_text())["status"] == "succeeded"
+
+    def call(command):
+        assert PRINTED_ADDRESS in command
+        caller, answer = start_shell(f"{command.replace(PRINTED_ADDRESS, address)} 2>/dev/null")
+        assert caller.wait(PATIENCE_SECONDS) == 0
+        return json.loads(answer.read_text())
+
+    assert tables_of(call(check))["orders"]["error"]["code"] == "never_passed"
+    assert lakehouse.refreshes == []
+    assert call(sync)["status"] == call(check)["status"] == "succeeded"
     assert lakehouse.caught_up()
+    lakehouse.tables["orders"].write(at=time.time() - 60)
+    assert call(watch)["name"] == "gold"
+    wait_until(lakehouse.caught_up, "the watch to sync")
 
 
 @pytest.mark.parametrize("is_healthy", [True, False])

@@ -41,6 +41,7 @@ def test_it_syncs_what_changes_and_nothing_else(service, sim, lakehouse):
         True,
         ["gold"],
     )
+    wait_until(lambda: watch_of(service)["endpoints"][0]["workspace_name"] == "analytics")
     hours = service.get(f"/endpoints/{lakehouse.endpoint_id}/history?since=1d").json["hours"]
     assert sum(hour["syncs"] for hour in hours) == 2
     assert max(hour["worst_lag_seconds"] for hour in hours) >= 1
@@ -116,7 +117,7 @@ def test_it_backs_off_a_failing_table_and_serves_the_others(service, lakehouse):
 
 @pytest.mark.parametrize("trouble", ["refused", "one_table", "unavailable", "hung"])
 def test_one_that_cannot_look_is_not_healthy(service, sim, lakehouse, trouble):
-    put_watch(service, request_for(lakehouse, max_lag_seconds=2))
+    put_watch(service, {"address": "analytics/gold", "max_lag_seconds": 2})
     await_rest(service, lakehouse)
 
     def is_hit(call):
@@ -136,6 +137,21 @@ def test_one_that_cannot_look_is_not_healthy(service, sim, lakehouse, trouble):
         fault.clear()
     if trouble != "unavailable":  # Which is asked again only after a back-off.
         await_health(service, lakehouse, "healthy")
+
+
+def test_watches_leave_a_slot_to_callers(start_service, workspace):
+    service = start_service(LAKESYNC_WORKSPACE_CONCURRENCY=2)
+    items = [workspace.add_lakehouse(f"lake{n}", ["t"], post_hold_seconds=0) for n in range(3)]
+    for item in items:
+        item.hold()
+    put_watch(service, {"address": "analytics/*"})
+    parked = "SELECT count(*) FROM refreshes WHERE stage = 'parked'"
+    wait_until(lambda: service.database.execute(parked) == "2", "two refreshes to wait")
+    wait_until(lambda: any(item.running for item in items))
+
+    waiting = next(item for item in items if not item.running)
+    waiting.release()
+    assert service.sync(waiting)["status"] == "succeeded"
 
 
 def test_a_misspelt_name_is_told_and_found_once_it_exists(service, workspace, lakehouse):

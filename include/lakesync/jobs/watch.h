@@ -69,6 +69,7 @@ bool watch_name_is_valid(const char *name);
 /* With the default level of verify applied. False if the watch's row is damaged. */
 MUST_USE bool watch_read_request(struct arena *arena, const struct watch *watch,
                                  struct sync_request *out);
+struct problem watch_damage(void);
 struct watch_summary watch_sum_up(struct arena *arena, const struct watch *watch,
                                   const struct watched_list *rows);
 
