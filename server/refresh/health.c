@@ -25,6 +25,7 @@ struct health health_next(struct health old, const struct health_event *event,
                           int64_t failing_tables, int64_t now_ms)
 {
     struct health next = old;
+    int64_t at_ms = event->at_ms != 0 ? event->at_ms : now_ms;
     next.watch = event->watch ? *event->watch : old.watch;
     next.is_forgotten =
         old.is_forgotten && !event->job_id && !next.watch.is_watched && failing_tables == 0;
@@ -35,11 +36,11 @@ struct health health_next(struct health old, const struct health_event *event,
         (event->fault_since_ms == 0 || old.last_success_at_ms < event->fault_since_ms))
         next.fault = event->fault;
     if (event->is_success)
-        next.last_success_at_ms = now_ms;
+        next.last_success_at_ms = max_i64(old.last_success_at_ms, at_ms);
     if (event->is_success && event->covers_all_tables)
-        next.last_full_success_at_ms = now_ms;
+        next.last_full_success_at_ms = max_i64(old.last_full_success_at_ms, at_ms);
     next.state = next.fault.code || failing_tables > 0 ? HEALTH_FAILING : next.watch.state;
     if (next.state != old.state || old.since_ms == 0)
-        next.since_ms = now_ms;
+        next.since_ms = at_ms;
     return next;
 }

@@ -80,9 +80,10 @@ static void record_by_names(struct tx *tx, const struct target *target,
     }
 }
 
-void health_record_target(struct tx *tx, const struct target *target)
+void health_record_target(struct tx *tx, const struct target *target, int64_t ended_at_ms)
 {
     struct health_event event = target_health_event(target);
+    event.at_ms = ended_at_ms;
     if (target->ref.sql_endpoint_id)
         record_at_endpoint(tx, target, &event);
     else if (event.job_id || target_suggests_removal(target))

@@ -129,7 +129,7 @@ static void end_job(struct tx *tx, const char *id, target_ender *cut_short)
     tx_read_ahead(tx, read_health, &targets);
     EACH(target, &targets)
         if (was_cut_short(target))
-            health_record_target(tx, target);
+            health_record_target(tx, target, tx->now_ms);
     struct job_end end = job_end_render(tx->arena, view.job, &targets, tx->now_ms);
     job_end_save(tx, &end);
     results_pass_turns(tx);

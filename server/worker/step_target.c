@@ -245,7 +245,7 @@ static void save(struct tx *tx, void *context)
     if (self->has_resolved || self->has_learned_name)
         job_index_endpoint(tx, target->job_id, &target->ref);
     if (self->has_ended)
-        health_record_target(tx, target);
+        health_record_target(tx, target, self->now_ms);
     if (self->expansion.count > 0)
         expand(tx, *target, &self->expansion);
     else if (self->end.job.id)

@@ -30,6 +30,7 @@ extern const struct shape watch_health_shape;
 /* What has been learned of an endpoint. All zero has its tables counted anew, and no more. */
 struct health_event {
     const char *job_id;
+    int64_t at_ms; /* When its target ended, if that was before the write. */
     bool clears_fault;
     struct problem fault;
     bool is_tentative;      /* A look-up may withdraw the fault, so it replaces no other. */

@@ -7,7 +7,7 @@ void health_record(struct tx *tx, const char *key, const struct health_event *ev
 
 /* For a target that has ended. One that never reached an endpoint counts for the known ones that
  * it names. */
-void health_record_target(struct tx *tx, const struct target *target);
+void health_record_target(struct tx *tx, const struct target *target, int64_t ended_at_ms);
 /* For tx_read_ahead: what that reads. */
 void health_read_for_target(struct tx *tx, const struct target *target);
 
