@@ -17,7 +17,8 @@ OTHER_WORKSPACE = "00000000-0000-4000-8000-000000000000"
 
 def pile_up(service, lakehouse, size):
     """Copies one real finished job. A hundredth of the copies have failed, as many are the real
-    workspace's and lakehouse's, a fiftieth have a label, and they have ended in the order of their ids."""
+    workspace's and lakehouse's, a fiftieth have a label, and they have ended in the order of
+    their ids."""
     model = service.sync(lakehouse)["id"]
     assert service.stop() == 0
     numbers = f"WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT {size}) "
