@@ -115,7 +115,9 @@ static struct table_verdict judge_version(struct arena *arena, const struct tabl
         return needing(verdict, NEED_SQL);
     if (!sql->listed_as.name)
         return lacking(policy, OUTCOME_MISSING, "not_visible",
-                       "Fabric's report lists it, but the SQL endpoint's catalogue does not");
+                       table_is_reported(facts)
+                           ? "Fabric's report lists it, but the SQL endpoint's catalogue does not"
+                           : "the SQL endpoint's catalogue does not list it");
     if (sql->is_blocked)
         return judge_blocked(facts, policy);
     if (facts->is_test)

@@ -87,6 +87,12 @@ static bool on_fault(const struct target_work *work, int64_t until_ms, struct er
     return true;
 }
 
+static int64_t wait_until_ms(const struct target_work *work)
+{
+    return sql_wait_until_ms(&work->target->progress.sql, work->target->deadline_at_ms,
+                             work->step->engine->settings->sql_wait_ms);
+}
+
 bool read_sql(const struct target_work *work, struct error *err)
 {
     const struct step *step = work->step;
@@ -94,8 +100,7 @@ bool read_sql(const struct target_work *work, struct error *err)
     struct sql_wait *wait = &target->progress.sql;
     if (wait->since_ms == 0)
         wait->since_ms = step_moment(step).now_ms;
-    int64_t until_ms =
-        sql_wait_until_ms(wait, target->deadline_at_ms, step->engine->settings->sql_wait_ms);
+    int64_t until_ms = wait_until_ms(work);
     if (target->spec.mode != MODE_CHECK)
         call_procedure(work);
 
@@ -104,13 +109,18 @@ bool read_sql(const struct target_work *work, struct error *err)
     struct sql_endpoint endpoint = endpoint_of(work, &fabric);
     struct sql_catalog catalog;
     struct texts with_columns = table_set_names_for_columns(step->arena, &target->tables);
-    struct catalog_query query = {wait->after_ms,
+    struct catalog_query query = {max_i64(wait->after_ms, target->created_at_ms),
                                   target->spec.create_test_tables ? TEST_TABLE_ROWS : 0,
                                   NAME_INDEX(&with_columns)};
     if (!catalog_cache_get(step->engine->catalog_cache, step->arena, &endpoint, &query, &catalog,
                            err))
         return on_fault(work, until_ms, err);
     table_set_take_catalog(step->arena, &target->tables, &catalog);
+    /* Faults before the first answer do not use up the time that a table has to catch up. */
+    if (wait->next_at_ms == 0) {
+        wait->since_ms = max_i64(wait->since_ms, catalog.asked_at_ms);
+        until_ms = wait_until_ms(work);
+    }
     sql_wait_take_catalog(wait, catalog.asked_at_ms, until_ms, step_moment(step).now_ms);
     return true;
 }

@@ -89,6 +89,16 @@ def test_sql_decides_on_the_new_engine_without_any_sync(check, lakehouse):
     assert (job["status"], outcomes_of(job)["returns"]) == ("failed", "stale")
 
 
+def test_it_takes_no_answer_that_sql_gave_before_it(check, lakehouse):
+    lakehouse.engine = "V2"
+    orders = lakehouse.tables["orders"]
+    orders.catch_up()
+    orders.write()
+    assert outcomes_of(check(verify="sql"))["orders"] == "stale"
+    orders.catch_up()
+    assert verdict_on(check(verify="sql"), "orders")[:2] == ("unchanged", "verified")
+
+
 def test_a_pass_that_sql_contradicts_is_trusted_no_longer(check, service, lakehouse):
     lakehouse.engine = "V2"
     orders = lakehouse.tables["orders"]

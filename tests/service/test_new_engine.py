@@ -3,6 +3,7 @@
 import pytest
 
 from harness import failure_of, outcomes_of, tables_of, target_of, wait_until
+from simulator.faults import fabric_error
 
 PROCEDURE = "sp_dw_refresh_ext_table"
 
@@ -63,6 +64,13 @@ def test_not_run_is_verified_if_sql_shows_the_head(service, sim, lakehouse, orde
 
     assert (passed(job), warnings_of(job)) == (("unchanged", "verified"), [])
     assert (len(lakehouse.refreshes), procedure_calls(sim)) == (1, [])
+
+
+def test_a_late_first_answer_still_leads_to_the_procedure(hasty, sim, lakehouse):
+    lakehouse.refreshes_only_schemas = True
+    sim.inject("sql", fabric_error(429, "RequestBlocked", retry_after=2), when=lambda call: b"sys.tables" in call.body)
+
+    assert passed(hasty.sync(lakehouse, verify="sql")) == ("unchanged", "verified")
 
 
 def test_not_run_after_a_write_of_data_is_only_reported_under_onelake(service, sim, lakehouse):
