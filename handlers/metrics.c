@@ -29,6 +29,8 @@ static void print_stats(struct buffer *out, const struct stats *stats)
         {"lakesync_watches_cannot_look", (double)stats->watches_that_cannot_look,
          "Watches that cannot see all that they cover."},
         {"lakesync_callbacks_owed", (double)stats->owed_callbacks, "Callbacks not yet delivered."},
+        {"lakesync_alerts_undelivered", (double)stats->undelivered_alerts,
+         "Destinations of alerts with a message that is not yet delivered."},
     };
     for (size_t i = 0; i < COUNT_OF(gauges); i++)
         metrics_print_gauge(out, gauges[i].name, "", gauges[i].value, gauges[i].help);

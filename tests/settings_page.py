@@ -17,6 +17,7 @@ SECTIONS = {
     "LAKESYNC_LISTEN": "The service and its database",
     "LAKESYNC_API_KEY": "Callers",
     "LAKESYNC_CALLBACK_HOSTS": "Callbacks",
+    "LAKESYNC_NOTIFY": "Alerts",
     "LAKESYNC_CREDENTIAL": "Signing in to Fabric",
     "LAKESYNC_REFRESH_API": "Calling Fabric and OneLake",
     "LAKESYNC_CA_FILE": "Certificates and logs",

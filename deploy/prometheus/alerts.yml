@@ -107,3 +107,18 @@ groups:
         annotations:
           summary: A callback was given up.
           description: The log line "callback tried" has the job and the host.
+
+      - alert: LakesyncAlertUndelivered
+        expr: max by (job) (lakesync_alerts_undelivered) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A destination in LAKESYNC_NOTIFY does not take its message.
+          description: The log line "alert tried" has the entry and its answer.
+
+      - alert: LakesyncAlertAbandoned
+        expr: sum by (job) (increase(lakesync_alert_attempts_total{status="abandoned"}[75m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A message to a destination in LAKESYNC_NOTIFY was given up.
+          description: Check its URL with lakesync doctor --test-alert.

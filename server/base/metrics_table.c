@@ -37,4 +37,8 @@ const struct metric_family metric_families[METRIC_COUNT] = {
                           "Attempts at a callback, by its status afterwards.",
                           {"status"},
                           VALUES("delivered", "pending", "abandoned")},
+    [METRIC_ALERTS] = {"lakesync_alert_attempts_total",
+                       "Attempts to deliver an alert's message, by its status afterwards.",
+                       {"status"},
+                       VALUES("delivered", "pending", "abandoned")},
 };

@@ -10,6 +10,7 @@
 enum check_id {
     SETTINGS,
     CALLERS,
+    ALERTS,
     IDENTITY,
     DATABASE_TOKEN,
     STORE,
@@ -48,6 +49,7 @@ static const struct check {
 } checks[CHECK_COUNT] = {
     [SETTINGS] = {"settings", doctor_check_settings, .is_of_settings = true},
     [CALLERS] = {"callers", doctor_check_callers, NEEDS(SETTINGS), .is_of_settings = true},
+    [ALERTS] = {"alerts", doctor_check_alerts, NEEDS(SETTINGS), .is_wanted = doctor_wants_alerts},
     [IDENTITY] = {"identity", doctor_check_identity, NEEDS(SETTINGS), .is_of_settings = true},
     [DATABASE_TOKEN] = {"database token", doctor_check_database_token, NEEDS(IDENTITY),
                         .is_wanted = doctor_wants_database_token},
@@ -161,15 +163,16 @@ static bool read_operands(struct arena *arena, struct texts *arguments, struct t
     return true;
 }
 
-static bool take_sql_flag(struct doctor *doctor, struct texts *arguments, struct error *err)
+static bool take_switch(struct arena *arena, struct texts *arguments, const char *flag, bool *out,
+                        struct error *err)
 {
     struct texts values;
-    if (!flags_take(doctor->arena, arguments, "--sql", true, &values, err))
+    if (!flags_take(arena, arguments, flag, true, &values, err))
         return false;
     EACH(value, &values) {
-        doctor->wants_sql = text_equal(*value, "true");
-        if (!doctor->wants_sql && !text_equal(*value, "false"))
-            return FAIL(err, ERROR_INVALID_REQUEST, "--sql takes no value, or true or false");
+        *out = text_equal(*value, "true");
+        if (!*out && !text_equal(*value, "false"))
+            return FAIL(err, ERROR_INVALID_REQUEST, "%s takes no value, or true or false", flag);
     }
     return true;
 }
@@ -178,7 +181,8 @@ void command_doctor_print_flags(FILE *out)
 {
     operands_print_help(out);
     (void)fputs(
-        "  --sql\n      Also query the SQL endpoint, as verify=sql does. Fabric bills the query.\n",
+        "  --sql\n      Also query the SQL endpoint, as verify=sql does. Fabric bills the query.\n"
+        "  --test-alert\n      Send a test message to each destination in LAKESYNC_NOTIFY.\n",
         out);
 }
 
@@ -187,7 +191,8 @@ enum exit_code command_doctor(struct arena *arena, const struct settings *settin
 {
     struct doctor doctor = {arena, settings};
     struct error err;
-    if (!take_sql_flag(&doctor, arguments, &err) ||
+    if (!take_switch(arena, arguments, "--sql", &doctor.wants_sql, &err) ||
+        !take_switch(arena, arguments, "--test-alert", &doctor.wants_test_alert, &err) ||
         !read_operands(arena, arguments, &doctor.specs, &err))
         return command_fail(EXIT_WRONG_USE, &err);
     /* The log would only repeat the report. */

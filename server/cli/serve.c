@@ -4,11 +4,24 @@
 #include "lakesync/cli/flags.h"
 #include "lakesync/cli/runtime.h"
 #include "lakesync/cli/signals.h"
+#include "lakesync/store/outboxes.h"
+
+/* Only a service sends alerts, so this is no part of runtime_open. */
+static bool open_outboxes(struct store *store, struct destinations destinations, struct error *err)
+{
+    struct arena *arena = arena_new();
+    bool opened = destinations.count == 0 ||
+                  store_write(store, arena, LAZY, outboxes_open, &destinations, err);
+    arena_free(arena);
+    return opened;
+}
 
 static enum exit_code serve(struct runtime *runtime, const struct settings *settings,
                             struct callers *callers, int stop_fd)
 {
     struct error err;
+    if (!open_outboxes(runtime->engine.store, settings->engine.alerts.destinations, &err))
+        return command_fail(EXIT_FAILED, &err);
     struct http_settings http = {
         settings->listen, settings->public_url, settings->request_timeout_ms, app_routes,
         callers,          &runtime->app};

@@ -11,7 +11,8 @@
 
 static bool is_secret(const struct setting *setting)
 {
-    return setting->type == SETTING_SECRET || setting->type == SETTING_SIGNING_KEYS;
+    return setting->type == SETTING_SECRET || setting->type == SETTING_SIGNING_KEYS ||
+           setting->type == SETTING_DESTINATIONS;
 }
 
 /* NULL for a secret. */
@@ -108,6 +109,8 @@ static bool parse(struct arena *arena, const struct setting *setting, const char
         return parse_names(arena, setting->type, text, out, err);
     case SETTING_SIGNING_KEYS:
         return callback_parse_secrets(arena, text, out, err);
+    case SETTING_DESTINATIONS:
+        return destinations_parse(arena, text, out, err);
     case SETTING_CHOICE:
         return parse_choice(arena, setting->choices, text, out, err);
     case SETTING_BOOL:
@@ -172,6 +175,16 @@ static bool load(struct arena *arena, const struct setting *setting, struct text
     return false;
 }
 
+static bool check_webhooks(const struct engine_settings *engine, struct error *err)
+{
+    EACH(destination, &engine->alerts.destinations)
+        if (destination->format == FORMAT_WEBHOOK && engine->callbacks.keys.count == 0)
+            return FAIL(err, ERROR_INVALID_REQUEST,
+                        "LAKESYNC_NOTIFY: %s is signed, so it needs LAKESYNC_CALLBACK_SECRET",
+                        destination->label);
+    return true;
+}
+
 bool settings_load(struct arena *arena, struct texts *arguments, const char *const *own_flags,
                    struct settings *out, struct error *err)
 {
@@ -183,7 +196,8 @@ bool settings_load(struct arena *arena, struct texts *arguments, const char *con
     out->callers.entra.tenant_id = out->credential.tenant_id;
     out->callers.entra.authority_url = out->credential.authority_url;
     out->callers.on_loopback = host_is_loopback(out->listen.host);
-    return true;
+    out->engine.alerts.public_url = out->public_url;
+    return check_webhooks(&out->engine, err);
 }
 
 static void print_setting(struct arena *arena, FILE *out, const struct setting *setting)

@@ -33,7 +33,13 @@ static const struct setting table[] = {
     {"LAKESYNC_CALLBACK_HOSTS", SETTING_HOSTS, AT(engine.callbacks.hosts), NULL,
      "Hosts that may get callbacks, such as *.example.com, separated by commas. None by default."},
     {"LAKESYNC_CALLBACK_SECRET", SETTING_SIGNING_KEYS, AT(engine.callbacks.keys), NULL,
-     "Secret (whsec_...) that signs callbacks. Give two while you rotate."},
+     "Secret (whsec_...) that signs callbacks and webhook alerts. Give two while you rotate."},
+
+    {"LAKESYNC_NOTIFY", SETTING_DESTINATIONS, AT(engine.alerts.destinations), NULL,
+     "Where alerts go: a JSON list of {url, format, workspaces}. format is teams, slack or "
+     "webhook."},
+    {"LAKESYNC_NOTIFY_WAIT", SETTING_DURATION, AT(engine.alerts.wait_ms), "30s",
+     "How long a change of health waits for others to share its message."},
 
     {"LAKESYNC_CREDENTIAL", SETTING_CHOICE, AT(credential.kind), "auto",
      "How to sign in to Entra. auto goes by the variables that are set.", credential_kind_names},

@@ -96,10 +96,18 @@ static const char *webhook_body(struct arena *arena, const char *document)
     return json_print(arena, body);
 }
 
-static void sign(struct arena *arena, const struct signing_keys *keys, const char *job_id,
-                 int64_t now_ms, struct call *call)
+struct call callback_post(struct arena *arena, const char *url, const char *body)
 {
-    const char *id = text_format(arena, "msg_%s", job_id);
+    struct call call = {
+        .method = "POST", .url = url, .timeout_ms = 15 * SECOND_MS, .reply_size_max = MIB};
+    call_set_body(arena, &call, "application/json", body);
+    return call;
+}
+
+void callback_sign(struct arena *arena, const struct signing_keys *keys, const char *subject_id,
+                   int64_t now_ms, struct call *call)
+{
+    const char *id = text_format(arena, "msg_%s", subject_id);
     const char *timestamp = text_format(arena, "%" PRId64, now_ms / SECOND_MS);
     struct bytes content = bytes_of(text_format(arena, "%s.%s.%s", id, timestamp, call->body));
     struct texts signatures = {0};
@@ -116,15 +124,11 @@ struct call callback_call(struct arena *arena, const struct callback_settings *s
                           const struct callback *callback, const char *job_id, const char *document,
                           int64_t now_ms)
 {
-    struct call call = {.method = "POST",
-                        .url = callback->url,
-                        .timeout_ms = 15 * SECOND_MS,
-                        .reply_size_max = MIB};
     bool is_webhook = callback->style == CALLBACK_WEBHOOK;
-    call_set_body(arena, &call, "application/json",
-                  is_webhook ? webhook_body(arena, document) : document);
+    struct call call =
+        callback_post(arena, callback->url, is_webhook ? webhook_body(arena, document) : document);
     if (!is_webhook)
-        sign(arena, &settings->keys, job_id, now_ms, &call);
+        callback_sign(arena, &settings->keys, job_id, now_ms, &call);
     return call;
 }
 

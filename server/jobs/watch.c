@@ -106,11 +106,12 @@ struct watch_health watched_health(struct arena *arena, const struct watched *wa
                                    int64_t max_lag_ms, int64_t now_ms)
 {
     if (watched_lag_ms(watched, now_ms) > max_lag_ms)
-        return (struct watch_health){true, HEALTH_LATE, late(arena, watched)};
+        return (struct watch_health){true, HEALTH_LATE, late(arena, watched), watched->trouble};
     bool has_never_looked = watched->looked_at_ms == 0 && watched->trouble.code;
     int64_t owed_since_ms = max_i64(watched->owed_since_ms, watched->since_ms);
     if (watched->is_lasting || has_never_looked || now_ms - owed_since_ms > max_lag_ms)
-        return (struct watch_health){true, HEALTH_UNKNOWN, unknown(arena, watched)};
+        return (struct watch_health){true, HEALTH_UNKNOWN, unknown(arena, watched),
+                                     watched->trouble};
     return (struct watch_health){true};
 }
 

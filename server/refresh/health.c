@@ -6,6 +6,7 @@ static const struct field watch_fields[] = {
     FIELD("watched", struct watch_health, is_watched),
     {"_watch_state", FIELD_ENUM, offsetof(struct watch_health, state), .names = health_names},
     {"_watch_problem", FIELD_OBJECT, offsetof(struct watch_health, problem), &problem_shape},
+    {"_watch_trouble", FIELD_OBJECT, offsetof(struct watch_health, trouble), &problem_shape},
 };
 const struct shape watch_health_shape = SHAPE(struct watch_health, watch_fields);
 
@@ -17,6 +18,7 @@ static const struct field fields[] = {
     {"last_full_success_at", FIELD_TIME, offsetof(struct health, last_full_success_at_ms)},
     {"_fault", FIELD_OBJECT, offsetof(struct health, fault), &problem_shape},
     FIELD("_is_forgotten", struct health, is_forgotten),
+    FIELD("_forgotten_at", struct health, forgotten_at_ms),
     {"watch", FIELD_INLINE, offsetof(struct health, watch), &watch_health_shape},
 };
 const struct shape health_shape = SHAPE(struct health, fields);

@@ -146,6 +146,9 @@ static const char *const searches[] = {
     "SELECT 'look/' || id FROM watched w"
     " WHERE NOT EXISTS (SELECT 1 FROM task_queue t WHERE t.id = 'look/' || w.id) LIMIT $1",
 
+    "SELECT 'alert/' || id FROM outboxes o"
+    " WHERE NOT EXISTS (SELECT 1 FROM task_queue t WHERE t.id = 'alert/' || o.id) LIMIT $1",
+
     "SELECT r.id FROM refreshes r LEFT JOIN task_queue t ON t.id = r.id"
     " WHERE t.id IS NULL OR (r.stage = 'polling') <> (t.kind = 'poll')"
     " OR r.stage NOT IN ('queued', 'parked', 'starting', 'polling') LIMIT $1",

@@ -115,7 +115,8 @@ void endpoint_forget(struct tx *tx, const char *key)
     struct endpoint endpoint = endpoint_load(tx, key);
     endpoint_forget_refreshes(&endpoint, tx->now_ms);
     endpoint_save(tx, &endpoint);
-    endpoint_save_health(tx, key, &(struct health){.is_forgotten = true});
+    endpoint_save_health(tx, key,
+                         &(struct health){.is_forgotten = true, .forgotten_at_ms = tx->now_ms});
     histories_put_in_doubt(tx, key, endpoint.lost_refresh);
 }
 

@@ -78,6 +78,9 @@ static const char schema_2[] =
     "CREATE INDEX watched_by_watch ON watched (watch, id);"
     "CREATE INDEX watched_by_endpoint ON watched (endpoint);"
 
+    "CREATE TABLE outboxes (id {key} PRIMARY KEY, used_at BIGINT NOT NULL, pending BIGINT NOT NULL,"
+    "  state TEXT NOT NULL);"
+
     "ALTER TABLE jobs ADD COLUMN request TEXT;"
     "CREATE TABLE job_terms (job_id {key} NOT NULL, term {key} NOT NULL,"
     "  PRIMARY KEY (job_id, term)) {clustered};"

@@ -60,6 +60,7 @@ static void read_all(struct tx *tx, void *out_stats)
     read_watches(tx, out);
     out->owed_callbacks =
         rows_integer(tx_ask(tx, "SELECT count(*) FROM task_queue WHERE kind = 'delivery'"), 0);
+    out->undelivered_alerts = rows_integer(tx_ask(tx, "SELECT sum(pending) FROM outboxes"), 0);
 }
 
 void stats_read(struct tx *tx, void *out_stats)

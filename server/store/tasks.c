@@ -7,8 +7,8 @@
 /* No task is due later than this from now, unless it is damaged. */
 #define DUE_MAX_MS (2 * DAY_MS)
 
-static const char *const kind_names[] = {"poll",    "start", "target", "delivery",
-                                         "look_up", "watch", "look",   NULL};
+static const char *const kind_names[] = {"poll",  "start", "target", "delivery", "look_up",
+                                         "watch", "look",  "alert",  NULL};
 
 const char *task_id_for(struct arena *arena, enum task_kind kind, const char *subject)
 {

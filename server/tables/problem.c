@@ -4,6 +4,7 @@ static const struct field problem_fields[] = {
     FIELD("code", struct problem, code),
     FIELD("message", struct problem, message),
     FIELD("hint", struct problem, hint),
+    FIELD("_was_credential", struct problem, was_credential),
 };
 const struct shape problem_shape = SHAPE(struct problem, problem_fields);
 
@@ -21,6 +22,7 @@ struct problem problem_from_error(struct arena *arena, const struct error *err)
                        ? text_format(arena, "%s (request id %s)", err->message, err->request_id)
                        : text_copy(arena, err->message),
         .hint = err->hint,
+        .was_credential = err->was_credential,
     };
 }
 
@@ -29,4 +31,10 @@ struct problem problem_from_fault(struct arena *arena, const struct error *err)
     struct problem problem = problem_from_error(arena, err);
     problem.code = text_copy(arena, text_or(err->cause, problem.code));
     return problem;
+}
+
+bool problem_is_credential(const struct problem *problem)
+{
+    return problem->was_credential ||
+           text_equal(problem->code, error_code_name(ERROR_CREDENTIAL_REJECTED));
 }

@@ -92,7 +92,7 @@ void engine_run(const struct engine *engine, const struct task *task)
     static void (*const steps[TASK_KIND_COUNT])(const struct step *) = {
         [TASK_POLL] = step_poll,         [TASK_START] = step_start,     [TASK_TARGET] = step_target,
         [TASK_DELIVERY] = step_delivery, [TASK_LOOK_UP] = step_look_up, [TASK_WATCH] = step_watch,
-        [TASK_LOOK] = step_look,
+        [TASK_LOOK] = step_look,         [TASK_ALERT] = step_alert,
     };
     struct step step = {engine, task, arena_new()};
     steps[task->kind](&step);

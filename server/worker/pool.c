@@ -17,7 +17,7 @@ static const struct {
 } shares[TASK_KIND_COUNT] = {
     [TASK_POLL] = {8, 128},    [TASK_START] = {32, 256}, [TASK_TARGET] = {16, 64},
     [TASK_DELIVERY] = {8, 64}, [TASK_LOOK_UP] = {1, 8},  [TASK_WATCH] = {1, 8},
-    [TASK_LOOK] = {3, 16},
+    [TASK_LOOK] = {3, 16},     [TASK_ALERT] = {1, 8},
 };
 
 /* A step under way. */

@@ -23,6 +23,7 @@ static void begin(struct reading *self, const struct target_work *work)
 bool cannot_verify(struct error *err)
 {
     if (!fault_is_temporary(err)) {
+        err->was_credential = err->was_credential || err->code == ERROR_CREDENTIAL_REJECTED;
         err->code = ERROR_VERIFICATION_FAILED;
         err->fault = FAULT_LASTING;
     }

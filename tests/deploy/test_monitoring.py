@@ -29,6 +29,8 @@ QUIET = {
     "work_overdue_seconds": "30x120",
     "throttled_total": "0+0.2x120",
     'callback_attempts_total{status="abandoned"}': "1x120",
+    "alerts_undelivered": "0x115 1x5",
+    'alert_attempts_total{status="abandoned"}': "1x120",
 }
 TROUBLE = {
     "LakesyncDown": {'build_info{version="1"}': "1x100 stale"},
@@ -44,6 +46,8 @@ TROUBLE = {
     "LakesyncWorkersBehind": {"work_overdue_seconds": "0x110 0+60x10"},
     "LakesyncThrottled": {"throttled_total": "0+1x120"},
     "LakesyncCallbackAbandoned": {'callback_attempts_total{status="abandoned"}': "0x115 1x5"},
+    "LakesyncAlertUndelivered": {"alerts_undelivered": "0x100 1x20"},
+    "LakesyncAlertAbandoned": {'alert_attempts_total{status="abandoned"}': "0x60 1x60"},
 }
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.alerts import break_table, notify
 from harness.receiver import SIGNING_SECRET
 
 OTHER_SECRET = "whsec_" + base64.b64encode(bytes(range(32))).decode()
@@ -47,3 +48,8 @@ def test_either_secret_verifies_during_rotation(service, lakehouse, receiver, se
     service.restart(LAKESYNC_CALLBACK_SECRET=f"{OTHER_SECRET},{SIGNING_SECRET}")
     job = service.sync(lakehouse, callback_url=receiver.url)
     assert verify(receiver.delivery(), secret)["verified"]["id"] == job["id"]
+
+
+def test_an_alert_verifies(start_service, lakehouse, receiver):
+    break_table(start_service(**notify(receiver)), lakehouse)
+    assert verify(receiver.delivery(), SIGNING_SECRET)["verified"]["type"] == "health.changed"

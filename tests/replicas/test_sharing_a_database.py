@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from harness import failure_of, request_for
+from harness.alerts import break_table, healths_in, notify
 from harness.deadlines import await_idle, time_out
 from harness.queueing import await_fault, enqueue, occupy, scopes_of
 from harness.watches import await_rest, put_watch
@@ -108,3 +109,13 @@ def test_a_watch_runs_once_and_outlives_the_replica_that_took_it(start_replicas,
     await_rest(second, lakehouse)
     assert scopes_of(lakehouse.refreshes) == ["all", {"orders"}]
     assert len(second.get("/jobs").json["jobs"]) == 2
+
+
+def test_one_replica_sends_an_alert(start_replicas, lakehouse, receiver):
+    first, second, _ = start_replicas(3, **notify(receiver))
+    break_table(first, lakehouse)
+    receiver.delivery()
+    lakehouse.tables["orders"].heal()
+    second.sync(lakehouse)
+    told = [healths_in(receiver.delivery(number)) for number in (1, 2)]
+    assert told == [{"gold": "failing"}, {"gold": "healthy"}]

@@ -80,6 +80,7 @@ struct error {
     char cause[64];      /* The other side's own code, such as LockConflict, or empty. */
     char request_id[48]; /* The other side's id for the call, or empty. */
     char message[640];   /* Valid UTF-8, cut to fit. */
+    bool was_credential; /* Its code was ERROR_CREDENTIAL_REJECTED before another replaced it. */
 };
 
 /* Starts a lasting error afresh. The arguments may point into `err`. */

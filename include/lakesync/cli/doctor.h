@@ -13,6 +13,7 @@ struct doctor {
     struct target_specs specs; /* At least one. Its workspace and its item are NULL unless given. */
     struct target target;      /* For the one that is being checked. */
     bool wants_sql;            /* --sql was given. */
+    bool wants_test_alert;     /* --test-alert was given. */
 
     struct runtime runtime; /* On a store in memory. Close it at the end. */
     struct transport network;
@@ -35,6 +36,10 @@ doctor_check doctor_check_tenants;
 doctor_check doctor_check_store;
 bool doctor_wants_database_token(const struct doctor *doctor);
 bool doctor_wants_tenants(const struct doctor *doctor);
+
+/* doctor_alerts.c */
+doctor_check doctor_check_alerts;
+bool doctor_wants_alerts(const struct doctor *doctor);
 
 /* doctor_access.c */
 doctor_check doctor_check_fabric;

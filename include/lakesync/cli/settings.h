@@ -31,6 +31,7 @@ enum setting_type {
     SETTING_TEXT,
     SETTING_SECRET,       /* Has no flag. */
     SETTING_SIGNING_KEYS, /* A secret too. */
+    SETTING_DESTINATIONS, /* A secret too. */
     SETTING_DATABASE,     /* May hold a password, so like a secret it has a _FILE variable. */
     SETTING_FILE,         /* Must be readable. */
     SETTING_URL,

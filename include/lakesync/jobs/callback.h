@@ -41,6 +41,12 @@ MUST_USE bool callback_parse_secrets(struct arena *arena, const char *text,
 MUST_USE bool callback_check(struct arena *arena, const struct callback_settings *settings,
                              struct callback *callback, struct error *err);
 
+/* A POST of JSON, with a callback's limits on the answer. */
+struct call callback_post(struct arena *arena, const char *url, const char *body);
+/* Adds the headers of Standard Webhooks, for the message that is about `subject_id`. */
+void callback_sign(struct arena *arena, const struct signing_keys *keys, const char *subject_id,
+                   int64_t now_ms, struct call *call);
+
 /* One attempt to deliver an ended job's document. */
 struct call callback_call(struct arena *arena, const struct callback_settings *settings,
                           const struct callback *callback, const char *job_id, const char *document,

@@ -11,6 +11,7 @@ struct watch_health {
     bool is_watched;
     enum health_state state; /* Never failing. */
     struct problem problem;
+    struct problem trouble; /* What kept the watch from looking, if that is behind the problem. */
 };
 
 struct health {
@@ -22,6 +23,7 @@ struct health {
     int64_t last_full_success_at_ms;
     bool is_forgotten; /* The endpoint is shown nowhere until a job reaches it again. */
     struct watch_health watch;
+    int64_t forgotten_at_ms; /* When it last was, or 0. */
 };
 
 extern const struct shape health_shape;

@@ -16,6 +16,7 @@ struct stats {
     int64_t lag_ms;
     int64_t watches_that_cannot_look;
     int64_t owed_callbacks;
+    int64_t undelivered_alerts;
 };
 
 void stats_read(struct tx *tx, void *out_stats);

@@ -12,6 +12,7 @@ enum task_kind {
     TASK_LOOK_UP,
     TASK_WATCH,
     TASK_LOOK,
+    TASK_ALERT,
     TASK_KIND_COUNT
 };
 

@@ -6,6 +6,7 @@ struct problem {
     const char *code;
     const char *message;
     const char *hint;
+    bool was_credential; /* As in struct error. */
 };
 
 struct problems {
@@ -20,3 +21,6 @@ extern const struct shape remark_shape;
 struct problem problem_from_error(struct arena *arena, const struct error *err);
 /* Under the other side's code, if it gave one. */
 struct problem problem_from_fault(struct arena *arena, const struct error *err);
+
+/* Whether the service's credential was rejected, also if that only kept a check from running. */
+bool problem_is_credential(const struct problem *problem);

@@ -1,6 +1,7 @@
 /* The steps that move jobs on. The engine has no thread of its own: the pool drives it, or a test
  * does, in virtual time. */
 #pragma once
+#include "lakesync/alerts/destination.h"
 #include "lakesync/base/id.h"
 #include "lakesync/base/metrics.h"
 #include "lakesync/entra/tokens.h"
@@ -22,6 +23,7 @@ struct engine_settings {
     int64_t workspace_concurrency;
     int64_t retention_ms;
     struct callback_settings callbacks;
+    struct alert_settings alerts;
     bool has_no_history; /* The store ends with the process, so no earlier failure is known. */
 };
 

@@ -17,6 +17,7 @@ void step_delivery(const struct step *step);
 void step_look_up(const struct step *step);
 void step_watch(const struct step *step);
 void step_look(const struct step *step);
+void step_alert(const struct step *step);
 
 /* These log a failure of the store. */
 MUST_USE bool step_read(const struct step *step, tx_function *function, void *context);
