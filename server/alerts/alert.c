@@ -66,9 +66,11 @@ static const char *cause_of(const struct health *health)
 {
     if (health_credential_problem(health))
         return error_code_name(ERROR_CREDENTIAL_REJECTED);
-    return health->state == HEALTH_FAILING
-               ? text_or(health->fault.code, error_code_name(ERROR_TABLES_FAILED))
-               : health_names[health->state];
+    if (health->state != HEALTH_FAILING)
+        return health_names[health->state];
+    return text_or(health->fault.code, health->watch.state == HEALTH_FAILING
+                                           ? health->watch.problem.code
+                                           : error_code_name(ERROR_TABLES_FAILED));
 }
 
 static const char *tenant_of(const struct pair *pair)

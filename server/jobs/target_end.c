@@ -225,6 +225,12 @@ static struct problem describe_findings(struct arena *arena, const struct target
                             hint_of(arena, target->findings.items)};
 }
 
+struct problem target_findings_error(struct arena *arena, struct target *target)
+{
+    int64_t count = target_gather_findings(arena, target);
+    return count > 0 ? describe_findings(arena, target, count) : (struct problem){0};
+}
+
 void target_conclude(struct arena *arena, struct target *target)
 {
     if (target->spec.skip_refresh)

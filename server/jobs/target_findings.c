@@ -65,6 +65,17 @@ static bool is_ignored(struct arena *arena, const struct target *target,
     return table_patterns_match(patterns, &key);
 }
 
+const struct finding *target_find_finding(struct arena *arena, const struct target *target,
+                                          const char *code)
+{
+    struct table_layout layout = endpoint_layout(&target->ref);
+    struct table_patterns patterns = table_patterns_of(arena, &target->spec.ignore_tables, &layout);
+    EACH(finding, &target->findings)
+        if (text_equal(finding->code, code) && !is_ignored(arena, target, &patterns, finding))
+            return finding;
+    return NULL;
+}
+
 /* Adds to `out` the findings on ignored tables, or all others. Gives how many there are. */
 static int64_t gather(struct arena *arena, const struct target *target, bool of_ignored,
                       struct findings *out)

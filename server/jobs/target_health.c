@@ -31,14 +31,18 @@ static bool is_refused_at_endpoint(const struct target *target)
             (has_code(target, ERROR_REFRESH_FAILED) && !target->spec.recreate_tables));
 }
 
+bool code_is_verdict(const char *code)
+{
+    return text_equal(code, error_code_name(ERROR_TABLES_FAILED)) ||
+           text_equal(code, error_code_name(ERROR_TABLES_INCOMPATIBLE));
+}
+
 struct health_event target_health_event(const struct target *target)
 {
     if (target->spec.mode == MODE_CHECK)
         return (struct health_event){0};
     struct health_event event = {target->job_id};
-    bool has_verdict = target->status == STATUS_SUCCEEDED ||
-                       has_code(target, ERROR_TABLES_FAILED) ||
-                       has_code(target, ERROR_TABLES_INCOMPATIBLE);
+    bool has_verdict = target->status == STATUS_SUCCEEDED || code_is_verdict(target->error.code);
     if (has_code(target, ERROR_WORKSPACE_NOT_FOUND)) {
         /* Fabric hides a workspace from an identity that has lost access to it. The job's own
          * message may suggest workspaces that other callers must not learn of. */
@@ -53,7 +57,7 @@ struct health_event target_health_event(const struct target *target)
     } else if (has_verdict && !target->spec.skip_refresh) {
         event.is_success = target->status == STATUS_SUCCEEDED;
         event.covers_all_tables = target->progress.covers_all_tables;
-        event.clears_fault = true;
+        event.clears_fault = target->progress.has_report;
     } else {
         event.job_id = NULL;
     }

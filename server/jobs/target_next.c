@@ -100,6 +100,7 @@ struct check_policy target_policy(const struct target *target, const struct endp
         .mode = target->spec.mode,
         .accepted_at_ms = target->created_at_ms,
         .max_lag_ms = target->spec.max_lag_ms,
+        .has_endpoint_fault = endpoint->health.fault.code,
     };
 }
 

@@ -36,6 +36,10 @@ static const struct field watched_fields[] = {
     {"_state", FIELD_ENUM, offsetof(struct watched, state), .names = health_names},
     FIELD("_is_lasting", struct watched, is_lasting),
     FIELD("_owed_since", struct watched, owed_since_ms),
+    FIELD("_unproved_since", struct watched, unproved_since_ms),
+    {"_failure", FIELD_OBJECT, offsetof(struct watched, failure), &problem_shape},
+    FIELD("_mirror_read_at", struct watched, mirror_read_at_ms),
+    {"_mirror_stop", FIELD_OBJECT, offsetof(struct watched, mirror_stop), &problem_shape},
     FIELD("_faults", struct watched, faults),
     FIELD("_retries", struct watched, retries),
 };
@@ -102,14 +106,21 @@ int64_t watched_lag_ms(const struct watched *watched, int64_t now_ms)
                : now_ms - max_i64(watched->behind_since_ms, watched->since_ms);
 }
 
+bool watched_is_unseen(const struct watched *watched, int64_t max_lag_ms, int64_t now_ms)
+{
+    bool has_never_looked = watched->looked_at_ms == 0 && watched->trouble.code;
+    int64_t owed_since_ms = max_i64(watched->owed_since_ms, watched->since_ms);
+    return watched->is_lasting || has_never_looked || now_ms - owed_since_ms > max_lag_ms;
+}
+
 struct watch_health watched_health(struct arena *arena, const struct watched *watched,
                                    int64_t max_lag_ms, int64_t now_ms)
 {
+    if (watched->failure.code)
+        return (struct watch_health){true, HEALTH_FAILING, watched->failure};
     if (watched_lag_ms(watched, now_ms) > max_lag_ms)
         return (struct watch_health){true, HEALTH_LATE, late(arena, watched), watched->trouble};
-    bool has_never_looked = watched->looked_at_ms == 0 && watched->trouble.code;
-    int64_t owed_since_ms = max_i64(watched->owed_since_ms, watched->since_ms);
-    if (watched->is_lasting || has_never_looked || now_ms - owed_since_ms > max_lag_ms)
+    if (watched_is_unseen(watched, max_lag_ms, now_ms))
         return (struct watch_health){true, HEALTH_UNKNOWN, unknown(arena, watched),
                                      watched->trouble};
     return (struct watch_health){true};

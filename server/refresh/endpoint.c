@@ -67,5 +67,7 @@ struct problem endpoint_error(struct arena *arena, const struct endpoint *endpoi
         return endpoint->health.watch.problem;
     if (endpoint->health.fault.code)
         return endpoint->health.fault;
+    if (endpoint->failing_tables == 0)
+        return endpoint->health.watch.problem;
     return remembered_failures(arena, failing, endpoint->failing_tables);
 }

@@ -43,7 +43,8 @@ static void tell_health(struct tx *tx, const char *key)
     EACH(row, &rows) {
         struct watch_health health = {0};
         if (tx_unpack(tx, &watch_health_shape, (*row)[0], &health) &&
-            (worst.state == HEALTH_HEALTHY || health.state == HEALTH_LATE))
+            (worst.state == HEALTH_HEALTHY ||
+             (health.state != HEALTH_HEALTHY && health.state < worst.state)))
             worst = health;
     }
     health_record(tx, key, &(struct health_event){.watch = &worst});

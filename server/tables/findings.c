@@ -5,6 +5,8 @@
 
 enum { QUOTED_ERROR_SIZE_MAX = 400 };
 
+const char mirror_finding_code[] = "mirror_not_replicating";
+
 static const struct field fields[] = {
     FIELD("table", struct finding, table),     FIELD("code", struct finding, code),
     FIELD("subject", struct finding, subject), FIELD("message", struct finding, message),
@@ -128,7 +130,7 @@ struct finding mirror_finding(struct arena *arena, bool is_table, const char *st
                               const char *error)
 {
     return (struct finding){
-        NULL, "mirror_not_replicating", status,
+        NULL, mirror_finding_code, status,
         text_format(arena,
                     "Fabric gives the status of %s as %s, so the SQL endpoint may match OneLake "
                     "and still lag behind the source%s%s",

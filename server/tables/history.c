@@ -31,6 +31,7 @@ static const struct field fields[] = {
     FIELD("has_no_log", struct table_history, has_no_log),
     FIELD("behind_since", struct table_history, behind_since_ms),
     FIELD("was_tried", struct table_history, was_tried),
+    FIELD("was_queried", struct table_history, was_queried),
     FIELD("lost_refresh", struct table_history, doubt.lost_refresh),
     FIELD("is_in_doubt", struct table_history, doubt.is_open),
     FIELD("doubted_sync", struct table_history, doubt.last_synced_at_ms),

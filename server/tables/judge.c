@@ -113,7 +113,7 @@ struct table_verdict table_judge(struct arena *arena, const struct table_facts *
     if (verdict.need != NEED_NOTHING || facts->is_ignored)
         return verdict;
     verdict.is_within_lag = !outcome_is_fresh(verdict.outcome) &&
-                            table_is_within_lag(facts, policy) &&
+                            table_is_within_lag(facts, policy, &verdict) &&
                             !(policy->needs_schema && schema_trouble(facts));
     verdict = require_evidence(arena, verdict, policy->min_evidence);
     verdict = require_columns(arena, facts, verdict, policy->min_evidence);

@@ -54,7 +54,9 @@ static struct table_verdict judge_only_changed(struct arena *arena, const struct
 {
     enum evidence least = policy->verify == VERIFY_SQL ? EVIDENCE_VISIBLE : EVIDENCE_REPORTED;
     enum evidence given = facts->history->passed.evidence;
-    if (is_settled(facts, policy) && given >= least && given >= policy->min_evidence)
+    /* Only a refresh can show that the endpoint's fault is over. */
+    if (is_settled(facts, policy) && given >= least && given >= policy->min_evidence &&
+        !policy->has_endpoint_fault)
         return settled(arena, facts);
     /* Only a full refresh finds a new table, or lets go of a dropped one. */
     bool is_known = table_has_log(facts) && facts->history->is_listed;
@@ -113,12 +115,29 @@ struct table_verdict table_judge_head(struct arena *arena, const struct table_fa
                                       : judge_only_changed(arena, facts, policy);
 }
 
-bool table_is_within_lag(const struct table_facts *facts, const struct check_policy *policy)
+/* Whether what SQL lacks may be older than the changes since the table passed. */
+static bool sql_doubts_pass(const struct table_facts *facts, const struct table_verdict *verdict)
+{
+    const struct sql_fact *sql = &facts->sql;
+    const struct table_pass *passed = &facts->history->passed;
+    if (verdict->source != SOURCE_SQL)
+        return false;
+    if (sql->is_blocked || (!sql->listed_as.name && passed->etag))
+        return true;
+    if (text_equal(verdict->error.code, SCHEMA_BEHIND))
+        return passed->evidence < EVIDENCE_VISIBLE;
+    return sql->version.known && sql->version.value < passed->version &&
+           passed->evidence < EVIDENCE_VERIFIED;
+}
+
+bool table_is_within_lag(const struct table_facts *facts, const struct check_policy *policy,
+                         const struct table_verdict *verdict)
 {
     const struct table_history *history = facts->history;
     int64_t since_ms = table_behind_since_ms(facts, policy->now_ms);
     bool was_sound = !table_history_has_failure(history) && !is_in_doubt(history, policy) &&
-                     history->passed.evidence >= policy->min_evidence;
+                     history->passed.evidence >= policy->min_evidence &&
+                     !sql_doubts_pass(facts, verdict);
     return policy->mode == MODE_CHECK && table_has_log(facts) && was_sound && since_ms != 0 &&
            policy->now_ms - since_ms < policy->max_lag_ms;
 }

@@ -101,6 +101,14 @@ static struct table_verdict judge_without_head(struct arena *arena, const struct
                : behind(arena, facts, policy, failure->must_reach.value);
 }
 
+/* Without a refresh, the version that SQL shows may be that of the table which was dropped. */
+static bool was_recreated(const struct table_facts *facts)
+{
+    const struct table_pass *passed = &facts->history->passed;
+    return facts->report.refresh == 0 && passed->etag && !table_head_has_passed(facts) &&
+           facts->delta.head.commit.version <= passed->version;
+}
+
 static struct table_verdict judge_version(struct arena *arena, const struct table_facts *facts,
                                           const struct check_policy *policy,
                                           struct table_verdict verdict)
@@ -125,7 +133,7 @@ static struct table_verdict judge_version(struct arena *arena, const struct tabl
     if (!sql->version.known || !table_has_log(facts))
         return judge_without_head(arena, facts, policy, verdict);
     if (sql->version.value == head || sql->covers_head)
-        return verified(facts);
+        return was_recreated(facts) ? verdict : verified(facts);
     if (sql->log_state == FACT_NOT_ASKED)
         return needing(verdict, NEED_SQL_LOG);
     return behind(arena, facts, policy, head);

@@ -28,11 +28,12 @@ bool read_mirror(const struct target_work *work, struct error *err)
 {
     struct arena *arena = work->step->arena;
     struct target *target = work->target;
-    struct session session = {work->step->engine, target->tenant, target->job_id};
+    struct session session = {work->step->engine, target->tenant, target->job_id,
+                              .is_optional = target->spec.mode == MODE_LOOK};
     struct fabric fabric = session_fabric(&session);
     struct mirror_stops stops = {0};
     if (!fabric_find_mirror_stops(&fabric, arena, &target->ref, &stops, err)) {
-        if (target->spec.fail_on_findings)
+        if (target->spec.fail_on_findings || target->spec.mode == MODE_LOOK)
             return cannot_verify(err);
         if (fault_is_temporary(err) && target->retries < RETRIES_MAX)
             return false;

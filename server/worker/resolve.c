@@ -43,12 +43,20 @@ static bool is_clear_hit(const struct item *item, const char *wanted)
            item->provisioning != PROVISIONING_FAILED;
 }
 
+/* A refresh shows that an item has lost its endpoint, and a watch looks its items up now and then.
+ * Any other job might go on passing on the history of an endpoint that is gone. */
+static int64_t trusted_since_ms(const struct target *target, const char *wanted)
+{
+    if (!guid_is_valid(wanted))
+        return target->created_at_ms - NAME_TRUSTED_MS;
+    return target->spec.mode == MODE_SYNC || target->spec.yields ? 0 : fresh_since_ms(target);
+}
+
 static const struct item *look_for(const struct search *search, const char *wanted,
                                    struct error *err)
 {
     const struct target *target = search->target;
-    int64_t since_ms = max_i64(guid_is_valid(wanted) ? 0 : target->created_at_ms - NAME_TRUSTED_MS,
-                               target->look_up_after_ms);
+    int64_t since_ms = max_i64(trusted_since_ms(target, wanted), target->look_up_after_ms);
     for (;; since_ms = fresh_since_ms(target)) {
         struct listing listing;
         if (!list(search, since_ms, &listing, err))

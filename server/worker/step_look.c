@@ -1,6 +1,9 @@
 /* A watch's look at one endpoint: read the heads, note the lag, and start a job if it is time. */
+#include <string.h>
+
 #include "lakesync/base/log.h"
 #include "lakesync/jobs/look.h"
+#include "lakesync/jobs/target_health.h"
 #include "lakesync/store/histories.h"
 #include "lakesync/store/hours.h"
 #include "lakesync/store/lifecycle.h"
@@ -25,11 +28,23 @@ struct look_step {
     const char *started_job_id;
 };
 
-static bool is_running(struct tx *tx, const char *job_id)
+static bool has_verdict(struct tx *tx, const char *failed_job_id)
 {
     struct job_view view;
-    return job_id && job_load(tx, job_id, DOCUMENT_NONE, &view) &&
-           !status_is_final(view.job.status);
+    if (!job_load(tx, failed_job_id, DOCUMENT_BRIEF, &view) || !view.document)
+        return false;
+    const cJSON *job =
+        json_parse(tx->arena, view.document, strlen(view.document), &(struct error){0});
+    return code_is_verdict(json_text(json_get(job, "error"), "code"));
+}
+
+static void load_last_job(struct tx *tx, const char *job_id, struct look *look)
+{
+    struct job_view view;
+    bool is_loaded = job_id && job_load(tx, job_id, DOCUMENT_NONE, &view);
+    look->has_running_job = is_loaded && !status_is_final(view.job.status);
+    look->must_back_off =
+        is_loaded && view.job.status > STATUS_SUCCEEDED && !has_verdict(tx, job_id);
 }
 
 static void load(struct tx *tx, void *context)
@@ -41,13 +56,13 @@ static void load(struct tx *tx, void *context)
     if (!self->is_loaded)
         return;
     /* Before the histories, so that they hold all that a job which has ended has learned. */
-    self->look.has_running_job = is_running(tx, watched->job_id);
+    load_last_job(tx, watched->job_id, &self->look);
     const char *key = endpoint_key(tx->arena, watched->tenant, &watched->ref);
     self->endpoint = endpoint_load(tx, key);
     self->endpoint.tenant = watched->tenant;
     self->endpoint.ref = watched->ref;
     self->histories = histories_load(tx, key);
-    self->look.has_endpoint_fault = self->endpoint.health.fault.code;
+    self->look.must_back_off = self->look.must_back_off || self->endpoint.health.fault.code;
 }
 
 static bool needs_heads(const struct target_work *work)
@@ -78,6 +93,14 @@ static bool read_heads(const struct target_work *work, struct error *err)
     return true;
 }
 
+/* As for a job, only fail_on_findings insists on the status. */
+static bool read_mirror_if_due(const struct look_step *self, const struct target_work *work,
+                               struct error *err)
+{
+    return !look_needs_mirror(&self->watched, &self->look) || read_mirror(work, err) ||
+           err->fault == FAULT_PACED || !self->look.spec->fail_on_findings;
+}
+
 static void look_at_logs(struct look_step *self, const struct target_spec *spec)
 {
     const struct step *step = self->step;
@@ -87,7 +110,9 @@ static void look_at_logs(struct look_step *self, const struct target_spec *spec)
                                target_policy(&self->target, &self->endpoint, now_ms),
                                &self->histories};
     self->look.target = &self->target;
-    if (!list_folders(&work, &self->fault) || !read_heads(&work, &self->fault)) {
+    self->look.spec = spec;
+    if (!list_folders(&work, &self->fault) || !read_heads(&work, &self->fault) ||
+        !read_mirror_if_due(self, &work, &self->fault)) {
         self->look.fault = &self->fault;
         step_log_fault("watch met a fault", NULL, &self->fault);
     }

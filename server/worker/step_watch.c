@@ -194,8 +194,7 @@ static void update_row(struct tx *tx, const struct round *self, struct watched *
         row->ref = found->ref;
         row->resolved_at_ms = found->resolved_at_ms;
     }
-    bool is_unseen = row->state == HEALTH_HEALTHY &&
-                     watched_health(tx->arena, row, max_lag_ms, tx->now_ms).state == HEALTH_UNKNOWN;
+    bool is_unseen = row->state == HEALTH_HEALTHY && watched_is_unseen(row, max_lag_ms, tx->now_ms);
     if (is_renewed || is_unseen)
         watched_save(tx, row, max_lag_ms);
 }

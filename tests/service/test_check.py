@@ -110,6 +110,30 @@ def test_a_pass_that_sql_contradicts_is_trusted_no_longer(check, service, lakeho
     assert outcomes_of(check())["orders"] == "stale"
 
 
+def test_a_young_change_does_not_excuse_an_old_one_that_sql_lacks(service, workspace):
+    item = workspace.add_lakehouse("new", engine="V2", refreshes_only_schemas=True)
+    table = item.add_table("idle", synced=True)
+    table.write(at=time.time() - 1800)
+    assert verdict_on(verify(service, item), "idle")[:2] == ("unchanged", "reported")
+    body = request_for(item, verify="sql", max_lag_seconds=900)
+    passed = table.version
+    table.write()
+    assert service.post("/check?wait=100", body).status == 424
+    table.endpoint_version = passed
+    assert service.post("/check?wait=100", body).status == 200
+
+
+def test_the_version_of_a_dropped_table_does_not_verify_its_successor(check, service, lakehouse):
+    lakehouse.engine = "V2"
+    verify(service, lakehouse)
+    shown = lakehouse.tables["orders"].endpoint_version
+    lakehouse.drop_table("orders")
+    successor = lakehouse.add_table("orders")
+    assert successor.write() == shown
+    successor.endpoint_version = shown
+    assert codes_of(check(verify="sql")) == {"orders": "changed", "returns": None}
+
+
 def test_what_cannot_be_read_or_found_never_passes(check, service, sim, lakehouse):
     verify(service, lakehouse)
     assert outcomes_of(check(tables=["orders", "absent"]))["absent"] == "missing"

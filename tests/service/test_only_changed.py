@@ -7,7 +7,9 @@ import pytest
 from harness import failure_of, outcomes_of, tables_of, wait_until
 from harness.onelake import FORBIDDEN, lists_log, verdict_on, verify
 from harness.queueing import scopes_of
-from simulator.faults import ALWAYS, lost_answer
+from harness.watches import endpoint_of
+from simulator.faults import ALWAYS, fabric_error, lost_answer
+from simulator.formats import new_id
 
 
 @pytest.fixture
@@ -156,3 +158,21 @@ def test_an_ignored_table_causes_no_refresh(sync_changed, lakehouse):
 def test_a_forgotten_endpoint_is_refreshed_whole(sync_changed, service, lakehouse):
     assert service.send("DELETE", f"/endpoints/{lakehouse.endpoint_id}").reply().status == 200
     assert sync_changed()[1] == ["all"]
+
+
+def test_only_a_refresh_clears_an_endpoints_fault(sync_changed, service, sim, lakehouse):
+    refusal = sim.inject("refresh", fabric_error(403, "InsufficientPrivileges"), ALWAYS)
+    service.sync(lakehouse)
+    assert failure_of(sync_changed()[0])["code"] == "permission_denied"
+    assert endpoint_of(service, lakehouse)["health"] == "failing"
+    refusal.clear()
+    assert len(sync_changed()[1]) == 1
+    assert (endpoint_of(service, lakehouse)["health"], sync_changed()[1]) == ("healthy", [])
+
+
+def test_a_new_endpoint_inherits_no_pass(sync_changed, lakehouse):
+    lakehouse.endpoint_id = new_id()
+    for table in lakehouse.tables.values():
+        table.endpoint_version = None
+    assert sync_changed()[1] == ["all"]
+    assert lakehouse.caught_up()

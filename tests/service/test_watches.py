@@ -139,6 +139,36 @@ def test_one_that_cannot_look_is_not_healthy(service, sim, lakehouse, trouble):
         await_health(service, lakehouse, "healthy")
 
 
+def test_a_stopped_mirror_is_not_healthy(service, workspace):
+    mirror = workspace.add_item("crm", "MirroredDatabase")
+    mirror.add_table("accounts")
+    put_watch(service, {"address": "analytics/crm", "max_lag_seconds": 1})
+    await_rest(service, mirror)
+    mirror.mirroring = "Paused"
+    wait_until(lambda: (watch_of(service)["error"] or {}).get("code") == "mirror_not_replicating")
+    assert "Paused" in await_health(service, mirror, "unknown")["error"]["message"]
+    mirror.mirroring = "Running"
+    await_health(service, mirror, "healthy")
+
+
+def test_with_fail_on_findings_a_finding_makes_the_endpoint_fail(service, lakehouse):
+    lakehouse.add_table("events", columns={"id": "long", "at": "timestamp_ntz"})
+    put_watch(service, request_for(lakehouse, fail_on_findings=True))
+    assert await_health(service, lakehouse, "failing")["error"]["code"] == "tables_incompatible"
+    lakehouse.drop_table("events")
+    await_health(service, lakehouse, "healthy")
+
+
+def test_a_canceled_job_is_made_up_for_after_a_gap(service, lakehouse):
+    lakehouse.hold()
+    put_watch(service, request_for(lakehouse))
+    job_id = wait_until(lambda: watch_of(service)["last_job_id"])
+    assert service.post(f"/jobs/{job_id}/cancel").status == 200
+    wait_until(lambda: watch_of(service)["endpoints"][0]["retry_at"], "a retry to be planned")
+    lakehouse.release()
+    assert await_rest(service, lakehouse)["last_job_id"] != job_id
+
+
 def test_watches_leave_a_slot_to_callers(start_service, workspace):
     service = start_service(LAKESYNC_WORKSPACE_CONCURRENCY=2)
     items = [workspace.add_lakehouse(f"lake{n}", ["t"], post_hold_seconds=0) for n in range(3)]

@@ -4,10 +4,11 @@
 #include "lakesync/refresh/fault.h"
 
 struct look {
-    const struct target *target; /* With the heads that could be read, and their histories. */
-    const struct error *fault;   /* What kept it from reading the others, or NULL. */
-    bool has_running_job;        /* The last job of the watch has not ended. */
-    bool has_endpoint_fault;     /* The endpoint's last try met a lasting fault. */
+    const struct target_spec *spec; /* What the watch asks of its jobs. */
+    const struct target *target;    /* With the heads that could be read, and their histories. */
+    const struct error *fault;      /* What kept it from reading the others, or NULL. */
+    bool has_running_job;           /* The last job of the watch has not ended. */
+    bool must_back_off; /* That job ended without a verdict, or the endpoint has a lasting fault. */
     int64_t began_at_ms;
 };
 
@@ -16,6 +17,9 @@ struct look_plan {
     struct table_names tables; /* For watched_request. */
     int64_t next_at_ms;
 };
+
+/* Whether the look is to ask Fabric if the item, a mirror, still replicates. */
+bool look_needs_mirror(const struct watched *watched, const struct look *look);
 
 /* Brings `watched` up to date, all but its job id. */
 struct look_plan look_conclude(struct arena *arena, struct watched *watched,

@@ -5,6 +5,9 @@
 /* What messages call the target: test/gold, or as much of it as is known. */
 const char *target_full_label(struct arena *arena, const struct target *target);
 
+/* Gathers its findings. Gives the error that fail_on_findings makes of them, if there are any. */
+struct problem target_findings_error(struct arena *arena, struct target *target);
+
 /* By its tables' verdicts, when none needs anything more. */
 void target_conclude(struct arena *arena, struct target *target);
 void target_fail(struct arena *arena, struct target *target, struct problem error);

@@ -13,6 +13,10 @@ void target_add_misplaced(struct arena *arena, struct target *target, struct tab
 /* For the Delta tables in the subfolders of this head's folder. */
 void target_add_nested(struct arena *arena, struct target *target, const struct head *head);
 
+/* The first that has been added with this code and is not on an ignored table, or NULL. */
+const struct finding *target_find_finding(struct arena *arena, const struct target *target,
+                                          const char *code);
+
 /* Adds the findings of the judged tables, and counts all in the summary. Causes of failures come
  * first, and findings on ignored tables last. Gives how many are not on ignored tables. */
 int64_t target_gather_findings(struct arena *arena, struct target *target);

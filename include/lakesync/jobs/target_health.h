@@ -8,3 +8,6 @@ struct health_event target_health_event(const struct target *target);
 
 /* Whether it failed in a way that a deleted or renamed item, or workspace, would explain. */
 bool target_suggests_removal(const struct target *target);
+
+/* Whether a job or target that failed with this code had judged all of its tables. */
+bool code_is_verdict(const char *code);

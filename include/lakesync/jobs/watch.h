@@ -39,6 +39,10 @@ struct watched {
     int64_t tables;
     int64_t behind_tables;
     int64_t behind_since_ms;
+    int64_t unproved_since_ms; /* The oldest change that only a job which asks less has covered. */
+    struct problem failure;    /* What would fail a job for all of its tables. */
+    int64_t mirror_read_at_ms;
+    struct problem mirror_stop; /* What Fabric said then. */
 
     const char *job_id; /* The last that it started. */
     int64_t retries;    /* For what an earlier job did not mend. */
@@ -75,7 +79,8 @@ struct watch_summary watch_sum_up(struct arena *arena, const struct watch *watch
 
 /* By its last look. What was behind before the watch began has not waited for it. */
 int64_t watched_lag_ms(const struct watched *watched, int64_t now_ms);
-/* Healthy, late or unknown, and why. */
+/* Whether it cannot look, or a look is overdue. */
+bool watched_is_unseen(const struct watched *watched, int64_t max_lag_ms, int64_t now_ms);
 struct watch_health watched_health(struct arena *arena, const struct watched *watched,
                                    int64_t max_lag_ms, int64_t now_ms);
 

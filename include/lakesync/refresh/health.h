@@ -3,13 +3,14 @@
 #pragma once
 #include "lakesync/tables/problem.h"
 
+/* Of those that are not healthy, the worst comes first. */
 enum health_state { HEALTH_HEALTHY, HEALTH_FAILING, HEALTH_LATE, HEALTH_UNKNOWN, HEALTH_COUNT };
 extern const char *const health_names[];
 
 /* What watches say of an endpoint. */
 struct watch_health {
     bool is_watched;
-    enum health_state state; /* Never failing. */
+    enum health_state state;
     struct problem problem;
     struct problem trouble; /* What kept the watch from looking, if that is behind the problem. */
 };

@@ -5,6 +5,7 @@
 #include "lakesync/tables/verdict.h"
 
 enum { FINDINGS_MAX = 1000 };
+extern const char mirror_finding_code[];
 
 struct finding {
     const char *table; /* NULL if it is about the whole item. */

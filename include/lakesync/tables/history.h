@@ -49,6 +49,7 @@ struct table_history {
     bool has_no_log;         /* Fabric reports it, but OneLake shows no Delta log for it. */
     int64_t behind_since_ms; /* See lag.h. 0 if a passing job has covered `head`. */
     bool was_tried;          /* A job has judged `head`, and did not cover it. */
+    bool was_queried;        /* A job with verify sql has judged `head`. */
     const struct table_schema *schema; /* The newest that was read, or NULL. */
     const char *arrived_columns;       /* The columns_etag of the last schema that SQL showed. */
 };

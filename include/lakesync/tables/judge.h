@@ -30,4 +30,5 @@ bool problem_is_owners(const struct problem *error);
 /* Whether the head is the very commit that last passed. */
 bool table_head_has_passed(const struct table_facts *facts);
 /* Whether all that keeps the table from passing a check is younger than its max_lag_seconds. */
-bool table_is_within_lag(const struct table_facts *facts, const struct check_policy *policy);
+bool table_is_within_lag(const struct table_facts *facts, const struct check_policy *policy,
+                         const struct table_verdict *verdict);

@@ -81,4 +81,5 @@ struct check_policy {
     enum judge_mode mode;
     int64_t accepted_at_ms;
     int64_t max_lag_ms;
+    bool has_endpoint_fault; /* The endpoint's last try met a lasting fault. */
 };
