@@ -72,6 +72,10 @@ def test_the_demo_syncs_a_lakehouse_that_is_behind(run_script):
     assert re.search(r"sales\.orders .* behind", before)
     assert "sales.orders: refreshed" in after
     assert re.search(r"sales\.forecast .* current", after)
+    assert re.search(r"payments: .*paid_at", after)
+    before_watch, after_watch = after.split("PUT /watches/crm")
+    assert re.search(r"leads .* behind", before_watch)
+    assert re.search(r"leads .* current", after_watch)
 
 
 @pytest.mark.heavy
@@ -94,6 +98,12 @@ def test_the_demo_gives_the_status_page_something_to_show(run_script):
         "a shared refresh",
     )
     assert any(each["name"] == "bronze" and each["status"] == "running" for each in targets())
+
+    def watch_jobs():
+        return request("GET", f"{url}/jobs?label=watch:crm&status=succeeded").json["jobs"]
+
+    wait_until(lambda: len(watch_jobs()) > 1, "the watch to sync a later write")
+    assert watch_jobs()[0]["request"]["tables"] == ["accounts"]
 
 
 def test_the_demo_serves_until_interrupted_and_leaves_nothing(run_script):

@@ -46,6 +46,8 @@ def _add_operations(simulator):
         workspace.add_lakehouse("logistics", ["shipments", "depots"], refresh_seconds=0.8),
         workspace.add_item("crm", "MirroredDatabase", ["accounts", "leads"], refresh_seconds=0.5),
     ]
+    # The SQL endpoint has no type for paid_at, and leaves the column out without a word.
+    items[0].add_table("payments", columns={"id": "long", "paid_at": "timestamp_ntz"})
     return [next(iter(item.tables.values())) for item in items]
 
 
