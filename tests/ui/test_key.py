@@ -4,6 +4,7 @@ import json
 
 import pytest
 from selenium.webdriver import Keys
+from watching import set_watch
 
 from harness.queueing import occupy
 
@@ -80,10 +81,10 @@ def test_a_key_that_stops_working_takes_the_data_with_it(page, service, lakehous
     ("allow", "on_endpoint", "on_failed_job"),
     [
         (["read_all"], [], []),
-        (["read_all", "sync"], ["Start a sync", "Sync"], ["Start a sync"]),
+        (["read_all", "sync"], ["Start a sync", "Check", "Sync"], ["Start a sync"]),
         (
-            ["read_all", "sync", "recreate", "forget"],
-            ["Start a sync", "Forget", "Sync"],
+            ["read_all", "sync", "recreate", "forget", "watch"],
+            ["Start a sync", "Forget", "Watch", "Check", "Sync"],
             ["Start a sync", "Retry"],
         ),
     ],
@@ -105,6 +106,16 @@ def test_a_key_is_offered_only_what_it_may_do(
 
     page.open(f"{service.url}/ui#job={running}").shows(".title", running)
     assert page.texts(".title button") == []
+
+
+def test_a_key_that_may_not_watch_sees_only_that_there_is_a_watch(page, service, lakehouse):
+    set_watch(service, "nightly", lakehouse)
+    admit(service, ["read_all"])
+
+    enter(page.open(f"{service.url}/ui#endpoint={lakehouse.endpoint_id}"), KEY[::-1])
+
+    page.shows(".facts", "Watched by\nnightly")
+    assert page.texts("[data-action]") == []
 
 
 def test_a_key_sees_a_failure_that_another_callers_job_met(page, service, lakehouse):

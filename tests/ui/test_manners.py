@@ -3,6 +3,7 @@
 import pytest
 from selenium.common.exceptions import JavascriptException
 from selenium.webdriver import Keys
+from watching import set_watch
 
 MARKUP = "<img src=x onerror=alert(1)>\"'&amp;"
 TOP_OF_FOCUS = "Math.round(document.activeElement.getBoundingClientRect().top)"
@@ -96,10 +97,12 @@ def test_going_back_returns_to_the_same_row(page, service, lakehouse):
 
 def test_long_names_fit_a_narrow_phone(page, service, workspace):
     job = failed_job(service, workspace, "w" * 100)
+    set_watch(service, "w" * 64, workspace.items[job["targets"][0]["item_id"]])
     page.emulate(width=320, height=640)
 
     for fragment, part in [
         ("", ".jobs"),
+        (f"#watch={'w' * 64}", "#watch .watches"),
         (f"#job={job['id']}", "#job .tables"),
         (f"#endpoint={job['targets'][0]['sql_endpoint_id']}", "#endpoint .tables"),
     ]:

@@ -67,6 +67,8 @@ export function get(path, parameters = {}) {
 
 export const post = (path, body, headers) => call("POST", path, body, headers);
 
+export const put = (path, body) => call("PUT", path, body);
+
 export const remove = (path) => call("DELETE", path);
 
 /** Follows the list in `member` for at most `pages` pages. `page` is the last that was read. */

@@ -1,14 +1,15 @@
 // Holds the page's state, keeps it current, and hands it to the views.
 
 import { hasKey, now, setKey } from "./api.js";
-import { askToCancel, askToForget, askToRetry, askToSync } from "./dialogs.js";
+import { askToCancel, askToDeleteWatch, askToForget, askToRetry, askToStart, askToWatch }
+  from "./dialogs.js";
 import { byId, h, patch } from "./dom.js";
 import { showFilters, watchFilters } from "./filters.js";
-import { dateTime } from "./format.js";
+import { capitalize, dateTime } from "./format.js";
 import { assess, NO_VERDICT, verdict } from "./health.js";
 import { jobsView, scopeView } from "./jobs.js";
 import { loadFacts } from "./load.js";
-import { learnWorkspaceNames } from "./names.js";
+import { learnNames } from "./names.js";
 import { problem, toggleFold } from "./parts.js";
 import { may } from "./permissions.js";
 import { fragmentOf, route } from "./route.js";
@@ -65,10 +66,10 @@ async function refresh() {
 
 /** Each view's last reading is kept under its name, so that going back shows it at once. */
 async function read() {
-  const [atMs, { view, id, filters }, { cursors }] = [Date.now(), route(), currentVisit()];
+  const [atMs, { view, id, ...rest }, { cursors }] = [Date.now(), route(), currentVisit()];
   const facts = await loadFacts();
-  const reading = await VIEWS[view].load({ id, filters, cursors }, seen?.[view]);
-  learnWorkspaceNames(facts.endpoints);
+  const reading = await VIEWS[view].load({ ...rest, id, cursors, facts }, seen?.[view]);
+  learnNames(facts.endpoints);
   return { ...seen, atMs, facts, health: assess(facts, now()), [view]: { ...reading, id } };
 }
 
@@ -77,8 +78,8 @@ function askForKey() {
   setKey(null);
   seen = null;
   currentVisit().cursors = [];
-  const parts = ["summary", "endpoints", "workspaces", "items", "scope", "jobs", "endpoint", "job"];
-  for (const id of parts) patch(byId(id));
+  const parts = ["summary", "endpoints", "workspaces", "items", "watches", "scope", "jobs"];
+  for (const id of [...parts, "endpoint", "watch", "job"]) patch(byId(id));
   render();
   byId("key").focus();
 }
@@ -119,7 +120,7 @@ function render() {
 
 function showWayBack() {
   byId("back").href = visits[cameFrom].fragment || "#";
-  byId("back").textContent = cameFrom === "overview" ? "← Overview" : "← Endpoint";
+  byId("back").textContent = `← ${capitalize(cameFrom)}`;
 }
 
 /** Going back to a view returns to the link by which the reader left it. */
@@ -129,7 +130,7 @@ function navigate() {
   if (view !== left && visits[left]) {
     visits[left].top = scrollY;
     visits[left].link = document.activeElement.getAttribute("href");
-    cameFrom = view === "job" ? left : "overview";
+    cameFrom = view === "job" || (view === "watch" && left === "endpoint") ? left : "overview";
   }
   openView = view;
   showWayBack();
@@ -151,13 +152,20 @@ function turnPage(kept, ...next) {
 }
 
 const openJob = (job) => (location.hash = fragmentOf({ job: job.id }));
+const goBack = () => byId("back").click();
 
 const ACTIONS = {
   newer: ({ page }) => turnPage(page.number - 2),
   older: ({ page }) => turnPage(page.number - 1, page.next),
-  sync: () => askToSync(null, openJob),
-  syncEndpoint: ({ endpoint }) => askToSync(endpoint, openJob),
-  forget: ({ endpoint }) => askToForget(endpoint, () => byId("back").click()),
+  sync: () => askToStart("sync", null, openJob),
+  syncEndpoint: ({ endpoint }) => askToStart("sync", endpoint, openJob),
+  check: ({ endpoint }) => askToStart("check", endpoint, openJob),
+  watch: ({ endpoint }) => askToWatch(endpoint, refresh),
+  deleteWatch({ watch, watches }, { name }) {
+    if (watch) askToDeleteWatch(watch, goBack);
+    else askToDeleteWatch(watches.find((each) => each.name === name), refresh);
+  },
+  forget: ({ endpoint }) => askToForget(endpoint, goBack),
   retry: ({ job }) => askToRetry(job, openJob),
   cancel: ({ job }) => askToCancel(job, refresh),
   fold(reading, { name }) {

@@ -1,8 +1,9 @@
-// What the page can change: it starts, retries and cancels jobs, and forgets endpoints.
+// What the page can change: jobs, watches, and which endpoints are remembered.
 
-import { post, remove } from "./api.js";
+import { get, post, put, remove } from "./api.js";
 import { byId, patch } from "./dom.js";
-import { jobName, placeName } from "./names.js";
+import { capitalize, count } from "./format.js";
+import { jobName, placeName, watchTargets } from "./names.js";
 import { problem } from "./parts.js";
 import { asksFor } from "./permissions.js";
 
@@ -77,19 +78,55 @@ const valuesFor = ({ failing_tables }) => ({
   ignore_tables: failing_tables.filter((each) => each.ignored).map((each) => each.name).join(", "),
 });
 
-/** Without an `endpoint`, it asks for an address. */
-export function askToSync(endpoint, onStarted) {
-  const start = jobStarter("sync");
-  byId("sync-title").textContent = endpoint ? `Sync ${placeName(endpoint)}` : "Start a sync";
-  for (const label of [byId("address"), byId("tenant")]) {
+/** The fields that were filled in, and the `endpoint` if there is one. */
+const bodyOf = (fields, endpoint) =>
+  Object.fromEntries(Object.entries({ ...fields, ...(endpoint && membersFor(endpoint)) })
+    .map(([name, value]) => [name, value?.trim()])
+    .filter(([, value]) => value));
+
+/** `kind` is "sync" or "check". Without an `endpoint`, it asks for an address and for the kind. */
+export function askToStart(kind, endpoint, onStarted) {
+  const starters = { sync: jobStarter("sync"), check: jobStarter("check") };
+  byId("sync-title").textContent =
+    endpoint ? `${capitalize(kind)} ${placeName(endpoint)}` : "Start a sync";
+  for (const label of [byId("address"), byId("kind"), byId("tenant")]) {
     label.hidden = label.control.disabled = Boolean(endpoint);
   }
-  ask(byId("sync-dialog"), endpoint ? valuesFor(endpoint) : lastInput, async (fields) => {
-    if (!endpoint) lastInput = fields;
-    const members = Object.entries({ ...fields, ...(endpoint && membersFor(endpoint)) })
-      .map(([name, value]) => [name, value?.trim()])
-      .filter(([, value]) => value);
-    onStarted(await start({ ...Object.fromEntries(members), labels: { from: "status page" } }));
+  byId("sync-form").querySelector("[value=fabric]").disabled = kind === "check";
+  // Only a sync that reads the Delta logs ends a lag.
+  const verify = kind === "sync" && endpoint?.behind_since ? "onelake" : "";
+  const values = endpoint ? { ...valuesFor(endpoint), verify } : lastInput;
+  ask(byId("sync-dialog"), values, async (input) => {
+    if (!endpoint) lastInput = input;
+    const { kind: chosen = kind, ...fields } = input;
+    const body = { ...bodyOf(fields, endpoint), labels: { from: "status page" } };
+    onStarted(await starters[chosen](body));
+  });
+}
+
+export function askToWatch(endpoint, onSet) {
+  const name = placeName(endpoint).replace(/[^\w-]+/g, "-").slice(0, 64);
+  byId("watch-title").textContent = `Watch ${placeName(endpoint)}`;
+  ask(byId("watch-dialog"), { ...valuesFor(endpoint), name }, async ({ name, ...fields }) => {
+    // A PUT would replace it, and leave what it covers unwatched.
+    if ((await get("watches")).watches.some((watch) => watch.name === name)) {
+      throw new Error(`There is a watch ${name} already. Choose another name, or delete it first.`);
+    }
+    await put(`watches/${name}`, bodyOf(fields, endpoint));
+    onSet();
+  });
+}
+
+export function askToDeleteWatch(watch, onDeleted) {
+  askWhether({
+    title: `Delete the watch ${watch.name}?`,
+    text: `It covers ${watchTargets(watch)}: ${count(watch.endpoint_count, "endpoint")}. ` +
+      "It will no longer sync changes there, or notice when they are late. Its jobs are kept.",
+    button: "Delete watch",
+    isHarmful: true,
+  }, async () => {
+    await remove(`watches/${watch.name}`);
+    onDeleted();
   });
 }
 
@@ -97,7 +134,7 @@ export function askToRetry(job, onStarted) {
   const start = jobStarter(`jobs/${job.id}/retry`);
   const isHarmful = asksFor(job, "recreate_tables");
   askWhether({
-    title: `Sync ${jobName(job)} again?`,
+    title: `${capitalize(job.kind)} ${jobName(job)} again?`,
     text: [
       "This starts another job with the same request. Whoever waited for this one is not told.",
       isHarmful && "Fabric will drop and rebuild its SQL tables.",
@@ -127,8 +164,8 @@ export function askToCancel(job, onAnswer) {
 export function askToForget(endpoint, onForgotten) {
   askWhether({
     title: `Forget ${placeName(endpoint)}?`,
-    text: "For an endpoint that is gone. It leaves this page and the alerts until a job reaches " +
-      "it again. Its jobs are kept, and nothing changes in Fabric.",
+    text: "For an endpoint that is gone. It leaves this page and the alerts until a job or a " +
+      "watch reaches it again. Its jobs are kept, and nothing changes in Fabric.",
     button: "Forget",
     isHarmful: true,
   }, async () => {

@@ -2,17 +2,17 @@
 
 import { h } from "./dom.js";
 import { capitalize, count, duration } from "./format.js";
+import { historyView } from "./history.js";
 import { byName, placeKind, placeName } from "./names.js";
-import { action, badge, exactly, fact, ids, jobLink, problem, title, toneOf } from "./parts.js";
+import { action, badge, exactly, fact, ids, jobLink, lag, panel, problem, title, toneOf }
+  from "./parts.js";
 import { may } from "./permissions.js";
 import { refreshPlot } from "./plot.js";
 import { findingsView, tablesView } from "./tables.js";
+import { watchPanels } from "./watches.js";
 
 const TABLES_SHOWN = 10;
 const PASSES = ["refreshed", "unchanged"];
-
-const panel = (name, note, ...content) =>
-  h("section.panel.card", { "data-key": name }, h("h2", name, h("span.muted", note)), content);
 
 const lastTarget = ({ endpoint, lastJob }) =>
   lastJob?.targets.find((target) => target.sql_endpoint_id === endpoint.sql_endpoint_id);
@@ -22,18 +22,28 @@ function heading({ endpoint }, { caller, health }) {
   return title(placeName(endpoint), [badge(endpoint.health), activity && badge(activity)],
     placeKind(endpoint), [
       may(caller, "forget") && action("forget", "Forget"),
-      may(caller, "sync") && action("syncEndpoint", "Sync"),
+      may(caller, "watch") && action("watch", "Watch"),
+      may(caller, "sync") && [action("check", "Check"), action("syncEndpoint", "Sync")],
     ]);
 }
 
 const cause = ({ endpoint }) => endpoint.error && problem(endpoint.error, toneOf(endpoint.health));
 
-function facts({ endpoint, lastJob }) {
+/** Only a watch notices a change that no job was asked about. */
+function lagText({ behind_since, watched, health }) {
+  if (behind_since) return lag(behind_since);
+  if (!watched) return "Not watched";
+  return health === "healthy" ? "None at the last look" : "Not known";
+}
+
+function facts({ endpoint, lastJob, watches }) {
   const { health, health_since, last_success_at, last_full_success_at } = endpoint;
   const latest = endpoint.recent_refreshes.at(-1);
   return h("div.panel.card",
     h("dl.facts",
       fact(`${capitalize(health)} since`, health_since && exactly(health_since)),
+      fact("Lag", lagText(endpoint)),
+      fact("Watched by", endpoint.watches.length > watches.length && endpoint.watches.join(", ")),
       fact("Last success for all tables",
         last_full_success_at ? exactly(last_full_success_at) : "Never"),
       fact("Last success for some",
@@ -52,11 +62,13 @@ function facts({ endpoint, lastJob }) {
  */
 function tableRows(reading) {
   const passed = lastTarget(reading)?.tables.filter((row) => PASSES.includes(row.outcome)) ?? [];
-  const rows = new Map(passed.map((row) => [row.name, row]));
-  for (const { state, ...table } of reading.tables) {
+  const rows = new Map(passed.map((row) => [row.name, { ...row }]));
+  for (const table of reading.tables) {
+    const state = table.behind_since && table.state === "synced" ? "unverified" : table.state;
     const isUnverified = state === "unverified";
     const row = rows.get(table.name);
-    if (isUnverified && row && [null, row.delta_version].includes(table.delta_version)) continue;
+    const isJudged = row && [null, row.delta_version].includes(table.delta_version);
+    if (isUnverified && isJudged && !table.behind_since) continue;
     rows.set(table.name, {
       ...table,
       outcome: state,
@@ -71,7 +83,11 @@ function tableRows(reading) {
     const outcome = known?.tone === "bad" ? known.outcome : "failed";
     rows.set(table.name, { ...known, ...table, outcome, tone: "bad", failing_since: since });
   }
-  const rank = (row) => (row.tone === "bad" ? Number(row.ignored) : 2);
+  // Any of them may have changed unseen.
+  for (const row of rows.values()) {
+    if (reading.endpoint.health === "unknown" && row.tone !== "bad") row.tone = "plain";
+  }
+  const rank = (row) => (row.tone === "bad" ? Number(row.ignored) : row.behind_since ? 2 : 3);
   return [...rows.values()].sort((a, b) => rank(a) - rank(b) || byName(a.name, b.name));
 }
 
@@ -96,7 +112,9 @@ function findings(reading) {
     findingsView(reading.endpoint.sql_endpoint_id, [...distinct.values()]));
 }
 
-const SECTIONS = [heading, cause, facts, tables, findings];
+const history = (reading) => historyView(reading.history);
+
+const SECTIONS = [heading, cause, facts, watchPanels, tables, findings, history];
 
 /** `reading` is from loadEndpoint(), and `context` has the `caller` and everyone's `health`. */
 export const endpointView = (reading, context) =>

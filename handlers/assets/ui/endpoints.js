@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { capitalize, count } from "./format.js";
 import { countTroubles, isTroubled } from "./health.js";
 import { itemName, placeName, workspaceName } from "./names.js";
-import { empty, endpointLink, fold, icon, toneOf, when } from "./parts.js";
+import { empty, endpointLink, fold, icon, lag, LAG_MEANING, toneOf, when } from "./parts.js";
 import { refreshPlot } from "./plot.js";
 
 const WORKSPACES_SHOWN = 6;
@@ -22,6 +22,7 @@ function remarks(endpoint, activity) {
   const parts = [
     isTroubled(endpoint) && h("strong", capitalize(endpoint.health)),
     endpoint.error?.code,
+    endpoint.behind_since && lag(endpoint.behind_since),
     ignored && `${count(ignored, "ignored table")} failing`,
     activity === "stuck" && "a job is stuck",
   ].filter(Boolean);
@@ -39,7 +40,8 @@ function row(endpoint, activities) {
   const words = capitalize(state);
   return h(`li.endpoint.${toneOf(state)}`, { "data-key": endpoint.sql_endpoint_id },
     h("span.state", { role: "img", "aria-label": words }, icon(toneOf(state))),
-    endpointLink(endpoint, itemName(endpoint)),
+    h("span.name", endpointLink(endpoint, itemName(endpoint)),
+      endpoint.watched && h("span.muted", " watched")),
     refreshPlot(endpoint.recent_refreshes),
     h("span.success", lastFullSuccess(endpoint)),
     remarks(endpoint, activity));
@@ -62,7 +64,8 @@ function card(all, found, activities) {
 
 export function endpointsView({ endpoints, activities }, filters) {
   if (!endpoints.length) {
-    return empty("No endpoints yet", "Each SQL endpoint appears here once a job has reached it.");
+    return empty("No endpoints yet",
+      "Each SQL endpoint appears here once a sync or a watch has reached it.");
   }
   const found = endpoints.filter((endpoint) => matches(endpoint, filters));
   if (!found.length) return empty("No endpoints match", "Try another name or workspace.");
@@ -74,6 +77,7 @@ export function endpointsView({ endpoints, activities }, filters) {
       shown.map((id) => card(within(endpoints, id), within(found, id), activities))),
     more,
     h("p.legend",
-      "Bars show how long each refresh took. The time is the last success for all tables."),
+      "Bars show how long each refresh took. The time is the last success for all tables.",
+      found.some((endpoint) => endpoint.behind_since) && [h("br"), LAG_MEANING]),
   ];
 }

@@ -1,7 +1,8 @@
 // Numbers, times and states in words.
 
 /** count(2, "table") is "2 tables". */
-export const count = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
+export const count = (n, noun, plural = `${noun}s`) =>
+  `${n.toLocaleString("en")} ${n === 1 ? noun : plural}`;
 
 export const capitalize = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
@@ -13,6 +14,16 @@ export function duration(ms) {
   if (seconds < 60) return `${seconds} s`;
   if (minutes < 60) return `${minutes} min ${seconds % 60} s`;
   return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** Whole seconds, without a last unit that is zero: "5 min", "1 min 30 s". */
+export const period = (seconds) => duration(seconds * 1000).replace(/\.0| 0 \w+$/, "");
+
+/** Rounded up, so that an upper bound stays one. */
+export function atMost(ms) {
+  const seconds = Math.max(1, Math.ceil(ms / 1000));
+  if (seconds > 48 * 3600) return `${Math.ceil(seconds / 86400)} days`;
+  return period(seconds < 60 ? seconds : Math.ceil(seconds / 60) * 60);
 }
 
 /** A duration in its largest unit alone. */

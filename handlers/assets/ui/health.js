@@ -22,24 +22,43 @@ function openTargets(job) {
   return open.length ? open : [{ name: count(job.summary.targets, "target"), refreshes: [] }];
 }
 
+/** The service keeps an endpoint healthy through a short fault of its watch. The page does not. */
+export function withWatches(endpoint, watches) {
+  const isItsFault = (entry) => entry.error && entry.sql_endpoint_id === endpoint.sql_endpoint_id;
+  const failed = !isTroubled(endpoint) &&
+    watches.map((watch) => watch.endpoints?.find(isItsFault)).find(Boolean);
+  return failed
+    ? { ...endpoint, health: "unknown", health_since: null, error: failed.error }
+    : endpoint;
+}
+
+/** The watches that cannot look, except those for which one of `endpoints` says so already. */
+function failingWatches(watches, endpoints) {
+  const ids = new Set(endpoints.map((endpoint) => endpoint.sql_endpoint_id));
+  return watches.filter((watch) => watch.status === "cannot_look" &&
+    !watch.endpoints?.some((entry) => entry.error && ids.has(entry.sql_endpoint_id)));
+}
+
 /**
- * Returns the `endpoints`, worst first; their `activities` by id, "syncing" or "stuck"; and the
- * `stuck` jobs, oldest first.
+ * Returns the `endpoints`, worst first; their `activities` by id, "syncing", "checking" or "stuck";
+ * the `stuck` jobs, oldest first; and the `failingWatches`.
  */
-export function assess({ endpoints, unfinishedJobs }, nowMs) {
+export function assess({ endpoints, unfinishedJobs, watches }, nowMs) {
   const usualMs = new Map(endpoints.map((each) => [each.sql_endpoint_id, each.usual_duration_ms]));
   const [activities, stuck] = [new Map(), new Map()];
   for (const job of unfinishedJobs) {
     const ageMs = nowMs - Date.parse(job.created_at);
+    const activity = job.kind === "check" ? "checking" : "syncing";
     for (const target of openTargets(job)) {
       const id = target.sql_endpoint_id;
       const overdue = ageMs > Math.max(STUCK_AFTER_MS, STUCK_AFTER_USUAL * (usualMs.get(id) ?? 0));
       if (overdue) stuck.set(job.id, { job, target, ageMs });
-      if (overdue || !activities.has(id)) activities.set(id, overdue ? "stuck" : "syncing");
+      if (overdue || !activities.has(id)) activities.set(id, overdue ? "stuck" : activity);
     }
   }
   return {
-    endpoints: [...endpoints].sort(worstFirst),
+    endpoints: endpoints.map((endpoint) => withWatches(endpoint, watches)).sort(worstFirst),
+    failingWatches: failingWatches(watches, endpoints),
     activities,
     stuck: [...stuck.values()].sort((a, b) => b.ageMs - a.ageMs),
   };
@@ -55,10 +74,11 @@ export function countTroubles(endpoints, noun) {
 }
 
 /** The headline's `text` and `tone`, and whether it `needsAttention`. */
-export function verdict({ unready, complete }, { endpoints, stuck }) {
+export function verdict({ unready, complete }, { endpoints, stuck, failingWatches }) {
   const troubles = [
     unready && "lakesync cannot take jobs",
     ...countTroubles(endpoints, "endpoint"),
+    failingWatches.length && `${count(failingWatches.length, "watch", "watches")} cannot look`,
     stuck.length && `${count(stuck.length, "job")} stuck`,
   ].filter(Boolean);
   const isBad = unready || endpoints.some((endpoint) => endpoint.health === "failing");

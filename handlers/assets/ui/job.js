@@ -1,11 +1,11 @@
 // One job in full.
 
 import { h } from "./dom.js";
-import { count, tally } from "./format.js";
+import { count, period, tally } from "./format.js";
 import { elapsed, jobBadge } from "./jobs.js";
 import { jobName, placeKind, placeName } from "./names.js";
-import { action, badge, endpointLink, exactly, fact, fold, ids, labels, problem, title }
-  from "./parts.js";
+import { action, badge, endpointLink, exactly, fact, fold, ids, labels, problem,
+  requestView, title } from "./parts.js";
 import { mayCancel, mayRetry } from "./permissions.js";
 import { findingsView, tablesView } from "./tables.js";
 import { timeline } from "./timeline.js";
@@ -18,11 +18,14 @@ const NAMES_SHOWN = 10;
 const omitted = (number, noun) =>
   number > 0 && h("p.note", `${count(number, `more ${noun}`)} did not fit in the answer.`);
 
-/** The API puts the problems first. */
-function tables(target, key) {
+/** The API puts the problems first. A table that a check cannot vouch for may well be current. */
+function tables(job, target, key) {
   if (target.stage !== "done") return h("p.note", "The tables appear when this target is done.");
+  const isInDoubt = (row) => job.kind === "check" && row.outcome === "unverified";
+  const rows = target.tables.map((row) =>
+    (isInDoubt(row) ? { ...row, tone: "warn", evidence: null } : row));
   return [
-    tablesView(key, target.tables, TABLES_SHOWN),
+    tablesView(key, rows, TABLES_SHOWN, job.finished_at ? Date.parse(job.finished_at) : undefined),
     omitted(target.tables_omitted, "table") ||
       (!target.tables.length && h("p.note", "No tables were reported.")),
   ];
@@ -42,7 +45,7 @@ function targetView(job, { target, index }, health) {
     findingsView(key, target.findings ?? []),
     omitted(target.findings_omitted, "finding"),
     timeline(job, target),
-    tables(target, key),
+    tables(job, target, key),
     h("dl.facts",
       fact("Endpoint now", endpoint && endpointLink(endpoint, badge(endpoint.health))),
       ids(target)));
@@ -61,6 +64,7 @@ function facts(job) {
     fact("Duration", elapsed(job)),
     fact("Caller", job.caller),
     fact("Asked for", namedTables(job)),
+    fact("Lag allowed", job.request?.max_lag_seconds && period(job.request.max_lag_seconds)),
     fact("Tables", tally(job.summary)),
     fact("Findings", job.summary.findings),
     fact("Callback", callback &&
@@ -68,24 +72,23 @@ function facts(job) {
     fact("Labels", Object.keys(job.labels).length > 0 && h("div.labels", labels(job))));
 }
 
-const request = (job) =>
-  job.request && h("details.panel.card", { "data-key": job.id },
-    h("summary", "Request"), h("pre", JSON.stringify(job.request, null, 2)));
-
 export function jobView({ job }, { caller, health }) {
   const problemsFirst = job.targets.map((target, index) => ({ target, index }))
     .sort((a, b) => Boolean(b.target.error) - Boolean(a.target.error));
   const [targets, more] = fold(job.id, problemsFirst, TARGETS_SHOWN);
+  const isCheck = job.kind === "check";
+  const subtitle = [isCheck && "A check, which refreshes nothing · ", "Job ", h("code", job.id)];
+  const again = isCheck ? "Check again" : job.status === "succeeded" ? "Run again" : "Retry";
   return [
-    title(jobName(job), jobBadge(job, health), ["Job ", h("code", job.id)], [
+    title(jobName(job), [jobBadge(job, health), isCheck && h("span.tag", "Check")], subtitle, [
       mayCancel(caller, job) && action("cancel", "Cancel job"),
-      mayRetry(caller, job) && action("retry", job.status === "succeeded" ? "Run again" : "Retry"),
+      mayRetry(caller, job) && action("retry", again),
     ]),
     job.error && problem(job.error, job.status === "canceled" ? "plain" : "bad"),
     facts(job),
     targets.map((each) => targetView(job, each, health)),
     more,
     omitted(job.targets_omitted, "target"),
-    request(job),
+    requestView(job.id, job.request),
   ];
 }

@@ -39,7 +39,7 @@ function row(job, health) {
   const { created_at } = job;
   return h("tr", { "data-key": job.id },
     h("td.status", jobBadge(job, health)),
-    h("td.name", jobLink(job, jobName(job))),
+    h("td.name", jobLink(job, jobName(job)), job.kind === "check" && [" ", h("span.tag", "Check")]),
     h("td.result", h("p.clamped", progress(job), shared && h("span.muted", " · shared"))),
     h("td.caller", h("div.labels", origin(job))),
     h("td.started",
@@ -54,7 +54,7 @@ const pageButton = (action, text, enabled) =>
 function nothing(page, filters) {
   if (page.next || page.number > 1) return empty("No jobs on this page", "Try those beside it.");
   if (!Object.keys(filters).length) {
-    return empty("No jobs yet", "Each ", h("code", "POST /sync"), " that you may see shows here.");
+    return empty("No jobs yet", "Each sync and check that you may see shows here.");
   }
   return empty("No jobs match",
     filters.item ? "Jobs are found by a lakehouse’s whole name." : "Try fewer filters.");

@@ -1,17 +1,20 @@
-// What workspaces, endpoints and jobs are called. A place is an endpoint or a job's target.
+// What workspaces, endpoints, jobs and watches are called. A place is an endpoint or a target.
 
 import { someOf } from "./format.js";
 
 let workspaceNames = new Map();
+let itemNames = new Map();
 
 const shortId = (id) => id?.slice(0, 8);
 
 export const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 
 /** A place may lack its workspace's name though an endpoint beside it has it. */
-export function learnWorkspaceNames(endpoints) {
+export function learnNames(endpoints) {
   workspaceNames = new Map(endpoints.filter((each) => each.workspace_name)
     .map((each) => [each.workspace_id, each.workspace_name]));
+  itemNames = new Map(endpoints.flatMap(({ item_id, sql_endpoint_id, name }) =>
+    [[item_id, name], [sql_endpoint_id, name]]));
 }
 
 export const workspaceName = ({ workspace_name, workspace_id }) =>
@@ -27,6 +30,15 @@ export const placeName = (place) =>
 /** "MirroredDatabase" becomes "Mirrored Database". */
 export const placeKind = (place) =>
   (place.item_type ?? "SQL endpoint").replace(/([a-zL])([A-Z][a-z])/g, "$1 $2");
+
+/** What a watch covers. Its request may have only ids, so endpoints give the names they can. */
+export function watchTargets({ request }) {
+  const nameOf = ({ workspace, lakehouse, item = lakehouse, sql_endpoint }) => {
+    const given = item ?? sql_endpoint;
+    return `${workspaceNames.get(workspace) ?? workspace}/${itemNames.get(given) ?? given}`;
+  };
+  return request ? someOf((request.targets ?? [request]).map(nameOf)) : "unknown targets";
+}
 
 /** Begins with the targets that failed. */
 export function jobName({ targets, summary }) {

@@ -2,14 +2,14 @@
 
 import { now } from "./api.js";
 import { h } from "./dom.js";
-import { ago, capitalize, dateTime, roughly } from "./format.js";
+import { ago, atMost, capitalize, dateTime, roughly } from "./format.js";
 import { fragmentOf, fragmentWith } from "./route.js";
 
 const TONES = {
-  good: ["succeeded", "healthy", "refreshed", "synced"],
+  good: ["succeeded", "healthy", "refreshed", "synced", "watching"],
   bad: ["failed", "failing", "missing", "stale", "unverified"],
-  warn: ["stuck", "late", "unknown"],
-  busy: ["running", "syncing"],
+  warn: ["stuck", "late", "unknown", "cannot_look"],
+  busy: ["running", "syncing", "checking"],
 };
 
 // Each tone has a shape too, for readers who cannot tell the colours apart.
@@ -31,13 +31,23 @@ export const icon = (tone) =>
     h("path", { d: ICONS[tone] }));
 
 export const badge = (state, tone = toneOf(state)) =>
-  h(`span.badge.${tone}`, icon(tone), capitalize(state));
+  h(`span.badge.${tone}`, icon(tone), capitalize(state).replace("_", " "));
 
 export const when = (time, words = ago) =>
   h("time", { datetime: time, title: dateTime(time) }, words(now() - Date.parse(time)));
 
 /** " for 5 min", or nothing if the start is not known. */
 export const lasting = (since) => since && [" for ", when(since, roughly)];
+
+/** How far something is behind, or was at `atMs`. */
+export const lag = (since, atMs = now()) =>
+  h("time.lag", { datetime: since, title: `Since ${dateTime(since)}` },
+    `up to ${atMost(atMs - Date.parse(since))} behind`);
+
+export const LAG_MEANING = "Lag is the age of the oldest change that no sync has covered. " +
+  "Without SQL it is an upper bound: Fabric’s own sync may have been there first.";
+
+export const lagNote = () => h("p.note", { "data-key": "lag" }, LAG_MEANING);
 
 /** The time itself, and how long ago that is. */
 export const exactly = (time) => [dateTime(time), h("span.muted", " · ", when(time))];
@@ -47,13 +57,16 @@ export const jobLink = ({ id }, ...children) => h("a", { href: fragmentOf({ job:
 export const endpointLink = ({ sql_endpoint_id }, ...children) =>
   h("a", { href: fragmentOf({ endpoint: sql_endpoint_id }) }, children);
 
+export const watchLink = (name) => h("a", { href: fragmentOf({ watch: name }) }, name);
+
 /** Each leads to the jobs that have it. */
 export const labels = (job) =>
   Object.entries(job.labels).map(([name, value]) =>
     h("a.label", { href: fragmentWith({ label: `${name}:${value}` }), title: `${name}: ${value}` },
       h("span.muted", `${name}:`), " ", value));
 
-export const action = (name, text) => h("button", { "data-action": name, "data-key": name }, text);
+export const action = (name, text, attributes) =>
+  h("button", { "data-action": name, "data-key": name, ...attributes }, text);
 
 /** The top of a view. */
 export const title = (name, badges, subtitle, actions) =>
@@ -62,6 +75,13 @@ export const title = (name, badges, subtitle, actions) =>
       h("div.line", h("h1", name), h("span", { role: "status" }, badges)),
       h("p.muted", {}, subtitle)),
     h("div.buttons", {}, actions));
+
+export const panel = (name, note, ...content) =>
+  h("section.panel.card", { "data-key": name }, h("h2", name, h("span.muted", {}, note)), content);
+
+export const requestView = (key, request) =>
+  request && h("details.panel.card", { "data-key": key },
+    h("summary", "Request"), h("pre", JSON.stringify(request, null, 2)));
 
 /** An entry of a `dl`, unless it has no value. */
 export const fact = (term, value) =>

@@ -3,12 +3,20 @@
 /** Each is named like its parameter of GET /jobs. */
 export const FILTERS = ["item", "workspace_id", "status", "label", "since", "until"];
 
-/** `view` is "job", "endpoint" or "overview". The first two have an `id`. */
+/** How many `days` an endpoint's history may show. The first is the default. */
+export const HISTORY_DAYS = [2, 7, 90];
+
+/** `view` is "job", "endpoint", "watch" or "overview". All but the last have an `id`. */
 export function route(fragment = location.hash) {
   const given = new URLSearchParams(fragment.slice(1));
-  const view = ["job", "endpoint"].find((name) => given.get(name)) ?? "overview";
+  const view = ["job", "endpoint", "watch"].find((name) => given.get(name)) ?? "overview";
   const filters = [...given].filter(([name, value]) => FILTERS.includes(name) && value);
-  return { view, id: given.get(view)?.toLowerCase() ?? null, filters: Object.fromEntries(filters) };
+  return {
+    view,
+    id: view === "watch" ? given.get(view) : given.get(view)?.toLowerCase() ?? null,
+    filters: Object.fromEntries(filters),
+    days: HISTORY_DAYS.find((days) => days === Number(given.get("days"))),
+  };
 }
 
 /** Empty members are left out. Slashes and colons stay readable. */
@@ -19,6 +27,6 @@ export function fragmentOf(members) {
 
 /** The list of jobs that is open, or else the overview's, with these changes to its filters. */
 export function fragmentWith(changes) {
-  const { view, id, filters } = route();
-  return fragmentOf({ endpoint: view === "endpoint" && id, ...filters, ...changes });
+  const { view, id, filters, days } = route();
+  return fragmentOf({ endpoint: view === "endpoint" && id, days, ...filters, ...changes });
 }

@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { activity, capitalize, count, shorten } from "./format.js";
 import { isTroubled, NO_VERDICT } from "./health.js";
 import { placeName } from "./names.js";
-import { endpointLink, fold, icon, jobLink, lasting, toneOf } from "./parts.js";
+import { endpointLink, fold, icon, jobLink, lag, lasting, toneOf, watchLink } from "./parts.js";
 import { may } from "./permissions.js";
 
 const TROUBLES_SHOWN = 5;
@@ -16,8 +16,13 @@ const trouble = (key, tone, subject, text, time) =>
 const endpointTrouble = (endpoint) =>
   trouble(endpoint.sql_endpoint_id, toneOf(endpoint.health),
     endpointLink(endpoint, placeName(endpoint)),
-    shorten(endpoint.error?.message ?? capitalize(endpoint.health), placeName(endpoint)),
+    endpoint.health === "late" && endpoint.behind_since
+      ? ["It is ", lag(endpoint.behind_since), ", which is more than its watch allows"]
+      : shorten(endpoint.error?.message ?? capitalize(endpoint.health), placeName(endpoint)),
     [endpoint.health, lasting(endpoint.health_since)]);
+
+const watchTrouble = ({ name, error }) =>
+  trouble(`watch ${name}`, "warn", ["Watch ", watchLink(name)], error.message, "cannot look");
 
 /** One line for each place, about its oldest job. */
 function stuckTroubles(stuck) {
@@ -35,8 +40,10 @@ function stuckTroubles(stuck) {
 
 function inventory({ caller, endpoints, unfinishedJobs, complete }) {
   const jobs = unfinishedJobs.length ? count(unfinishedJobs.length, "job") : "no jobs";
+  const watched = endpoints.filter((endpoint) => endpoint.watched).length;
   return [
     count(endpoints.length, "endpoint"),
+    watched && `${watched} watched`,
     `${jobs}${may(caller, "read_all") ? "" : " of yours"} in progress`,
     !complete && "more were not checked",
   ].filter(Boolean).join(" · ");
@@ -46,6 +53,7 @@ export function summaryView(facts, health, verdict) {
   const [troubles, more] = fold("troubles", [
     ...(facts.unready ? [trouble("unready", "bad", "Database", facts.unready.message)] : []),
     ...health.endpoints.filter(isTroubled).map(endpointTrouble),
+    ...health.failingWatches.map(watchTrouble),
     ...stuckTroubles(health.stuck),
   ], TROUBLES_SHOWN);
   const note = verdict === NO_VERDICT ? "What follows may be out of date." : inventory(facts);

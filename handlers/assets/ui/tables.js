@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { remark } from "./format.js";
-import { badge, fold, lasting, problem, table, toneOf, when } from "./parts.js";
+import { badge, fold, lag, lagNote, lasting, problem, table, toneOf, when } from "./parts.js";
 
 const FINDINGS_SHOWN = 5;
 
@@ -23,21 +23,29 @@ function evidenceView({ evidence, delta_version, endpoint_version, engine }) {
   return [evidence, evidence && versions && " · ", h("span.muted", versions)];
 }
 
-function tableRow({ name, outcome, tone, ignored, error, ...rest }) {
+function tableRow({ name, outcome, tone, ignored, error, ...rest }, atMs) {
   return h("tr", { "data-key": name },
     h("td.status", badge(outcome, ignored ? "plain" : tone ?? toneOf(outcome))),
     h("td.name", h("strong", name), ignored && h("span.muted", " ignored"),
       rest.failing_since && h("span.muted", " · failing", lasting(rest.failing_since)),
+      rest.behind_since && h("span.muted", " · ", lag(rest.behind_since, atMs)),
       error && h("p.muted", remark(error))),
     h("td.evidence", { title: EVIDENCE[rest.evidence] }, evidenceView(rest)),
     h("td.synced", rest.last_synced_at ? when(rest.last_synced_at) : "–"));
 }
 
-/** `rows` are like a job's tables, and may also have a `tone` and `failing_since`. */
-export function tablesView(key, rows, limit) {
+/**
+ * `rows` are like a job's tables, and may also have a `tone` and `failing_since`. Their lag is
+ * as of `atMs`, or else as of now.
+ */
+export function tablesView(key, rows, limit, atMs) {
   const [shown, more] = fold(`${key} tables`, rows, limit);
   const headings = ["State", "Table", "Evidence", "Last synced"];
-  return [rows.length > 0 && table("tables", headings, shown.map(tableRow)), more];
+  return [
+    rows.length > 0 && table("tables", headings, shown.map((row) => tableRow(row, atMs))),
+    more,
+    rows.some((row) => row.behind_since) && lagNote(),
+  ];
 }
 
 export function findingsView(key, findings) {

@@ -5,15 +5,17 @@ import { endpointView } from "./endpoint.js";
 import { endpointsView } from "./endpoints.js";
 import { showChoices } from "./filters.js";
 import { jobView } from "./job.js";
-import { loadEndpoint, loadJob, loadPage } from "./load.js";
+import { loadEndpoint, loadJob, loadPage, loadWatch } from "./load.js";
 import { jobName, placeName } from "./names.js";
 import { empty } from "./parts.js";
+import { HISTORY_DAYS } from "./route.js";
 import { summaryView } from "./summary.js";
+import { watchesView, watchView } from "./watches.js";
 
 /**
- * Each is named like its element. `load` gets the route with its `cursors`, and the view's reading
- * before. A reading with a `page` has the list of jobs below it. `show` gets no reading until the
- * first has come. `name` is for the tab's title.
+ * Each is named like its element. `load` gets the route with its `cursors` and the headline's
+ * `facts`, and the view's reading before. A reading with a `page` has the list of jobs below it.
+ * `show` gets no reading until the first has come. `name` is for the tab's title.
  */
 export const VIEWS = {
   overview: {
@@ -21,13 +23,15 @@ export const VIEWS = {
     show(reading, { facts, health, verdict, filters }) {
       patch(byId("summary"), summaryView(facts, health, verdict));
       patch(byId("endpoints"), endpointsView(health, filters));
+      byId("watch-list").hidden = !facts.watches.length;
+      patch(byId("watches"), watchesView(facts.watches));
       showChoices(health.endpoints);
     },
     name: () => null,
   },
   endpoint: {
-    async load({ id, filters, cursors }, before) {
-      const found = await loadEndpoint(id, before);
+    async load({ id, filters, cursors, facts, days = HISTORY_DAYS[0] }, before) {
+      const found = await loadEndpoint(id, days, facts, before);
       return found && { ...found, page: await loadPage({ ...filters, item: id }, cursors) };
     },
     show(reading, context) {
@@ -37,6 +41,14 @@ export const VIEWS = {
         reading && (reading.endpoint ? endpointView(reading, context) : missing));
     },
     name: ({ endpoint }) => endpoint && placeName(endpoint),
+  },
+  watch: {
+    load: async ({ id, facts }) => ({ watch: await loadWatch(id, facts.caller) }),
+    show(reading, context) {
+      const missing = empty("No such watch", "It may have been deleted, or be hidden from you.");
+      patch(byId("watch"), reading && (reading.watch ? watchView(reading, context) : missing));
+    },
+    name: ({ watch }) => watch?.name,
   },
   job: {
     load: async ({ id }, before) => ({ job: await loadJob(id, before?.job) }),
