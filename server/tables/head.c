@@ -35,7 +35,10 @@ const struct shape head_shape = SHAPE(struct head, head_fields);
 
 bool head_is_same(const struct head *a, const struct head *b)
 {
-    return a->commit.version == b->commit.version && text_equal(a->etag, b->etag);
+    bool is_same_file = a->etag || b->etag
+                            ? text_equal(a->etag, b->etag)
+                            : a->commit.at_ms != 0 && a->commit.at_ms == b->commit.at_ms;
+    return a->commit.version == b->commit.version && is_same_file;
 }
 
 struct head head_to_keep(const struct head *head)

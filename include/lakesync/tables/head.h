@@ -44,7 +44,7 @@ struct head {
     bool may_probe; /* If two probes show that it is still `seen`, the log is not listed. */
 };
 
-/* Whether both are the same commit of the same log. */
+/* Whether both are the same commit of the same log. Without ETags, its time has to tell. */
 bool head_is_same(const struct head *a, const struct head *b);
 /* What of it a table's history keeps. */
 struct head head_to_keep(const struct head *head);

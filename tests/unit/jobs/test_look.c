@@ -118,6 +118,17 @@ static void a_change_shows_after_the_clock_was_set_back(void **state)
     assert_int_equal(self->watched.behind_tables, 1);
 }
 
+static void a_log_without_etags_comes_to_rest(void **state)
+{
+    struct scene *self = at_rest(*state);
+    self->facts->delta.head.etag = NULL;
+    commit(self);
+    sync_table(self, VERIFY_ONELAKE, consistent);
+    assert_int_equal(look_for(self, HOUR_MS).jobs, 0);
+    self->facts->delta.head.commit.at_ms = self->now_ms - MINUTE_MS; /* It was recreated. */
+    assert_true(look(self).starts_job);
+}
+
 static void a_job_without_sql_does_not_stand_in_for_one_with(void **state)
 {
     struct scene *self = at_rest(*state);
@@ -229,6 +240,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(a_change_is_synced_once_it_is_quiet),
         TEST(a_change_shows_after_the_clock_was_set_back),
+        TEST(a_log_without_etags_comes_to_rest),
         TEST(a_job_without_sql_does_not_stand_in_for_one_with),
         TEST(a_pass_below_min_evidence_leaves_it_late),
         TEST(a_failing_table_counts_though_another_job_ignores_it),
