@@ -64,14 +64,15 @@ void pool_wake(struct pool *pool)
 }
 
 /* Called with the mutex held. Reading a report takes many times its size, so a step waits for a
- * worker first. A target's step does not, since those that work may be waiting for it. */
+ * worker first. A target's step does not, since those that work may be waiting for it.
+ * Several threads of one step can get here, and they take one worker between them. */
 static void resume(struct pool *pool, struct run *run)
 {
     struct share *share = &pool->shares[run->task.kind];
-    while (run->task.kind != TASK_TARGET && share->working >= share->working_max)
+    while (run->is_waiting && run->task.kind != TASK_TARGET && share->working >= share->working_max)
         pthread_cond_wait(&pool->worker_freed, &pool->mutex);
+    share->working += run->is_waiting;
     run->is_waiting = false;
-    share->working++;
 }
 
 static void count_calls(void *self, int change)

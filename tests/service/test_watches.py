@@ -8,7 +8,7 @@ import pytest
 from harness import request_for, wait_until
 from harness.credentials import bearer
 from harness.metrics import samples_of
-from harness.onelake import FORBIDDEN, UNAVAILABLE
+from harness.onelake import FORBIDDEN, UNAVAILABLE, lists_log
 from harness.queueing import refusal_of, scopes_of
 from harness.watches import await_looks, await_rest, endpoint_of, put_watch, watch_of
 from simulator.faults import ALWAYS
@@ -45,6 +45,20 @@ def test_it_syncs_what_changes_and_nothing_else(service, sim, lakehouse):
     hours = service.get(f"/endpoints/{lakehouse.endpoint_id}/history?since=1d").json["hours"]
     assert sum(hour["syncs"] for hour in hours) == 2
     assert max(hour["worst_lag_seconds"] for hour in hours) >= 1
+
+
+def test_looks_that_wait_for_one_worker_all_go_on(start_service, sim, workspace):
+    names = [f"table{number}" for number in range(8)]
+    slow, busy = workspace.add_lakehouse("slow", names), workspace.add_lakehouse("busy", names)
+    service = start_service(LAKESYNC_WORKERS=8, LAKESYNC_ONELAKE_CONCURRENCY=2)
+    sim.onelake.delay_seconds = 0.03
+    hang = sim.hang("list", 2, lambda call: slow.id in call.query_string and lists_log(call))
+    put_watch(service, {"workspace": workspace.name, "lakehouse": "*", **NEVER})
+    wait_until(lambda: len(hang.calls) == 2, "two calls of one look")
+    since = len(sim.calls("head_blob"))
+    wait_until(lambda: any(busy.id in call.path for call in sim.calls("head_blob")[since:]))
+    hang.clear()
+    await_looks(service, 2)
 
 
 def test_it_never_queries_sql_just_to_look(service, sim, lakehouse):
