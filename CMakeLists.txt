@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.20)
 project(lakesync VERSION 0.1.0 LANGUAGES C
-        DESCRIPTION "Waits until a Fabric SQL analytics endpoint has caught up with its tables")
+        DESCRIPTION "Syncs, checks and watches Microsoft Fabric's SQL analytics endpoints")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)

@@ -45,8 +45,8 @@ ENTRYPOINT ["python3", "-m", "simulator"]
 FROM scratch AS service
 LABEL org.opencontainers.image.title="lakesync" \
       org.opencontainers.image.version="0.1.0" \
-      org.opencontainers.image.description="Waits until a Fabric SQL analytics endpoint has \
-caught up with its tables"
+      org.opencontainers.image.description="Syncs, checks and watches Microsoft Fabric's SQL \
+analytics endpoints"
 COPY --from=build /image /
 COPY --from=build --chown=10001:10001 /empty /data
 

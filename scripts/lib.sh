@@ -46,7 +46,7 @@ install_build_packages() {
         libsnappy-dev libunistring-dev libzstd-dev zlib1g-dev "$@"
     pkg-config --atleast-version=7.85 libcurl || die \
         "lakesync needs libcurl 7.85 or newer. Found: $(pkg-config --modversion libcurl)" \
-        "Use Debian 12, Ubuntu 24.04 or a later release, or the image: see docs/install.md."
+        "Use Debian 12, Ubuntu 24.04 or a later release, or the image: see docs/deploy.md."
 }
 
 # cache_folder KIND PACKAGE...: prints where this very set of packages is kept.

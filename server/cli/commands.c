@@ -51,9 +51,8 @@ static void print_settings(struct arena *arena)
 
 static void print_usage(FILE *out)
 {
-    (void)fputs(
-        "Waits until a Fabric SQL analytics endpoint has caught up with its tables.\n\nUsage:\n",
-        out);
+    (void)fputs("Syncs, checks and watches Microsoft Fabric's SQL analytics endpoints.\n\nUsage:\n",
+                out);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         print_synopsis(out, &commands[i]);
     (void)fputs("  lakesync [COMMAND] --help\n  lakesync --version\n", out);

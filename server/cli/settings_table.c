@@ -8,7 +8,8 @@ static const struct setting table[] = {
     {"LAKESYNC_LISTEN", SETTING_ADDRESS, AT(listen), "127.0.0.1:8080",
      "Address to listen on. Beyond loopback it needs a credential for callers."},
     {"LAKESYNC_PUBLIC_URL", SETTING_URL, AT(public_url), NULL,
-     "Base of the URLs in answers. Without it they follow Host and X-Forwarded-Proto."},
+     "Base of the URLs in answers and alerts. Without it answers follow Host and "
+     "X-Forwarded-Proto."},
     {"LAKESYNC_REQUEST_TIMEOUT", SETTING_DURATION, AT(request_timeout_ms), "10s",
      "Time in which a whole request must arrive."},
     {"LAKESYNC_DATABASE", SETTING_DATABASE, AT(database), "lakesync.db",
@@ -17,7 +18,7 @@ static const struct setting table[] = {
      "With entra, the service signs in to PostgreSQL with a token of its own identity.",
      database_auth_names},
     {"LAKESYNC_RETENTION", SETTING_DURATION, AT(engine.retention_ms), "7d",
-     "How long finished jobs are kept."},
+     "How long finished jobs and idle endpoints are kept."},
 
     {"LAKESYNC_API_KEY", SETTING_SECRET, AT(callers.api_key), NULL,
      "One key that may do everything, of at least 16 characters."},

@@ -39,7 +39,7 @@ def test_a_clone_installs_a_command_that_syncs(prefix, sim, lakehouse, tmp_path)
 
     assert lakehouse.caught_up()
     assert (prefix / "lib/systemd/system/lakesync.service").is_file()
-    assert (prefix / "share/doc/lakesync/docs/install.md").is_file()
+    assert (prefix / "share/doc/lakesync/docs/deploy.md").is_file()
 
 
 @pytest.mark.parametrize("origin", ["prefix", "image"])
