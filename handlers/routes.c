@@ -1,3 +1,4 @@
+/* Every route of the API: who may call it, its handler, and the largest body that it takes. */
 #include "lakesync/handlers/handlers.h"
 #include "lakesync/jobs/watch.h"
 

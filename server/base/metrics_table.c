@@ -1,3 +1,4 @@
+/* The name, labels and help of each metric that a process counts. */
 #include "lakesync/base/metrics.h"
 
 #define VALUES(...) ((const char *const[]){__VA_ARGS__, NULL})

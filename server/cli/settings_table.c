@@ -1,3 +1,4 @@
+/* Every setting, with its default and its help. docs/settings.md is made from this table. */
 #include "lakesync/cli/settings.h"
 
 #define AT(member) offsetof(struct settings, member)

@@ -1,3 +1,4 @@
+/* Sending a response, also to a request that is still arriving. */
 #include <sys/socket.h>
 
 #include "adapter.h"

@@ -1,3 +1,4 @@
+/* Checking a request's origin, and identifying its caller. */
 #include "adapter.h"
 #include "lakesync/http/origin.h"
 

@@ -1,3 +1,4 @@
+/* A socket's phases and deadlines. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Calling a request's handler until there is an answer, or something to wait for. */
 #include <assert.h>
 #include <sys/epoll.h>
 

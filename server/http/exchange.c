@@ -1,3 +1,4 @@
+/* Receiving one request, from its first line to the end of its body, and cleaning up after it. */
 #include "adapter.h"
 #include "lakesync/http/parse.h"
 

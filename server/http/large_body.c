@@ -1,3 +1,4 @@
+/* A response's body, held compressed in pieces, so that a slow reader costs little memory. */
 #include <string.h>
 
 #include "adapter.h"

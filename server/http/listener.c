@@ -1,3 +1,4 @@
+/* The listening socket, and the limit on open files. */
 #include <arpa/inet.h>
 #include <errno.h>
 #include <string.h>

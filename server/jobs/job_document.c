@@ -1,3 +1,4 @@
+/* A job as the API shows it. */
 #include <string.h>
 
 #include "lakesync/jobs/job.h"

@@ -66,8 +66,8 @@ static bool is_unproved(const struct table_facts *facts, const struct target_spe
            (lacks_query(facts, spec) || evidence_of(facts) < spec->min_evidence);
 }
 
-/* Whether a job has tried it and it is still not synced. */
-static bool has_resisted(const struct table_facts *facts)
+/* Whether a job has tried the table and it is still not synced. */
+static bool needs_retry(const struct table_facts *facts)
 {
     const struct table_history *history = facts->history;
     return table_history_failure(history) || history->has_no_log ||
@@ -76,12 +76,13 @@ static bool has_resisted(const struct table_facts *facts)
 
 struct tally {
     struct backlog changed;
-    struct backlog resisting;
+    struct backlog to_retry;
     int64_t unseen;
     const char *first_unseen; /* Its name, and why. */
 };
 
-/* Others may cover each commit of a table that never rests, so the first is remembered. */
+/* Since when the watch's evidence has been lacking. It is kept in `watched`, because jobs that ask
+ * less may cover each new commit of a busy table, and so keep its head young. */
 static int64_t note_unproved(struct watched *watched, const struct table_facts *facts,
                              int64_t now_ms)
 {
@@ -102,26 +103,27 @@ static struct tally count_tables(struct arena *arena, struct watched *watched,
         if (why && tally.unseen++ == 0)
             tally.first_unseen = text_format(arena, "%s: %s", facts->key.name, why);
         int64_t since_ms = table_behind_since_ms(facts, now_ms);
-        bool resists = has_resisted(facts) || (since_ms != 0 && why);
+        bool is_retry = needs_retry(facts) || (since_ms != 0 && why);
         if (is_unproved(facts, look->spec, now_ms)) {
-            resists = resists || !lacks_query(facts, look->spec);
-            since_ms = resists ? min_i64(facts->delta.head.commit.at_ms, now_ms)
-                               : note_unproved(watched, facts, now_ms);
+            is_retry = is_retry || !lacks_query(facts, look->spec);
+            since_ms = is_retry ? min_i64(facts->delta.head.commit.at_ms, now_ms)
+                                : note_unproved(watched, facts, now_ms);
         }
         watched->tables += table_has_log(facts);
         if (since_ms != 0 && (watched->behind_tables++ == 0 || since_ms < watched->behind_since_ms))
             watched->behind_since_ms = since_ms;
         if (facts->delta.head.state != FACT_KNOWN)
             continue;
-        if (resists)
-            add(arena, &tally.resisting, facts, since_ms);
+        if (is_retry)
+            add(arena, &tally.to_retry, facts, since_ms);
         else if (since_ms != 0)
             add(arena, &tally.changed, facts, since_ms);
     }
     return tally;
 }
 
-/* Another job may ignore such a table, and so take it out of the endpoint's own count. */
+/* The failing tables that the watch covers. The endpoint's own count may lack them, since it leaves
+ * out those that the last job ignored. */
 static struct problem failing_tables(struct arena *arena, const struct table_set *tables)
 {
     struct table_histories failing = {0};
@@ -134,7 +136,8 @@ static struct problem failing_tables(struct arena *arena, const struct table_set
     return remembered_failures(arena, &failing, (int64_t)failing.count);
 }
 
-/* By the last schema that a job has read of each table, as a look reads none. */
+/* The error that fail_on_findings would give. A look reads no schema, so this goes by the last that
+ * a job has read of each table. */
 static struct problem incompatible_tables(struct arena *arena, struct target target)
 {
     struct table_set *tables = &target.tables;
@@ -197,7 +200,7 @@ static struct problem trouble_of(struct arena *arena, const struct watched *watc
 static bool is_retry_due(struct watched *watched, const struct look *look,
                          const struct tally *tally, int64_t every_ms, int64_t now_ms)
 {
-    if (tally->resisting.count == 0 && !look->must_back_off) {
+    if (tally->to_retry.count == 0 && !look->must_back_off) {
         watched->retries = watched->retry_at_ms = 0;
         return false;
     }
@@ -229,16 +232,17 @@ static struct look_plan plan_job(struct arena *arena, struct watched *watched,
     bool is_time = !look->must_back_off && sync_at_ms(&tally->changed, schedule) <= now_ms;
     struct look_plan plan = {is_time || retries || (!watched->job_id && tally->changed.count == 0)};
     if (!watched->job_id || look->must_back_off || tally->changed.needs_all ||
-        (retries && tally->resisting.needs_all))
+        (retries && tally->to_retry.needs_all))
         return plan;
     plan.tables = tally->changed.names;
-    EACH(name, &tally->resisting.names)
+    EACH(name, &tally->to_retry.names)
         if (retries)
             LIST_ADD(arena, &plan.tables, *name);
     return plan;
 }
 
-/* Each try probes every table anew, so the gaps grow to those of ordinary looks. */
+/* When to look again after a passing fault. Each try probes every table anew, so the gaps grow to
+ * those of ordinary looks. */
 static int64_t look_again_at_ms(struct watched *watched, const struct error *fault,
                                 int64_t every_ms, struct moment moment)
 {
@@ -249,7 +253,7 @@ static int64_t look_again_at_ms(struct watched *watched, const struct error *fau
     return at_ms + min_i64(every_ms, EARLY_LOOK_MIN_MS << doublings);
 }
 
-/* Comes early only if that may start a job, or show what one has done. */
+/* The next look comes before every_seconds only if it may start a job, or show what one did. */
 static int64_t next_look_at_ms(struct watched *watched, const struct look *look,
                                const struct backlog *changed, bool starts_job,
                                const struct watch_schedule *schedule, struct moment moment)

@@ -1,3 +1,4 @@
+/* The driver for SQLite: one file in WAL mode, owned by one process. */
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>

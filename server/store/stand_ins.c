@@ -1,3 +1,4 @@
+/* What takes the place of each kind of row when it cannot be read. Each assumes the worst. */
 #include <stdlib.h>
 #include <string.h>
 

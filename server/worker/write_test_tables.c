@@ -1,3 +1,4 @@
+/* A target's action that writes the test tables into OneLake. */
 #include "lakesync/onelake/storage.h"
 #include "lakesync/worker/actions.h"
 
