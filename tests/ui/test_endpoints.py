@@ -77,6 +77,16 @@ def test_a_misspelt_table_is_not_among_its_tables(page, service, lakehouse):
     assert page.texts(".tables .name strong") == ["orders"]
 
 
+def test_a_sync_that_read_no_log_does_not_borrow_older_evidence(page, service, lakehouse):
+    service.sync(lakehouse, verify="onelake")
+    lakehouse.tables["orders"].write()
+    service.sync(lakehouse, tables=["orders"])
+
+    page.open_endpoint(service, lakehouse)
+
+    assert page.texts(".tables .evidence") == ["reported · engine V1", "consistent · version 1"]
+
+
 def test_findings_outlast_the_job_that_made_them(page, service, lakehouse):
     lakehouse.add_table("trips", columns={"id": "long", "at": "timestamp_ntz"})
     service.sync(lakehouse, verify="onelake")

@@ -67,8 +67,9 @@ function tableRows(reading) {
     const state = table.behind_since && table.state === "synced" ? "unverified" : table.state;
     const isUnverified = state === "unverified";
     const row = rows.get(table.name);
-    const isJudged = row && [null, row.delta_version].includes(table.delta_version);
-    if (isUnverified && isJudged && !table.behind_since) continue;
+    const isJudged = isUnverified && [null, row?.delta_version].includes(table.delta_version);
+    const isOutdated = state === "synced" && row?.delta_version === null; // The job read no log.
+    if (row && !table.behind_since && (isJudged || isOutdated)) continue;
     rows.set(table.name, {
       ...table,
       outcome: state,
