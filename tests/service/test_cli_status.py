@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 
 KEY = "a-key-of-more-than-16-characters"
 
@@ -43,8 +44,8 @@ def test_a_service_that_refuses_or_is_down_is_not_healthy(start_service, lakehou
     result = status(service, LAKESYNC_API_KEY=KEY[::-1])
     assert (result.returncode, result.stdout) == (1, "")
     assert "Set LAKESYNC_API_KEY" in result.stderr
-    url = service.url
-    service.stop()
-    result = service.run("status", "--server", url)
+    with socket.socket() as closed:  # Held, so that no other test's server takes the port.
+        closed.bind(("127.0.0.1", 0))
+        result = service.run("status", "--server", f"http://127.0.0.1:{closed.getsockname()[1]}")
     assert (result.returncode, result.stdout) == (1, "")
     assert service.run("status").returncode == 2
