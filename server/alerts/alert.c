@@ -18,7 +18,6 @@
 static const struct field alert_fields[] = {
     FIELD("key", struct alert, key),
     FIELD("causes", struct alert, causes),
-    {"state", FIELD_ENUM, offsetof(struct alert, state), .names = health_names},
     FIELD("is_announced", struct alert, is_announced),
     FIELD("is_flapping", struct alert, is_flapping),
     FIELD("told_at", struct alert, told_at_ms),
@@ -109,7 +108,6 @@ static enum verdict judge_unhealthy(struct comparison *self, struct pair *pair)
     const struct endpoint_status *status = pair->status;
     struct alert *alert = &pair->alert;
     const char *cause = cause_of(&status->health);
-    alert->state = status->health.state;
     if (texts_contain(&alert->causes, cause)) {
         bool has_more_tables =
             !status->health.fault.code && status->failing_tables > alert->told_tables;
@@ -136,9 +134,7 @@ static enum verdict judge_healthy(const struct comparison *self, const struct pa
     if (!alert->is_announced && alert->causes.count == 0)
         return self->now_ms < alert->recovered_at_ms + FLAPPING_MS ? KEEP : DROP;
     bool is_steady = self->now_ms >= health->since_ms + FLAPPING_MS;
-    /* The end of its watch also makes a late or unknown endpoint healthy, and proves nothing. */
-    if (alert->state != HEALTH_FAILING && !health->watch.is_watched &&
-        health->last_success_at_ms < health->since_ms)
+    if (health->is_unproved)
         return is_steady ? DROP : KEEP;
     if (alert->is_flapping && !is_steady)
         return KEEP;

@@ -31,9 +31,10 @@ struct message_endpoint message_endpoint_of(struct arena *arena, const struct en
     };
     EACH(history, failing) {
         const struct table_failure *failure = table_history_failure(history);
-        if (failure && !history->is_ignored)
+        if (failure && (!history->is_ignored || health->state == HEALTH_HEALTHY))
             LIST_ADD(arena, &shown.tables, (struct message_table){history->name, failure->error});
     }
+    shown.table_count = max_i64(shown.table_count, (int64_t)shown.tables.count);
     return shown;
 }
 

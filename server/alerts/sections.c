@@ -4,7 +4,7 @@
 
 #include "lakesync/base/time.h"
 
-enum { NAME_SIZE_MAX = 120, NAMES_SIZE_MAX = 900, TEXT_SIZE_MAX = 1200 };
+enum { WORKSPACE_SIZE_MAX = 60, NAME_SIZE_MAX = 130, NAMES_SIZE_MAX = 900, TEXT_SIZE_MAX = 1200 };
 
 static const struct {
     const char *of_one;
@@ -44,6 +44,16 @@ static void add_line(struct arena *arena, struct section *section, const char *l
                  (struct section_line){label, one_line(arena, text, TEXT_SIZE_MAX)});
 }
 
+/* Each name is cut by itself, so that a long one hides nothing that follows it. */
+static const char *label_of(struct arena *arena, struct endpoint_ref ref)
+{
+    if (ref.workspace_name)
+        ref.workspace_name = one_line(arena, ref.workspace_name, WORKSPACE_SIZE_MAX);
+    if (ref.name)
+        ref.name = one_line(arena, ref.name, NAME_SIZE_MAX);
+    return endpoint_label(arena, &ref);
+}
+
 /* a, b and 3 more */
 static const char *list_names(struct arena *arena, const struct texts *names, int64_t count)
 {
@@ -51,8 +61,7 @@ static const char *list_names(struct arena *arena, const struct texts *names, in
     int64_t named = 0;
     EACH(name, names)
         if (out.size < NAMES_SIZE_MAX)
-            buffer_format(&out, "%s%s", named++ > 0 ? ", " : "",
-                          one_line(arena, *name, NAME_SIZE_MAX));
+            buffer_format(&out, "%s%s", named++ > 0 ? ", " : "", *name);
     if (named > 0 && count > named)
         buffer_format(&out, " and %d more", (int)(count - named));
     return buffer_text(&out);
@@ -68,7 +77,7 @@ static const char *count_in_words(struct arena *arena, int64_t count, enum healt
 static bool belong_together(const struct message_endpoint *a, const struct message_endpoint *b)
 {
     return a->state == b->state &&
-           (a->state == HEALTH_HEALTHY ||
+           ((a->state == HEALTH_HEALTHY && a->tables.count + b->tables.count == 0) ||
             (problem_is_credential(&a->error) && problem_is_credential(&b->error) &&
              text_equal(text_or(a->tenant, ""), text_or(b->tenant, ""))));
 }
@@ -96,7 +105,7 @@ static const char *tables_in_words(struct arena *arena, const struct message_end
 {
     struct texts names = {0};
     EACH(table, &endpoint->tables)
-        LIST_ADD(arena, &names, table->name);
+        LIST_ADD(arena, &names, one_line(arena, table->name, NAME_SIZE_MAX));
     return list_names(arena, &names, endpoint->table_count);
 }
 
@@ -107,7 +116,8 @@ static const char *cause_in_words(struct arena *arena, const struct message_endp
     const struct message_table *table = endpoint->tables.items;
     if (text_equal(endpoint->error.code, error_code_name(ERROR_TABLES_FAILED)) && table &&
         table->error.message)
-        return text_format(arena, "%s: %s", table->name, table->error.message);
+        return text_format(arena, "%s: %s", one_line(arena, table->name, NAME_SIZE_MAX),
+                           table->error.message);
     return endpoint->error.message;
 }
 
@@ -131,9 +141,10 @@ static struct section describe(struct arena *arena, const struct message *messag
         section.link_label = count == 1 ? "Open in Fabric" : "Open the first in Fabric";
     if (count == 1) {
         section.heading =
-            text_format(arena, "%s %s", one_line(arena, group->labels.items[0], NAME_SIZE_MAX),
-                        states[first->state].of_one);
-        add_line(arena, &section, "Tables", tables_in_words(arena, first));
+            text_format(arena, "%s %s", group->labels.items[0], states[first->state].of_one);
+        add_line(arena, &section,
+                 first->state == HEALTH_HEALTHY ? "Ignored, and still failing" : "Tables",
+                 tables_in_words(arena, first));
     } else {
         section.heading = count_in_words(arena, count, first->state);
         add_line(arena, &section, "Endpoints", list_names(arena, &group->labels, count));
@@ -177,7 +188,7 @@ struct sections message_sections(struct arena *arena, const struct message *mess
     struct groups groups = {0};
     EACH(endpoint, message) {
         struct group *group = group_for(arena, &groups, endpoint);
-        LIST_ADD(arena, &group->labels, endpoint_label(arena, &endpoint->ref));
+        LIST_ADD(arena, &group->labels, label_of(arena, endpoint->ref));
         group->since_ms = min_i64(group->since_ms, endpoint->since_ms);
     }
     struct sections sections = {0};

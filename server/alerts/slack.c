@@ -54,7 +54,8 @@ static void add_plain(cJSON *blocks, const char *type, const char *text)
 
 static void add_section(struct arena *arena, cJSON *blocks, const struct section *section)
 {
-    add_plain(blocks, "header", escape(arena, section->heading, HEADER_SIZE_MAX));
+    const char *heading = escape(arena, section->heading, SECTION_SIZE_MAX);
+    add_plain(blocks, strlen(heading) <= HEADER_SIZE_MAX ? "header" : "section", heading);
     EACH(line, &section->lines)
         add_plain(
             blocks, "section",

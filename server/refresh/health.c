@@ -19,6 +19,8 @@ static const struct field fields[] = {
     {"_fault", FIELD_OBJECT, offsetof(struct health, fault), &problem_shape},
     FIELD("_is_forgotten", struct health, is_forgotten),
     FIELD("_forgotten_at", struct health, forgotten_at_ms),
+    FIELD("_first_watched_at", struct health, first_watched_at_ms),
+    FIELD("_is_unproved", struct health, is_unproved),
     {"watch", FIELD_INLINE, offsetof(struct health, watch), &watch_health_shape},
 };
 const struct shape health_shape = SHAPE(struct health, fields);
@@ -29,6 +31,8 @@ struct health health_next(struct health old, const struct health_event *event,
     struct health next = old;
     int64_t at_ms = event->at_ms != 0 ? event->at_ms : now_ms;
     next.watch = event->watch ? *event->watch : old.watch;
+    if (old.first_watched_at_ms == 0)
+        next.first_watched_at_ms = event->watched_since_ms;
     next.is_forgotten =
         old.is_forgotten && !event->job_id && !next.watch.is_watched && failing_tables == 0;
     next.last_job_id = text_or(event->job_id, old.last_job_id);
@@ -44,5 +48,8 @@ struct health health_next(struct health old, const struct health_event *event,
     next.state = next.fault.code || failing_tables > 0 ? HEALTH_FAILING : next.watch.state;
     if (next.state != old.state || old.since_ms == 0)
         next.since_ms = at_ms;
+    next.is_unproved = next.state == HEALTH_HEALTHY &&
+                       !(event->is_success && event->covers_all_tables) &&
+                       (old.state == HEALTH_HEALTHY ? old.is_unproved : event->ends_watch);
     return next;
 }

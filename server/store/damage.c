@@ -143,8 +143,8 @@ static const char *const searches[] = {
     "SELECT 'watch/' || name FROM watches"
     " WHERE NOT EXISTS (SELECT 1 FROM task_queue WHERE id = 'watch/' || name) LIMIT $1",
 
-    "SELECT 'look/' || id FROM watched w"
-    " WHERE NOT EXISTS (SELECT 1 FROM task_queue t WHERE t.id = 'look/' || w.id) LIMIT $1",
+    "SELECT 'look/' || id FROM watched w WHERE id NOT LIKE '/%'"
+    " AND NOT EXISTS (SELECT 1 FROM task_queue t WHERE t.id = 'look/' || w.id) LIMIT $1",
 
     "SELECT 'alert/' || id FROM outboxes o"
     " WHERE NOT EXISTS (SELECT 1 FROM task_queue t WHERE t.id = 'alert/' || o.id) LIMIT $1",

@@ -125,7 +125,7 @@ static struct message_endpoint load_endpoint(struct tx *tx, const struct change 
     struct endpoint endpoint = endpoint_load(tx, status->key);
     endpoint.health = status->health;
     struct table_histories failing = {0};
-    if (status->health.state == HEALTH_FAILING)
+    if (status->health.state == HEALTH_FAILING || status->health.state == HEALTH_HEALTHY)
         failing = histories_load_failing(tx, status->key, MESSAGE_TABLES_MAX);
     struct message_endpoint shown = message_endpoint_of(tx->arena, &endpoint, &failing);
     shown.is_flapping = change->is_flapping;

@@ -19,9 +19,24 @@ bool watch_load(struct tx *tx, const char *name, struct watch *out)
     return rows.count > 0;
 }
 
+/* What the old watch said of an endpoint stands until the new one has looked, or does not cover it.
+ * Until then its row is kept under another id, with an empty state and no task. */
+static void retire_rows(struct tx *tx, const char *name)
+{
+    struct texts ids =
+        rows_texts(tx->arena, QUERY(tx, "SELECT id FROM watched WHERE watch = $1", sql_text(name)));
+    EACH(id, &ids)
+        task_delete(tx, task_id_for(tx->arena, TASK_LOOK, *id));
+    SEND(tx, "DELETE FROM watched WHERE watch = $1 AND health IS NULL", sql_text(name));
+    SEND(tx, "UPDATE watched SET id = '/' || id, state = '' WHERE watch = $1 AND id NOT LIKE '/%'",
+         sql_text(name));
+}
+
 void watch_insert(struct tx *tx, const struct watch *watch)
 {
-    watch_delete(tx, watch->name);
+    retire_rows(tx, watch->name);
+    SEND(tx, "DELETE FROM watches WHERE name = $1", sql_text(watch->name));
+    task_delete(tx, task_id_for(tx->arena, TASK_WATCH, watch->name));
     SEND(tx, "INSERT INTO watches VALUES ($1, $2, $3)", sql_text(watch->name),
          sql_text(record_pack(tx->arena, &watch_shape, watch)), sql_text(watch->request));
     task_schedule(tx, task_id_for(tx->arena, TASK_WATCH, watch->name), TASK_WATCH, tx->now_ms);
@@ -34,7 +49,7 @@ void watch_save(struct tx *tx, const struct watch *watch)
 }
 
 /* An endpoint's health takes the worst that any of its watches says. */
-static void tell_health(struct tx *tx, const char *key)
+static void tell_health(struct tx *tx, const char *key, struct health_event event)
 {
     struct rows rows = QUERY(
         tx, "SELECT health FROM watched WHERE endpoint = $1 AND health IS NOT NULL ORDER BY id",
@@ -47,14 +62,26 @@ static void tell_health(struct tx *tx, const char *key)
              (health.state != HEALTH_HEALTHY && health.state < worst.state)))
             worst = health;
     }
-    health_record(tx, key, &(struct health_event){.watch = &worst});
+    event.watch = &worst;
+    health_record(tx, key, &event);
 }
 
 static void delete_row(struct tx *tx, const char *id, const char *key)
 {
     SEND(tx, "DELETE FROM watched WHERE id = $1", sql_text(id));
     task_delete(tx, task_id_for(tx->arena, TASK_LOOK, id));
-    tell_health(tx, key);
+    tell_health(tx, key, (struct health_event){.ends_watch = true});
+}
+
+void watch_drop_retired(struct tx *tx, const char *name)
+{
+    struct rows rows = QUERY(
+        tx,
+        "SELECT id, endpoint FROM watched WHERE watch = $1 AND id LIKE '/%' AND endpoint NOT IN"
+        " (SELECT endpoint FROM watched WHERE watch = $1 AND id NOT LIKE '/%')",
+        sql_text(name));
+    EACH(row, &rows)
+        delete_row(tx, (*row)[0], (*row)[1]);
 }
 
 void watch_delete(struct tx *tx, const char *name)
@@ -110,7 +137,8 @@ bool watched_load(struct tx *tx, const char *id, struct watched *out)
 struct watched_list watched_of_watch(struct tx *tx, const char *name)
 {
     struct rows rows =
-        QUERY(tx, "SELECT id, state FROM watched WHERE watch = $1 ORDER BY id", sql_text(name));
+        QUERY(tx, "SELECT id, state FROM watched WHERE watch = $1 AND id NOT LIKE '/%' ORDER BY id",
+              sql_text(name));
     struct watched_list list = {0};
     EACH(row, &rows) {
         struct watched watched;
@@ -145,7 +173,12 @@ void watched_save(struct tx *tx, struct watched *watched, int64_t max_lag_ms)
         return;
     endpoint_insert_if_absent(tx, &(struct endpoint){watched->tenant, watched->ref});
     endpoint_save_names(tx, key, &watched->ref);
-    tell_health(tx, key);
+    struct rows retired = QUERY(
+        tx, "DELETE FROM watched WHERE endpoint = $1 AND watch = $2 AND id LIKE '/%' RETURNING id",
+        sql_text(key), sql_text(watched->watch));
+    tell_health(tx, key,
+                (struct health_event){.watched_since_ms = watched->since_ms,
+                                      .ends_watch = retired.count > 0});
 }
 
 void watched_delete(struct tx *tx, const struct watched *watched)

@@ -145,6 +145,8 @@ static void save(struct tx *tx, void *context)
         task_delete(tx, task->id);
         return;
     }
+    if (self->endpoint.health.first_watched_at_ms != 0)
+        watched.since_ms = self->endpoint.health.first_watched_at_ms;
     histories_update(tx, &self->endpoint, &self->changes);
     struct look_plan plan = look_conclude(tx->arena, &watched, &self->look, &self->request.schedule,
                                           step_moment(self->step));

@@ -86,7 +86,7 @@ static bool add_item(struct round *self, struct session *session, struct target 
     target_names_recall(engine, arena, &target);
     return add_found(self,
                      (struct watched){self->watch.name, target.position, target.tenant, target.ref,
-                                      self->now_ms, self->now_ms},
+                                      self->now_ms, self->now_ms, .owed_since_ms = self->now_ms},
                      err);
 }
 
@@ -220,6 +220,8 @@ static void save(struct tx *tx, void *context)
                              "Watch fewer workspaces, or raise LAKESYNC_QUOTA_PER_MINUTE."};
     if (!is_unfinished || self->error.code)
         watch->error = self->error;
+    if (!is_unfinished)
+        watch_drop_retired(tx, watch->name);
     watch->workspaces = self->workspaces;
     watch->resolved_at_ms = is_unfinished ? watch->resolved_at_ms : tx->now_ms;
     watch->round_at_ms = is_unfinished ? watch->round_at_ms : 0;

@@ -11,7 +11,7 @@ from harness import failure_of, request_for, wait_until
 from harness.alerts import AT_ONCE, break_table, endpoints_in, healths_in, notify
 from harness.metrics import samples_of
 from harness.queueing import run_request
-from harness.watches import await_rest, endpoint_of, put_watch
+from harness.watches import NEVER, await_rest, endpoint_of, put_watch
 from simulator.faults import ALWAYS, entra_error
 
 PUBLIC_URL = "https://lakesync.example.com"
@@ -122,8 +122,7 @@ def test_lateness_names_its_tables_and_ends_silently_with_its_watch(
 ):
     service.sync(lakehouse, verify="onelake")
     lakehouse.tables["returns"].write()
-    never = {"quiet_seconds": 86400, "max_delay_seconds": 86400}
-    put_watch(service, request_for(lakehouse, max_lag_seconds=1, **never))
+    put_watch(service, request_for(lakehouse, max_lag_seconds=1, **NEVER))
 
     def late():
         told = [each for delivery in list(receiver.deliveries) for each in endpoints_in(delivery)]
@@ -137,6 +136,26 @@ def test_lateness_names_its_tables_and_ends_silently_with_its_watch(
     assert endpoint_of(service, lakehouse)["health"] == "healthy"
     break_table(service, silver)
     assert healths_in(receiver.delivery(count + 1)) == {"silver": "failing"}
+
+
+@pytest.mark.store
+def test_a_watch_that_asks_less_mends_nothing(service, lakehouse, silver, receiver):
+    lakehouse.add_table("events", columns={"id": "long", "at": "timestamp_ntz"})
+    put_watch(service, request_for(lakehouse, fail_on_findings=True))
+    assert healths_in(receiver.delivery()) == {"gold": "failing"}
+    put_watch(service, request_for(lakehouse, tables=["orders"]), 200)
+    assert await_rest(service, lakehouse)["endpoints"][0]["tables"] == 1
+    assert endpoint_of(service, lakehouse)["health"] == "healthy"
+    break_table(service, silver)
+    assert healths_in(receiver.delivery(2)) == {"silver": "failing"}
+
+
+def test_a_recovery_by_ignoring_names_the_table(service, lakehouse, receiver):
+    break_table(service, lakehouse)
+    receiver.delivery()
+    service.sync(lakehouse, ignore_tables=["orders"])
+    [told] = endpoints_in(receiver.delivery(2))
+    assert (told["health"], [each["name"] for each in told["tables"]]) == ("healthy", ["orders"])
 
 
 def test_a_forgotten_endpoint_has_not_recovered(service, lakehouse, silver, receiver):

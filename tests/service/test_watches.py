@@ -10,20 +10,18 @@ from harness.credentials import bearer
 from harness.metrics import samples_of
 from harness.onelake import FORBIDDEN, UNAVAILABLE, lists_log
 from harness.queueing import refusal_of, scopes_of
-from harness.watches import await_looks, await_rest, endpoint_of, put_watch, watch_of
+from harness.watches import (
+    NEVER,
+    await_health,
+    await_looks,
+    await_rest,
+    endpoint_of,
+    put_watch,
+    watch_of,
+)
 from simulator.faults import ALWAYS
 
 pytestmark = pytest.mark.store
-
-NEVER = {"quiet_seconds": 86400, "max_delay_seconds": 86400}
-
-
-def await_health(service, item, health):
-    def has_it():
-        endpoint = endpoint_of(service, item)
-        return endpoint if endpoint.get("health") == health else None
-
-    return wait_until(has_it, f"the endpoint to be {health}")
 
 
 def test_it_syncs_what_changes_and_nothing_else(service, sim, lakehouse):
@@ -91,6 +89,27 @@ def test_a_change_that_waits_too_long_is_late_until_any_job_covers_it(service, l
     assert await_health(service, lakehouse, "healthy")["behind_since"] is None
 
 
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_setting_it_anew_does_not_restart_the_lag(service, lakehouse, is_deleted):
+    service.sync(lakehouse, verify="onelake")
+    lakehouse.tables["orders"].write()
+    body = request_for(lakehouse, max_lag_seconds=1, **NEVER)
+    put_watch(service, body)
+    late_since = await_health(service, lakehouse, "late")["health_since"]
+    if is_deleted:
+        service.send("DELETE", "/watches/gold").reply()
+    for every_seconds, status in [(1800, 201 if is_deleted else 200), (3600, 200)]:
+        put_watch(service, {**body, "every_seconds": every_seconds}, status)
+    wait_until(lambda: watch_of(service)["last_look_at"], "its only look")
+    endpoint = endpoint_of(service, lakehouse)
+    assert endpoint["health"] == "late"
+    assert is_deleted or endpoint["health_since"] == late_since
+
+    put_watch(service, {"address": "analytics/absent"}, 200)
+    wait_until(lambda: not endpoint_of(service, lakehouse)["watched"], "gold to be let go")
+    assert service.database.execute("SELECT count(*) FROM watched") == "0"
+
+
 def test_it_survives_a_crash_and_finds_what_it_missed(service, lakehouse):
     put_watch(service, request_for(lakehouse))
     await_rest(service, lakehouse)
@@ -131,7 +150,8 @@ def test_it_backs_off_a_failing_table_and_serves_the_others(service, lakehouse):
 
 @pytest.mark.parametrize("trouble", ["refused", "one_table", "unavailable", "hung"])
 def test_one_that_cannot_look_is_not_healthy(service, sim, lakehouse, trouble):
-    put_watch(service, {"address": "analytics/gold", "max_lag_seconds": 2})
+    max_lag = 2 if trouble in ("unavailable", "hung") else 86400  # A refusal counts at once.
+    put_watch(service, {"address": "analytics/gold", "max_lag_seconds": max_lag})
     await_rest(service, lakehouse)
 
     def is_hit(call):
@@ -142,6 +162,8 @@ def test_one_that_cannot_look_is_not_healthy(service, sim, lakehouse, trouble):
         sim.hang(route) if trouble == "hung" else sim.inject(route, answer, ALWAYS, is_hit)
         for route in ("list", "head_blob")
     ]
+    # An earlier look that is merely slow also makes it unknown, but only until that look ends.
+    wait_until(lambda: any(fault.calls for fault in faults), "a look to meet the trouble")
     assert await_health(service, lakehouse, "unknown")["error"]["code"] == "cannot_look"
     watch = watch_of(service)
     assert (watch["status"], watch["error"]["message"][:15]) == ("cannot_look", "analytics/gold:")

@@ -19,9 +19,8 @@ struct endpoint_statuses {
  * an hour after that. */
 struct alert {
     const char *key;
-    struct texts causes;     /* Those that need no further message. */
-    enum health_state state; /* The last that was not healthy. */
-    bool is_announced;       /* A message has reported it, so its recovery gets one too. */
+    struct texts causes; /* Those that need no further message. */
+    bool is_announced;   /* A message has reported it, so its recovery gets one too. */
     bool is_flapping;
     int64_t told_at_ms;
     int64_t told_tables;           /* How many were failing then. */

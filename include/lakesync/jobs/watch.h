@@ -26,7 +26,7 @@ struct watched {
     int64_t position; /* Of the request's target that covers it. */
     const char *tenant;
     struct endpoint_ref ref;
-    int64_t since_ms;
+    int64_t since_ms; /* When this watch or an earlier one first found the endpoint. */
     int64_t resolved_at_ms;
     enum health_state state; /* As its endpoint's health was last told. */
 
@@ -77,7 +77,7 @@ struct problem watch_damage(void);
 struct watch_summary watch_sum_up(struct arena *arena, const struct watch *watch,
                                   const struct watched_list *rows);
 
-/* By its last look. What was behind before the watch began has not waited for it. */
+/* By its last look. What was behind before any watch began has not waited for one. */
 int64_t watched_lag_ms(const struct watched *watched, int64_t now_ms);
 /* Whether it cannot look, or a look is overdue. */
 bool watched_is_unseen(const struct watched *watched, int64_t max_lag_ms, int64_t now_ms);

@@ -25,6 +25,10 @@ struct health {
     bool is_forgotten; /* The endpoint is shown nowhere until a job reaches it again. */
     struct watch_health watch;
     int64_t forgotten_at_ms; /* When it last was, or 0. */
+    int64_t first_watched_at_ms;
+    /* It is healthy only because a watch was deleted or replaced, and no job has passed all of its
+     * tables since. */
+    bool is_unproved;
 };
 
 extern const struct shape health_shape;
@@ -41,6 +45,8 @@ struct health_event {
     bool is_success;
     bool covers_all_tables;
     const struct watch_health *watch; /* NULL leaves it as it was. */
+    int64_t watched_since_ms;         /* Of the watch that has looked, or 0. */
+    bool ends_watch;                  /* What an earlier watch said no longer counts. */
 };
 
 /* `failing_tables` leaves out those that are ignored. */

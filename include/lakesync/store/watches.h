@@ -7,6 +7,8 @@
 MUST_USE bool watch_load(struct tx *tx, const char *name, struct watch *out);
 /* Starts it, in the place of any other of its name. */
 void watch_insert(struct tx *tx, const struct watch *watch);
+/* Ends what the watch that it replaced said of endpoints for which it has no row. */
+void watch_drop_retired(struct tx *tx, const char *name);
 /* All but the request, which never changes. */
 void watch_save(struct tx *tx, const struct watch *watch);
 void watch_delete(struct tx *tx, const char *name);

@@ -3,6 +3,8 @@
 from .service import ENDED
 from .waiting import wait_until
 
+NEVER = {"quiet_seconds": 86400, "max_delay_seconds": 86400}
+
 
 def put_watch(service, body, status=201):
     body = {"every_seconds": 1, "quiet_seconds": 1, **body}
@@ -19,6 +21,14 @@ def endpoint_of(service, item):
     """Empty while the service does not know it."""
     reply = service.get(f"/endpoints/{item.endpoint_id}")
     return reply.json if reply.status == 200 else {}
+
+
+def await_health(service, item, health):
+    def has_it():
+        endpoint = endpoint_of(service, item)
+        return endpoint if endpoint.get("health") == health else None
+
+    return wait_until(has_it, f"the endpoint to be {health}")
 
 
 def await_looks(service, count):

@@ -53,6 +53,12 @@ static void watch(struct scene *scene, int index, struct watch_health health)
     apply(scene, index, (struct health_event){.watch = &health});
 }
 
+/* `rest` is what the other watches say. */
+static void end_watch(struct scene *scene, int index, struct watch_health rest)
+{
+    apply(scene, index, (struct health_event){.watch = &rest, .ends_watch = true});
+}
+
 static void compare(struct scene *scene)
 {
     struct arena *arena = scene->arena;
@@ -203,13 +209,31 @@ static void what_is_deleted_forgotten_or_unwatched_has_not_recovered(void **stat
     fail_tables(&scene, 1, 1);
     fail_tables(&scene, 49, 1);
     assert_string_equal(told_in(&scene, MINUTE_MS), "0 late, 1 failing, 49 failing");
-    watch(&scene, 0, (struct watch_health){0});
+    end_watch(&scene, 0, (struct watch_health){0});
     scene.statuses.items[1] =
         (struct endpoint_status){"1", .health = {.is_forgotten = true, .forgotten_at_ms = 1}};
     watch(&scene, 1, (struct watch_health){true}); /* It is back before the next comparison. */
     scene.statuses.count--;
     assert_string_equal(told_in(&scene, 2 * HOUR_MS), "");
     assert_int_equal(scene.outbox.alerts.count, 0);
+}
+
+static void after_a_watchs_end_only_a_pass_of_all_tables_is_a_recovery(void **state)
+{
+    for (enum health_state said = HEALTH_FAILING; said < HEALTH_COUNT; said++) {
+        for (int has_other = 0; has_other < 2; has_other++) {
+            struct scene scene = scene_new(*state);
+            watch(&scene, 0, (struct watch_health){true, said, paused});
+            assert_contains(told_in(&scene, MINUTE_MS), health_names[said]);
+            end_watch(&scene, 0, (struct watch_health){has_other});
+            watch(&scene, 0, (struct watch_health){has_other});
+            succeed(&scene, 0);
+            assert_string_equal(told_in(&scene, 10 * MINUTE_MS), "");
+            apply(&scene, 0,
+                  (struct health_event){"job", .is_success = true, .covers_all_tables = true});
+            assert_string_equal(told_in(&scene, MINUTE_MS), "0 healthy");
+        }
+    }
 }
 
 static enum callback_status answer(struct scene *scene, enum alert_format format,
@@ -261,6 +285,7 @@ int main(void)
         TEST(each_cause_is_told_once_and_more_tables_hourly),
         TEST(recoveries_that_trickle_in_share_messages),
         TEST(what_is_deleted_forgotten_or_unwatched_has_not_recovered),
+        TEST(after_a_watchs_end_only_a_pass_of_all_tables_is_a_recovery),
         TEST(attempts_keep_the_rate_limits_and_retry_after),
         TEST(after_a_day_it_gives_up_and_tells_what_is_still_wrong),
     };

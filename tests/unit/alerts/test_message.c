@@ -49,6 +49,8 @@ static void check_slack(const cJSON *body)
             assert_true(text_starts_with(text, "<https://app.fabric.microsoft.com/groups/w/"));
     }
     assert_null(strpbrk(json_text(body, "text"), "<>\n"));
+    assert_contains(json_text(json_get(json_first(json_get(body, "blocks")), "text"), "text"),
+                    " failing");
 }
 
 static void every_format_keeps_its_limits_and_names_stay_text(void **state)
@@ -114,12 +116,30 @@ static void endpoints_that_do_not_fit_are_named(void **state)
                         "Endpoints: x/x is failing, x/x is failing\n");
 }
 
+static void a_long_name_hides_neither_the_lakehouse_nor_its_health(void **state)
+{
+    struct message message = failing(*state, 1, "tables_failed", repeat(*state, "x", 256));
+    message.items->ref.name = "gold";
+    for (size_t shown = 0; shown < 2; shown++)
+        assert_contains(in_words(*state, message, shown), "x…/gold is failing\n");
+}
+
+static void a_recovery_names_the_tables_that_are_only_ignored(void **state)
+{
+    struct message message = failing(*state, 2, NULL, "x");
+    message.items[0].state = message.items[1].state = HEALTH_HEALTHY;
+    message.items[0].tables.count = 0;
+    assert_contains(in_words(*state, message, 2), "recovered\nIgnored, and still failing: x, ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         TEST(every_format_keeps_its_limits_and_names_stay_text),
         TEST(endpoints_on_one_credential_share_a_section),
         TEST(endpoints_that_do_not_fit_are_named),
+        TEST(a_long_name_hides_neither_the_lakehouse_nor_its_health),
+        TEST(a_recovery_names_the_tables_that_are_only_ignored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
