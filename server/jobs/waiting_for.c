@@ -16,8 +16,10 @@ static const char *reason_after(const struct problem *fault)
 
 static struct waiting_for at_endpoint(const struct target *target, const struct refresh *refresh)
 {
+    /* A watch's refresh is also parked when it has used its share of the quota. */
+    bool lacks_quota = target->spec.yields && text_equal(refresh->last_fault.code, "quota");
     if (refresh->stage == REFRESH_PARKED)
-        return (struct waiting_for){"workspace_limit"};
+        return (struct waiting_for){lacks_quota ? "quota" : "workspace_limit"};
     if (refresh->stage == REFRESH_QUEUED)
         return (struct waiting_for){refresh->last_fault.code ? reason_after(&refresh->last_fault)
                                                              : "refresh"};

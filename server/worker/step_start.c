@@ -45,13 +45,13 @@ static bool awaits_targets(struct tx *tx, const char *key, const struct waiting_
     return results_are_awaited(tx, key) || (is_patient && targets_prepare_at(tx, key));
 }
 
-/* Watches leave a quarter of a workspace's slots to callers. */
-static int64_t slots_for(const struct waiting_targets *waiting, int64_t slots)
+/* Watches leave a quarter of a workspace's slots to callers, and half of the quota. */
+static bool all_yield(const struct waiting_targets *waiting)
 {
     EACH(target, waiting)
         if (!target->need.yields)
-            return slots;
-    return max_i64(1, slots * 3 / 4);
+            return false;
+    return true;
 }
 
 static void read_turn(struct tx *tx, void *context)
@@ -77,16 +77,19 @@ static void take_turn(struct tx *tx, void *context)
     self->session.tenant = refresh->tenant;
     struct error paced;
     struct waiting_targets waiting = targets_waiting_at(tx, step->task->id);
+    bool yields = self->session.is_optional = all_yield(&waiting);
+    int64_t slots = step->engine->settings->workspace_concurrency;
     if (awaits_targets(tx, step->task->id, &waiting)) {
         refresh->stage = REFRESH_QUEUED;
         refresh_schedule(tx, refresh, tx->now_ms + AWAIT_TARGETS_MS);
     } else if (waiting.count == 0) {
         refresh_hand_over(tx, refresh, tx->now_ms);
     } else if (refreshes_count_running(tx, step->task->id) >=
-               slots_for(&waiting, step->engine->settings->workspace_concurrency)) {
+               (yields ? max_i64(1, slots * 3 / 4) : slots)) {
         refresh_park(tx, refresh);
     } else if (!session_prepay(tx, &self->session, &paced)) {
-        refresh->stage = REFRESH_QUEUED;
+        /* A caller that joins a parked refresh makes it due at once. */
+        refresh->stage = yields ? REFRESH_PARKED : REFRESH_QUEUED;
         if (!refresh->last_fault.code)
             refresh->last_fault = problem_from_fault(tx->arena, &paced);
         refresh_schedule(tx, refresh, paced.retry_at_ms);
@@ -108,6 +111,7 @@ void step_start(const struct step *step)
                      "the service was interrupted before it had Fabric's answer");
         base->fault.fault = FAULT_LOST;
     } else {
+        self.session.is_optional = false; /* The refresh holds a slot now. */
         self.session.job_id = base->refresh.job_id;
         struct fabric fabric = session_fabric(&self.session);
         base->failed =

@@ -88,7 +88,8 @@ static bool resolve(struct target_step *self, struct error *err)
 {
     struct arena *arena = self->step->arena;
     struct target *target = &self->target;
-    struct session *session = &(struct session){self->step->engine, target->tenant, target->job_id};
+    struct session *session = &(struct session){self->step->engine, target->tenant, target->job_id,
+                                                .is_optional = target->spec.yields};
     if (!resolve_workspace(session, arena, target, err))
         return false;
     self->has_resolved = true;

@@ -59,6 +59,16 @@ def test_looks_that_wait_for_one_worker_all_go_on(start_service, sim, workspace)
     await_looks(service, 2)
 
 
+def test_its_jobs_leave_half_of_the_quota_to_callers(start_service, sim, workspace):
+    lakehouses = [workspace.add_lakehouse(f"lake{number}", ["orders"]) for number in range(16)]
+    service = start_service(LAKESYNC_QUOTA_PER_MINUTE=20)
+    put_watch(service, {"workspace": workspace.name, "lakehouse": "*", "every_seconds": 60})
+    wait_until(lambda: samples_of(service).get("quota_waits_total"), "the watch to meet its share")
+    calls = sim.calls("refresh", "details", "collection")
+    assert len([call for call in calls if call.at < calls[0].at + 50]) <= 10
+    assert service.sync(lakehouses[-1])["status"] == "succeeded"
+
+
 def test_it_never_queries_sql_just_to_look(service, sim, lakehouse):
     put_watch(service, request_for(lakehouse, verify="sql"))
     await_rest(service, lakehouse)
