@@ -68,7 +68,11 @@ def test_not_run_is_verified_if_sql_shows_the_head(service, sim, lakehouse, orde
 
 def test_a_late_first_answer_still_leads_to_the_procedure(hasty, sim, lakehouse):
     lakehouse.refreshes_only_schemas = True
-    sim.inject("sql", fabric_error(429, "RequestBlocked", retry_after=2), when=lambda call: b"sys.tables" in call.body)
+    sim.inject(
+        "sql",
+        fabric_error(429, "RequestBlocked", retry_after=2),
+        when=lambda call: b"sys.tables" in call.body,
+    )
 
     assert passed(hasty.sync(lakehouse, verify="sql")) == ("unchanged", "verified")
 
