@@ -31,6 +31,11 @@ endif()
 add_executable(bench_virtual_time bench/virtual_time.c bench/trial.c bench/baselines.c)
 target_link_libraries(bench_virtual_time PRIVATE virtual_world)
 
+add_executable(bench_watch_day bench/watch_day.c bench/virtual_threads.c bench/baselines.c)
+target_link_libraries(bench_watch_day PRIVATE virtual_world)
+target_link_options(bench_watch_day PRIVATE
+                    LINKER:--wrap=threads_new,--wrap=threads_submit,--wrap=threads_free)
+
 # For interop/test_checkpoints.py.
 add_executable(read_checkpoint interop/read_checkpoint.c)
 target_link_libraries(read_checkpoint PRIVATE onelake)

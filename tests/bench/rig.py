@@ -1,5 +1,6 @@
 """What the benchmarks share: a running service, a call through it, and Markdown tables."""
 
+import os
 import re
 import subprocess
 from contextlib import contextmanager
@@ -27,6 +28,10 @@ class MeasuredService(Service):
         """The resident size, or with VmHWM its peak."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(re.search(rf"{figure}:\s*(\d+)", status)[1]) / 1024
+
+    def processor_seconds(self):
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
     def open_files(self):
         return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))

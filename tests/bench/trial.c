@@ -38,7 +38,7 @@ static void call(void *self)
     json_add_text(request, "lakehouse", tenant_id(arena, ID_LAKEHOUSE, lakehouse->index));
     if (trial->workload->timeout_s > 0)
         json_add_integer(request, "timeout_seconds", trial->workload->timeout_s);
-    service_submit(trial->service, json_print(arena, request));
+    service_submit(trial->service, REQUEST_SYNC, json_print(arena, request));
 }
 
 static void await_all(struct trial *trial)
@@ -66,7 +66,8 @@ static void run_rounds(struct trial *trial, int rounds)
 
 static struct tenant *make_tenant(struct world *world, const struct workload *workload)
 {
-    struct tenant *tenant = tenant_new(world, workload->workspace_count, workload->lakehouse_count);
+    struct tenant *tenant =
+        tenant_new(world, workload->workspace_count, workload->lakehouse_count, TABLE_COUNT);
     int64_t last = (int64_t)workload->lakehouse_count - 1;
     EACH(lakehouse, &tenant->lakehouses) {
         lakehouse->usual_ms = 40 * SECOND_MS + 260 * SECOND_MS * (int64_t)lakehouse->index / last;

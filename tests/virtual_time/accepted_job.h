@@ -24,6 +24,8 @@ struct requested_targets {
 struct accepted_job {
     struct job job;
     struct requested_targets requested;
+    enum judge_mode mode;
+    int64_t max_lag_ms; /* Of a check. */
     enum level verify;
     enum level min_evidence;
     bool may_fail;      /* It was canceled, had little time, or needed what cannot be had. */

@@ -1,5 +1,9 @@
 #include "call_rules.h"
 
+#include <string.h>
+
+#include "sql_replies.h"
+
 /* What the service knows of its refresh on one endpoint. */
 struct known_refresh {
     const struct worker *sender; /* Of a POST that is not over. */
@@ -56,6 +60,13 @@ static void check_recreate(const struct call_rules *self, const struct exchange 
                exchange->lakehouse->index);
 }
 
+static void check_procedure(const struct call_rules *self, const struct worker *worker)
+{
+    EACH(accepted, self->jobs)
+        if (accepted->mode == MODE_CHECK && strstr(worker->task.id, accepted->job.id))
+            world_fail(self->world, "check %s called the procedure", accepted->job.id);
+}
+
 static void on_call(void *context, const struct worker *worker, const struct exchange *exchange)
 {
     struct call_rules *self = context;
@@ -63,6 +74,10 @@ static void on_call(void *context, const struct worker *worker, const struct exc
     if (early_ms > 0)
         world_fail(self->world, "a call was made %d ms before Retry-After had passed",
                    (int)early_ms);
+    if (exchange->route == ROUTE_SQL && strstr(exchange->call->body, PROCEDURE))
+        check_procedure(self, worker);
+    if (exchange->route == ROUTE_SQL && !worker->lists_names && worker->task.kind == TASK_LOOK)
+        world_fail(self->world, "a watch queried SQL to look");
     if (!exchange->starts_refresh)
         return;
     if (exchange->request.recreates)

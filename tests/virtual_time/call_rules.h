@@ -1,6 +1,7 @@
 /* The rules about calls, checked as each one leaves the service:
  *
  * - No call is made during a Retry-After that the service was handed.
+ * - A check calls no procedure, and a watch's look makes no query.
  * - No recreate is wider than a running job asked for.
  * - No refresh is sent while the service knows of another on that endpoint, or of as many in the
  *   workspace as it allows. What was lost with an answer, a lease or a process is not known,

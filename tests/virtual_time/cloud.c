@@ -34,14 +34,19 @@ static const struct {
 };
 
 /* Tables are named t0, t1 and so on. An empty list means all of them. */
-static struct refresh_request read_request(struct arena *arena, const struct call *call)
+static struct refresh_request read_request(const struct world *world, struct arena *arena,
+                                           const struct call *call)
 {
     struct error ignored;
     const cJSON *body = json_parse(arena, call->body, call->body_size, &ignored);
     unsigned named = 0;
     JSON_EACH(schema, json_get(body, "tables"))
-        JSON_EACH(name, json_get(schema, "tableNames"))
-            named |= 1U << strtoul(name->valuestring + 1, NULL, 10);
+        JSON_EACH(name, json_get(schema, "tableNames")) {
+            size_t t = strtoul(name->valuestring + 1, NULL, 10);
+            if (t >= NAMED_TABLES_MAX)
+                world_fail(world, "a refresh names t%zu, which no set can hold", t);
+            named |= 1U << t;
+        }
     return (struct refresh_request){named != 0, cJSON_IsTrue(json_get(body, "recreateTables")),
                                     named ? named : ALL_TABLES};
 }
@@ -66,7 +71,8 @@ struct exchange cloud_read(const struct cloud *cloud, struct arena *arena, const
         .workspace = tenant_find_id(call->url, ID_WORKSPACE),
         .lakehouse = item < tenant->lakehouses.count ? &tenant->lakehouses.items[item] : NULL,
         .starts_refresh = starts_refresh,
-        .request = starts_refresh ? read_request(arena, call) : (struct refresh_request){0},
+        .request =
+            starts_refresh ? read_request(tenant->world, arena, call) : (struct refresh_request){0},
         .run = run < tenant->runs.count ? tenant->runs.items[run] : NULL,
     };
 }

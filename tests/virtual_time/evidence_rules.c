@@ -1,7 +1,6 @@
 #include "evidence_rules.h"
 
-/* The service's margin of 1 s, OneLake's clock, and the fraction that its times lose. */
-#define PLAINLY_LATER_MS (3 * SECOND_MS)
+#include "coverage.h"
 
 const char *const level_names[] = {"reported", "consistent", "visible", "verified", NULL};
 
@@ -12,7 +11,7 @@ struct checked_table {
     const struct accepted_job *accepted;
     const struct requested_target *requested;
     size_t index;
-    const struct virtual_table *table;
+    struct virtual_table *table;
     int64_t head;        /* When the job was accepted. */
     const cJSON *target; /* From the document. */
     const cJSON *row;    /* NULL if the document has none. */
@@ -32,6 +31,15 @@ static int64_t version_in(const cJSON *row, const char *member)
     return json_to_integer(json_get(row, member), 0, INT32_MAX, &version) ? version : VERSION_NONE;
 }
 
+/* The row's delta_version. If the table has since been dropped, it may be of either log. */
+static int64_t version_judged(const struct checked_table *self)
+{
+    int64_t delta_version = version_in(self->row, "delta_version");
+    if (delta_version == VERSION_NONE || virtual_table_was_dropped_after(self->table, self->head))
+        return self->head;
+    return self->head - virtual_table_delta_version(self->table, self->head) + delta_version;
+}
+
 /* The refresh's row for this table, or one of RESULT_NONE. */
 static struct run_row row_in(const struct checked_table *self, const struct refresh_run *run)
 {
@@ -49,19 +57,9 @@ static const struct refresh_run *find_report(const struct checked_table *self, e
     return NULL;
 }
 
-static int64_t changed_at_ms(const struct virtual_table *table, int64_t version)
+static int64_t uncovered_version(const struct checked_table *self)
 {
-    return table->log.items[virtual_table_last_change(table, version)].at_ms;
-}
-
-/* Whether the log and Fabric's last sync time prove that the table is behind this version. */
-static bool is_plainly_behind(const struct virtual_table *table, int64_t version)
-{
-    if (table->has_new_engine)
-        version = virtual_table_last_schema(table, version);
-    return virtual_table_is_behind(table, version) && !table->is_log_denied &&
-           table->synced_at_ms != 0 &&
-           changed_at_ms(table, version) > table->synced_at_ms + PLAINLY_LATER_MS;
+    return coverage_first_gap(self->tenant, self->requested->lakehouse, self->index);
 }
 
 static bool has_warning(const struct checked_table *self)
@@ -70,6 +68,13 @@ static bool has_warning(const struct checked_table *self)
         if (text_equal(json_text(warning, "code"), "freshness_unknown"))
             return true;
     return false;
+}
+
+/* A drop takes away the commits that would show a change, and the job can only say so. */
+static bool warns_of_dropped_log(const struct checked_table *self)
+{
+    return has_warning(self) && (!virtual_table_exists(self->table, self->head) ||
+                                 virtual_table_was_dropped_after(self->table, self->head));
 }
 
 /* Whether Fabric dated a sync from that time on, and the service cannot know what it left out: the
@@ -85,26 +90,28 @@ static bool has_misleading_sync(const struct checked_table *self, int64_t since_
     return false;
 }
 
-/* Whether a refresh before `before` failed it in the service's sight, and that still stands. */
-static bool has_seen_failure(const struct checked_table *self, const struct refresh_run *before)
+/* Whether one of the first `before` refreshes failed it in the service's sight, and that still
+ * stands. */
+static bool has_seen_failure(const struct checked_table *self, size_t before)
 {
-    for (size_t i = 0; i < before->index; i++) {
+    for (size_t i = 0; i < before; i++) {
         const struct refresh_run *run = self->tenant->runs.items[i];
         int64_t version = min_i64(row_in(self, run).version, self->head);
         if (run->was_seen && row_in(self, run).result == RESULT_FAILURE &&
             virtual_table_is_behind(self->table, version) &&
-            !has_misleading_sync(self, changed_at_ms(self->table, version)))
+            !has_misleading_sync(self, virtual_table_changed_at_ms(self->table, version)))
             return true;
     }
     return false;
 }
 
-static bool has_lost_failure(const struct checked_table *self, const struct refresh_run *before)
+static bool has_lost_failure(const struct checked_table *self, size_t before)
 {
-    for (size_t i = 0; i < before->index; i++) {
+    for (size_t i = 0; i < before; i++) {
         const struct refresh_run *run = self->tenant->runs.items[i];
         if (run->is_from_service && row_in(self, run).result == RESULT_FAILURE &&
-            is_plainly_behind(self->table, min_i64(row_in(self, run).version, self->head)))
+            virtual_table_is_plainly_behind(self->table,
+                                            min_i64(row_in(self, run).version, self->head)))
             return true;
     }
     return false;
@@ -120,57 +127,127 @@ static bool was_called_stale(const struct checked_table *self)
     return false;
 }
 
-static void check_memory(const struct checked_table *self, const struct refresh_run *report)
+static void check_memory(const struct checked_table *self, size_t before)
 {
-    require(self, !has_seen_failure(self, report), "passed, though the service saw it fail");
-    require(self, !has_lost_failure(self, report), "passed, though it failed in a lost report");
+    require(self, !has_seen_failure(self, before), "passed, though the service saw it fail");
+    require(self, !has_lost_failure(self, before) || warns_of_dropped_log(self),
+            "passed, though it failed in a lost report");
     require(self, !was_called_stale(self), "passed, though an earlier job called it stale");
+}
+
+static bool was_denied(const struct checked_table *self)
+{
+    return self->table->is_log_denied &&
+           self->table->log_denied_at_ms < self->accepted->job.created_at_ms;
 }
 
 static void check_onelake(const struct checked_table *self, enum level evidence)
 {
     const struct virtual_table *table = self->table;
     bool is_misdated = virtual_table_is_behind(table, self->head) &&
-                       changed_at_ms(table, self->head) > table->synced_at_ms;
+                       virtual_table_changed_at_ms(table, self->head) > table->synced_at_ms;
     if (evidence == LEVEL_CONSISTENT) {
-        require(self, !table->is_log_denied, "is consistent, though its log cannot be read");
+        require(self, !was_denied(self), "is consistent, though its log cannot be read");
         require(self, !is_misdated, "is consistent, though it changed after its last sync");
     }
-    if (self->accepted->verify < LEVEL_CONSISTENT)
+    if (self->accepted->verify < LEVEL_CONSISTENT || warns_of_dropped_log(self))
         return;
-    require(self, !is_plainly_behind(table, self->head), "passed, though its log shows it behind");
+    require(self, !virtual_table_is_plainly_behind(table, self->head),
+            "passed, though its log shows it behind");
     require(self, !is_misdated || has_warning(self), "passed unconfirmed, with no warning");
 }
 
-static void check_sql(const struct checked_table *self, enum level evidence)
+/* A query counts if it was made from `since_ms` on. */
+static void check_sql(const struct checked_table *self, enum level evidence, int64_t since_ms)
 {
     const struct virtual_table *table = self->table;
-    int64_t accepted_at_ms = self->accepted->job.created_at_ms;
-    int64_t version = max_i64(self->head, version_in(self->row, "delta_version"));
+    int64_t version = max_i64(self->head, version_judged(self));
     require(self, evidence >= LEVEL_VISIBLE || self->accepted->verify < LEVEL_VISIBLE,
             "passed without SQL's evidence");
     if (evidence >= LEVEL_VISIBLE)
-        require(self, table->listed_at_ms >= accepted_at_ms, "is visible, but no query listed it");
+        require(self, table->listed_at_ms >= since_ms, "is visible, but no query listed it");
     if (evidence == LEVEL_VISIBLE && table->has_new_engine && !table->is_log_denied)
         require(self, !virtual_table_is_behind(table, self->head),
                 "is visible, though SQL can show that it is behind");
+    /* A dropped table's version can look like the new one's. Its columns then tell them apart. */
+    bool has_arrived = virtual_table_was_dropped_after(table, table->shown_version) &&
+                       !virtual_table_is_behind(table, version);
     if (evidence == LEVEL_VERIFIED)
-        require(self,
-                table->version_shown_at_ms >= accepted_at_ms &&
-                    table->shown_version >= virtual_table_last_change(table, version),
-                "is verified, but no query showed it unblocked and current");
+        require(
+            self,
+            table->version_shown_at_ms >= since_ms &&
+                (has_arrived || table->shown_version >= virtual_table_last_change(table, version)),
+            "is verified, but no query showed it unblocked and current");
+}
+
+static void check_evidence(const struct checked_table *self, enum level evidence, int64_t since_ms)
+{
+    require(self, evidence >= self->accepted->min_evidence, "passed on too little evidence");
+    world_note(self->tenant->world, (enum counter)(SAW_REPORTED + evidence), "t%zu", self->index);
+    check_onelake(self, evidence);
+    check_sql(self, evidence, since_ms);
+    if (self->accepted->mode != MODE_CHECK &&
+        version_in(self->row, "delta_version") != VERSION_NONE &&
+        !virtual_table_was_dropped_after(self->table, self->head))
+        self->table->known_version = max_i64(self->table->known_version, version_judged(self));
+}
+
+static enum level evidence_of(const struct checked_table *self)
+{
+    return (enum level)text_index(level_names, json_text(self->row, "evidence"));
 }
 
 static void check_pass(const struct checked_table *self, enum result result)
 {
-    int evidence = text_index(level_names, json_text(self->row, "evidence"));
     const struct refresh_run *report = find_report(self, result);
     require(self, report, "passed without a report that says so");
-    require(self, evidence >= (int)self->accepted->min_evidence, "passed on too little evidence");
-    world_note(self->tenant->world, (enum counter)(SAW_REPORTED + evidence), "t%zu", self->index);
-    check_onelake(self, (enum level)evidence);
-    check_sql(self, (enum level)evidence);
-    check_memory(self, report);
+    check_evidence(self, evidence_of(self), self->accepted->job.created_at_ms);
+    check_memory(self, report->index);
+}
+
+static size_t count_runs_before_job(const struct checked_table *self)
+{
+    size_t count = 0;
+    EACH(run, &self->tenant->runs)
+        count += (*run)->began_at_ms < self->accepted->job.created_at_ms;
+    return count;
+}
+
+static void check_pass_without_refresh(const struct checked_table *self)
+{
+    const struct virtual_table *table = self->table;
+    bool is_check = self->accepted->mode == MODE_CHECK;
+    world_note(self->tenant->world, SAW_SETTLED, "t%zu", self->index);
+    require(self, self->accepted->mode != MODE_SYNC, "passed without a report");
+    require(self, !was_denied(self), "passed unrefreshed, though its log cannot be read");
+    require(self,
+            virtual_table_exists(table, max_i64(self->head, version_judged(self))) ||
+                virtual_table_head(table) > self->head,
+            "passed, though there is no such table");
+    require(self, uncovered_version(self) > self->head,
+            "passed unrefreshed, though no sync has covered a change");
+    int64_t since_ms =
+        self->head == VERSION_NONE ? 0 : virtual_table_changed_at_ms(table, self->head);
+    check_evidence(self, evidence_of(self),
+                   is_check && self->accepted->verify == LEVEL_VISIBLE
+                       ? self->accepted->job.created_at_ms
+                       : since_ms);
+    check_memory(self, count_runs_before_job(self));
+}
+
+/* For a table that did not pass, in a target that succeeded. */
+static void check_within_lag(const struct checked_table *self)
+{
+    const struct accepted_job *accepted = self->accepted;
+    int64_t version = uncovered_version(self);
+    world_note(self->tenant->world, SAW_WITHIN_LAG, "t%zu", self->index);
+    require(self, accepted->max_lag_ms > 0, "did not pass, but its target succeeded");
+    require(self, !was_denied(self), "is within its lag, though its log cannot be read");
+    require(self,
+            version > self->head || virtual_table_was_dropped_after(self->table, version - 1) ||
+                self->table->log.items[version].at_ms + accepted->max_lag_ms + PLAINLY_LATER_MS >
+                    accepted->job.created_at_ms,
+            "has been behind for longer than max_lag_seconds");
 }
 
 /* The first refresh whose report reached the service after the job was accepted. */
@@ -186,20 +263,27 @@ static const struct refresh_run *first_report(const struct checked_table *self)
 static void check_absence(const struct checked_table *self)
 {
     const struct refresh_run *report = first_report(self);
-    require(self, report, "is in a target that succeeded without a report");
+    const struct virtual_table *table = self->table;
+    require(self, report || self->accepted->mode != MODE_SYNC,
+            "is in a target that succeeded without a report");
     require(self, !self->requested->request.is_selective, "was named, but has no verdict");
-    if (self->head == VERSION_NONE || (self->table->is_log_denied && has_warning(self)))
+    if (!virtual_table_exists(table, self->head)) {
+        require(self, uncovered_version(self) > self->head,
+                "was dropped, but the endpoint has not been told");
+        return;
+    }
+    if (virtual_table_was_dropped_after(table, self->head) ||
+        (table->is_log_denied && has_warning(self)))
         return;
     require(self, self->accepted->verify == LEVEL_REPORTED, "is in OneLake, but has no verdict");
-    require(self, !has_seen_failure(self, report) && !was_called_stale(self),
+    require(self, !has_seen_failure(self, report->index) && !was_called_stale(self),
             "has no verdict, though the service knew that it is behind");
 }
 
 static void note_stale(const struct checked_table *self)
 {
     struct world *world = self->tenant->world;
-    struct stale_table stale = {self->table, version_in(self->row, "delta_version"),
-                                .ended_at_ms = world->now_ms};
+    struct stale_table stale = {self->table, version_judged(self), .ended_at_ms = world->now_ms};
     /* On the new engine, only SQL can show that data is missing. */
     if (self->table->has_new_engine &&
         text_equal(json_text(json_get(self->row, "error"), "code"), "not_synced"))
@@ -219,14 +303,17 @@ static void check_table(const struct checked_table *self)
             "has an endpoint_version that the endpoint never served");
     if (text_equal(outcome, "refreshed"))
         check_pass(self, RESULT_SUCCESS);
-    else if (text_equal(outcome, "unchanged"))
+    else if (text_equal(outcome, "unchanged") && json_text(self->row, "fabric_status"))
         check_pass(self, RESULT_NOT_RUN);
-    else if (self->row)
-        require(self, !has_succeeded, "did not pass, but its target succeeded");
+    else if (text_equal(outcome, "unchanged"))
+        check_pass_without_refresh(self);
+    else if (has_succeeded && self->row)
+        check_within_lag(self);
     else if (has_succeeded)
         check_absence(self);
 
-    if (text_equal(outcome, "stale"))
+    /* A check leaves no trace of most of what it finds. */
+    if (text_equal(outcome, "stale") && self->accepted->mode != MODE_CHECK)
         note_stale(self);
     else if (text_equal(outcome, "missing"))
         world_note(world, SAW_MISSING, "t%zu", self->index);
@@ -257,6 +344,8 @@ void evidence_rules_check(struct accepted_jobs *jobs, const struct accepted_job 
             !text_equal(json_text(target, "status"), "succeeded"))
             world_fail(tenant->world, "job %s succeeded without l%zu", accepted->job.id,
                        lakehouse->index);
+        if (accepted->mode == MODE_CHECK && cJSON_GetArraySize(json_get(target, "refreshes")) > 0)
+            world_fail(tenant->world, "check %s took part in a refresh", accepted->job.id);
         tenant_settle(tenant, lakehouse);
         for (size_t t = 0; t < TABLE_COUNT; t++) {
             const cJSON *row =

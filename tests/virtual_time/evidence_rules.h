@@ -14,7 +14,12 @@
  * checks OneLake, or the service lost the report of its failure, it does not pass while behind if
  * its log shows that plainly. Once the service saw it fail or called it stale, it does not pass
  * while behind that version, unless Fabric has claimed a sync since. A target that succeeds leaves
- * out no table that it could know of. */
+ * out no table that it could know of.
+ *
+ * Under only_changed and in a check, a table may pass without a refresh. Its log can then be read,
+ * every change made before the job is covered (coverage.h), and the claims above hold with "after
+ * its last change" for "after the job was accepted". A check takes part in no refresh, and excuses
+ * only changes that are younger than its max_lag_seconds. */
 #pragma once
 #include "accepted_job.h"
 #include "lakesync/base/json.h"

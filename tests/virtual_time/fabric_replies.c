@@ -127,7 +127,7 @@ static void add_rows(const struct tenant *tenant, struct exchange *exchange, cJS
     struct refresh_run *run = exchange->run;
     const char *schema = run->lakehouse->has_schemas ? "dbo." : "";
     struct buffer summary = {.arena = exchange->arena};
-    for (size_t t = 0; t < TABLE_COUNT; t++) {
+    for (size_t t = 0; t < run->lakehouse->table_count; t++) {
         enum result result = run->rows[t].result;
         if (result == RESULT_NONE)
             continue;

@@ -24,7 +24,8 @@ void job_rules_add(struct accepted_jobs *jobs, struct accepted_job accepted)
     EACH(target, &accepted.requested)
         for (size_t t = 0; t < TABLE_COUNT; t++)
             target->heads[t] = virtual_table_head(&target->lakehouse->tables[t]);
-    accepted.may_fail = accepted.job.deadline_at_ms - accepted.job.created_at_ms < LONG_TIMEOUT_MS;
+    accepted.may_fail = accepted.mode == MODE_CHECK ||
+                        accepted.job.deadline_at_ms - accepted.job.created_at_ms < LONG_TIMEOUT_MS;
     LIST_ADD(jobs->service->world->arena, jobs, accepted);
 }
 
@@ -32,6 +33,12 @@ static bool cannot_sync(const struct virtual_table *table)
 {
     return table->is_broken || table->is_blocked || table->is_omitted ||
            virtual_table_is_behind(table, table->skipped_version);
+}
+
+static bool is_falsely_skipped(const struct lakehouse *lakehouse, size_t t)
+{
+    const struct refresh_run *run = lakehouse->running;
+    return run && run->rows[t].result == RESULT_NOT_RUN && run->rows[t].is_false;
 }
 
 /* Times that are too close leave a table unconfirmed, which only a version from SQL makes up for.
@@ -55,10 +62,12 @@ static bool has_lasting_fault(const struct service *service, const struct accept
 {
     for (size_t t = 0; t < TABLE_COUNT; t++) {
         const struct virtual_table *table = &target->lakehouse->tables[t];
-        bool is_absent = target->request.is_selective && target->heads[t] == VERSION_NONE;
+        bool is_absent =
+            target->request.is_selective && !virtual_table_exists(table, target->heads[t]);
         if (target_needs_table(target, t) &&
-            (is_absent || cannot_sync(table) || may_look_stale(service, table) ||
-             may_lack_evidence(table, accepted->min_evidence)))
+            (is_absent || virtual_table_was_dropped_after(table, target->heads[t]) ||
+             is_falsely_skipped(target->lakehouse, t) || cannot_sync(table) ||
+             may_look_stale(service, table) || may_lack_evidence(table, accepted->min_evidence)))
             return true;
     }
     return false;
@@ -95,6 +104,8 @@ static void check_ending(struct accepted_jobs *jobs, struct tx *tx, struct accep
     const char *message = text_or(json_text(error, "message"), "");
     enum counter ending = ending_of(cells[CELL_STATUS], json_text(error, "code"));
     world_note(world, ending, "%s %s", accepted->job.id, text);
+    if (accepted->mode == MODE_CHECK && ending == SAW_SUCCEEDED)
+        world_note(world, SAW_CHECK_PASSED, "%s", accepted->job.id);
     evidence_rules_check(jobs, accepted, tx->arena, document);
     if (ending == SAW_TIMED_OUT && world->now_ms >= accepted->job.created_at_ms + LONG_TIMEOUT_MS)
         world_fail(world, "job %s was stuck: %s", accepted->job.id, message);

@@ -6,8 +6,10 @@
 #include "lakesync/base/log.h"
 #include "scenario.h"
 
-/* Not all: three failed operations in a row end a job, as they should. */
-enum { HEALTHY_SUCCESS_PERCENT_MIN = 99 };
+/* Some must fail: passing faults can outlast the wait for SQL, and then fail all the jobs that
+ * share it. One such seed would decide a short run, which may therefore lose as many jobs as a
+ * longer. */
+enum { HEALTHY_FAILURE_PERCENT_MAX = 1, HEALTHY_SAMPLE_MIN = 500 };
 
 struct totals {
     int64_t counts[COUNTER_COUNT];
@@ -25,6 +27,8 @@ static void run_seed(int64_t seed, bool is_traced, struct totals *totals)
         totals->counts[what] += world->counts[what];
     totals->healthy_count += jobs->healthy_count;
     totals->healthy_successes += jobs->healthy_successes;
+    if (jobs->healthy_successes < jobs->healthy_count)
+        printf("with --seed %" PRId64 ", a job without a lasting fault did not succeed\n", seed);
     arena_free(arena);
 }
 
@@ -37,10 +41,13 @@ static bool show_liveness(const struct totals *totals)
                totals->counts[what] > 0 ? "" : ": FAILED, it must happen");
         saw_all = saw_all && totals->counts[what] > 0;
     }
-    printf("%" PRId64 " of %" PRId64 " jobs without a lasting fault succeeded; %d%% must\n",
-           totals->healthy_successes, totals->healthy_count, HEALTHY_SUCCESS_PERCENT_MIN);
-    return saw_all && totals->healthy_count > 0 &&
-           totals->healthy_successes * 100 >= totals->healthy_count * HEALTHY_SUCCESS_PERCENT_MIN;
+    int64_t failures = totals->healthy_count - totals->healthy_successes;
+    int64_t failures_max =
+        max_i64(totals->healthy_count, HEALTHY_SAMPLE_MIN) * HEALTHY_FAILURE_PERCENT_MAX / 100;
+    printf("%" PRId64 " of %" PRId64 " jobs without a lasting fault did not succeed; %" PRId64
+           " may\n",
+           failures, totals->healthy_count, failures_max);
+    return saw_all && totals->healthy_successes > 0 && failures <= failures_max;
 }
 
 int main(int argc, char **argv)

@@ -26,7 +26,8 @@ struct log_files {
 };
 
 /* Each change of schema renames the one column. */
-static const char *commit_text(struct arena *arena, enum write_kind kind, int64_t version)
+static const char *commit_text(struct arena *arena, enum write_kind kind, int64_t version,
+                               bool is_first)
 {
     static const char *const texts[] = {
         [WRITE_DATA] = "{\"add\":{\"path\":\"a.parquet\",\"dataChange\":true}}\n",
@@ -44,7 +45,7 @@ static const char *commit_text(struct arena *arena, enum write_kind kind, int64_
                               version));
     cJSON_AddArrayToObject(metadata, "partitionColumns");
     cJSON_AddObjectToObject(metadata, "configuration");
-    return text_format(arena, "{\"commitInfo\":{}}\n%s%s\n", version == 0 ? PROTOCOL : "",
+    return text_format(arena, "{\"commitInfo\":{}}\n%s%s\n", is_first ? PROTOCOL : "",
                        json_print(arena, action));
 }
 
@@ -52,17 +53,19 @@ static struct log_files list_log(struct arena *arena, const struct virtual_table
 {
     struct log_files files = {0};
     int64_t head = virtual_table_head(table);
-    for (int64_t version = 0; version <= head; version++) {
-        const char *name = text_format(arena, "%020" PRId64 ".json", version);
-        const char *content = commit_text(arena, table->log.items[version].kind, version);
+    int64_t first = head - virtual_table_delta_version(table, head);
+    for (int64_t version = first; version <= head; version++) {
+        const char *name = text_format(arena, "%020" PRId64 ".json", version - first);
+        const char *content =
+            commit_text(arena, table->log.items[version].kind, version, version == first);
         LIST_ADD(arena, &files, (struct log_file){name, version, content});
     }
-    int64_t checkpoint = head - head % CHECKPOINT_INTERVAL;
+    int64_t checkpoint = (head - first) / CHECKPOINT_INTERVAL * CHECKPOINT_INTERVAL;
     if (checkpoint > 0) {
         const char *name = text_format(arena, "%020" PRId64 ".checkpoint.parquet", checkpoint);
         const char *pointer = text_format(arena, "{\"version\":%" PRId64 "}", checkpoint);
-        LIST_ADD(arena, &files, (struct log_file){name, checkpoint, "PAR1"});
-        LIST_ADD(arena, &files, (struct log_file){LAST_CHECKPOINT, checkpoint, pointer});
+        LIST_ADD(arena, &files, (struct log_file){name, first + checkpoint, "PAR1"});
+        LIST_ADD(arena, &files, (struct log_file){LAST_CHECKPOINT, first + checkpoint, pointer});
     }
     return files;
 }
@@ -77,6 +80,12 @@ static const char *http_date(const struct tenant *tenant, struct arena *arena, i
     return text_copy(arena, text);
 }
 
+/* No two commits of a table share one, even if they were made in the same millisecond. */
+static const char *etag_of(struct arena *arena, int64_t version)
+{
+    return text_format(arena, "0x8D%" PRIX64, version);
+}
+
 static const char *tables_folder(const struct lakehouse *lakehouse)
 {
     return lakehouse->has_schemas ? "/Tables/dbo" : "/Tables";
@@ -87,15 +96,14 @@ static const struct virtual_table *find_table(const struct exchange *exchange, c
                                               const char **out_rest)
 {
     const struct lakehouse *lakehouse = exchange->lakehouse;
-    for (size_t t = 0; t < TABLE_COUNT; t++) {
-        const char *folder = text_format(exchange->arena, "%s/t%zu", tables_folder(lakehouse), t);
-        const char *found = strstr(path, folder);
-        if (found && lakehouse->tables[t].log.count > 0) {
-            *out_rest = found + strlen(folder);
-            return &lakehouse->tables[t];
-        }
-    }
-    return NULL;
+    const char *prefix = text_format(exchange->arena, "%s/t", tables_folder(lakehouse));
+    const char *found = strstr(path, prefix);
+    char *rest = NULL;
+    size_t t = found ? strtoul(found + strlen(prefix), &rest, 10) : SIZE_MAX;
+    if (t >= lakehouse->table_count || !virtual_table_has_log(&lakehouse->tables[t]))
+        return NULL;
+    *out_rest = rest;
+    return &lakehouse->tables[t];
 }
 
 static bool refuse(const struct tenant *tenant, struct exchange *exchange,
@@ -130,7 +138,7 @@ static void add_log(const struct tenant *tenant, struct arena *arena, cJSON *pat
         int64_t at_ms = table->log.items[file->version].at_ms;
         cJSON *path = add_path(arena, paths, folder, file->name);
         json_add_text(path, "lastModified", http_date(tenant, arena, at_ms));
-        json_add_text(path, "etag", text_format(arena, "0x%" PRIX64, at_ms));
+        json_add_text(path, "etag", etag_of(arena, file->version));
         json_add_text(path, "contentLength", text_format(arena, "%zu", strlen(file->content)));
     }
 }
@@ -152,8 +160,8 @@ void answer_listing(const struct tenant *tenant, struct exchange *exchange)
     } else if (table && text_is_empty(rest)) {
         add_folder(arena, paths, folder, "_delta_log");
     } else if (text_equal(rest, tables_folder(lakehouse))) {
-        for (size_t t = 0; t < TABLE_COUNT; t++)
-            if (lakehouse->tables[t].log.count > 0)
+        for (size_t t = 0; t < lakehouse->table_count; t++)
+            if (virtual_table_has_log(&lakehouse->tables[t]))
                 add_folder(arena, paths, folder, text_format(arena, "t%zu", t));
     } else if (text_equal(rest, "/Tables")) {
         add_folder(arena, paths, folder, "dbo");
@@ -182,9 +190,10 @@ static void send_range(struct exchange *exchange, const char *content, const cha
                       text_format(exchange->arena, "bytes %zu-%zu/%zu", first, last, size));
 }
 
-static void send_file(const struct tenant *tenant, struct exchange *exchange, const char *content,
-                      int64_t at_ms)
+static void send_file(const struct tenant *tenant, struct exchange *exchange,
+                      const struct log_file *file, int64_t at_ms)
 {
+    const char *content = file->content;
     struct arena *arena = exchange->arena;
     const struct headers *headers = &exchange->call->headers;
     const char *range = text_or(headers_get(headers, "x-ms-range"), headers_get(headers, "Range"));
@@ -192,7 +201,8 @@ static void send_file(const struct tenant *tenant, struct exchange *exchange, co
     if (range)
         send_range(exchange, content, range);
     answer_add_header(exchange, "Last-Modified", http_date(tenant, arena, at_ms));
-    answer_add_header(exchange, "ETag", text_format(arena, "\"0x%" PRIX64 "\"", at_ms));
+    answer_add_header(exchange, "ETag",
+                      text_format(arena, "\"%s\"", etag_of(arena, file->version)));
     answer_add_header(exchange, "Content-Length",
                       text_format(arena, "%zu", strlen(exchange->reply.body)));
 }
@@ -206,7 +216,7 @@ void answer_file(const struct tenant *tenant, struct exchange *exchange)
     struct log_files files = table ? list_log(exchange->arena, table) : (struct log_files){0};
     EACH(file, &files) {
         if (text_equal(rest, text_format(exchange->arena, LOG_FOLDER "/%s", file->name))) {
-            send_file(tenant, exchange, file->content, table->log.items[file->version].at_ms);
+            send_file(tenant, exchange, file, table->log.items[file->version].at_ms);
             return;
         }
     }

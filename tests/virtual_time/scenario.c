@@ -2,10 +2,12 @@
 
 #include "call_rules.h"
 #include "callers.h"
+#include "watch_rules.h"
 
-enum { ACTION_COUNT = 30, EVENTS_MAX = 100 * 1000 };
+enum { ACTION_COUNT = 22, EVENTS_MAX = 100 * 1000 };
 
-#define FAULTS_END_AT_MS (WORLD_START_MS + 22 * MINUTE_MS)
+#define FAULTS_END_AT_MS (WORLD_START_MS + 16 * MINUTE_MS)
+#define WATCH_ENDS_AT_MS (FAULTS_END_AT_MS + 6 * MINUTE_MS)
 #define IDLE_AT_MS (FAULTS_END_AT_MS + LONG_TIMEOUT_MS + 20 * MINUTE_MS)
 
 typedef void action(struct accepted_jobs *jobs, struct lakehouse *lakehouse);
@@ -13,11 +15,11 @@ typedef void action(struct accepted_jobs *jobs, struct lakehouse *lakehouse);
 static void write_to(struct world *world, struct lakehouse *lakehouse, size_t t,
                      enum write_kind kind)
 {
-    static const char *const kinds[] = {"data", "schema", "maintenance"};
+    static const char *const kinds[] = {"data", "schema", "maintenance", "drop"};
     struct virtual_table *table = &lakehouse->tables[t];
     virtual_table_write(world, table, kind);
     world_note(world, SAW_WRITE, "l%zu.t%zu@%d %s", lakehouse->index, t,
-               (int)virtual_table_head(table), kinds[kind]);
+               (int)virtual_table_head(table), kinds[table->log.items[table->log.count - 1].kind]);
 }
 
 /* The first table has the most trouble, so that faults meet on it. */
@@ -48,6 +50,31 @@ static void burst(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
         load_and_sync(jobs, lakehouse);
         world_sleep(world, rng_between(&world->rng, 0, 150));
     }
+}
+
+/* Some tables are created again before the service can have looked. */
+static void drop_table(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
+{
+    struct world *world = jobs->service->world;
+    size_t t = random_table(world);
+    if (!virtual_table_has_log(&lakehouse->tables[t]))
+        return;
+    write_to(world, lakehouse, t, WRITE_DROP);
+    world_note(world, SAW_DROP, "l%zu.t%zu", lakehouse->index, t);
+    for (int64_t left = rng_between(&world->rng, 0, 2); left > 0; left--)
+        write_to(world, lakehouse, t, WRITE_DATA);
+    callers_submit_by_heads(jobs, lakehouse);
+}
+
+/* The second job must not make do with the heads that the first is reading. */
+static void write_during_read(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
+{
+    struct world *world = jobs->service->world;
+    callers_submit_by_heads(jobs, lakehouse);
+    world_sleep(world, rng_between(&world->rng, 50, 700));
+    world_note(world, SAW_WRITE_DURING_READ, "l%zu", lakehouse->index);
+    write_table(jobs, lakehouse);
+    callers_submit_by_heads(jobs, lakehouse);
 }
 
 static void cancel(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
@@ -96,6 +123,12 @@ static void take_log_down(struct accepted_jobs *jobs, struct lakehouse *lakehous
 {
     struct world *world = jobs->service->world;
     size_t t = random_table(world);
+    if (!lakehouse->tables[t].is_log_denied && rng_chance(&world->rng, 200)) {
+        lakehouse->tables[t].is_log_denied = true;
+        lakehouse->tables[t].log_denied_at_ms = world->now_ms;
+        world_note(world, SAW_DENIAL, "l%zu.t%zu", lakehouse->index, t);
+        return;
+    }
     int64_t down_ms = rng_between(&world->rng, SECOND_MS, 90 * SECOND_MS);
     lakehouse->tables[t].log_down_until_ms = world->now_ms + down_ms;
     world_note(world, SAW_LOG_DOWN, "l%zu.t%zu, for %d ms", lakehouse->index, t, (int)down_ms);
@@ -127,12 +160,27 @@ static void throttle(struct accepted_jobs *jobs, struct lakehouse *lakehouse)
 
 static void run_actions(void *self)
 {
-    static action *const actions[] = {
-        write_table,    write_table,    write_table,          load_and_sync,
-        load_and_sync,  burst,          refresh_from_outside, break_or_mend,
-        cancel,         throttle,       write_table,          refresh_from_outside,
-        callers_submit, callers_submit, omit_or_block,        load_in_background,
-        take_log_down,  fail_queries};
+    static action *const actions[] = {write_table,
+                                      write_table,
+                                      write_table,
+                                      load_and_sync,
+                                      load_and_sync,
+                                      burst,
+                                      refresh_from_outside,
+                                      break_or_mend,
+                                      cancel,
+                                      throttle,
+                                      write_table,
+                                      refresh_from_outside,
+                                      callers_submit,
+                                      callers_submit,
+                                      omit_or_block,
+                                      load_in_background,
+                                      take_log_down,
+                                      fail_queries,
+                                      drop_table,
+                                      write_during_read,
+                                      callers_submit_by_heads};
     struct accepted_jobs *jobs = self;
     struct tenant *tenant = jobs->service->cloud->tenant;
     struct rng *rng = &tenant->world->rng;
@@ -173,7 +221,8 @@ static struct tenant *random_tenant(struct world *world)
 {
     struct rng *rng = &world->rng;
     size_t workspace_count = 1 + rng_index(rng, 2);
-    struct tenant *tenant = tenant_new(world, workspace_count, workspace_count + rng_index(rng, 2));
+    struct tenant *tenant =
+        tenant_new(world, workspace_count, workspace_count + rng_index(rng, 2), TABLE_COUNT);
     tenant->onelake_clock_skew_ms = rng_between(rng, -SECOND_MS, SECOND_MS);
     tenant->false_not_run_per_mille = maybe_up_to(rng, 200);
     tenant->false_success_per_mille = maybe_up_to(rng, 500);
@@ -216,6 +265,8 @@ struct accepted_jobs *scenario_run(struct world *world)
     call_rules_watch(jobs);
     job_rules_watch(jobs);
     world_spawn(world, run_actions, jobs);
+    if (rng_chance(&world->rng, 200))
+        watch_rules_start(service, WATCH_ENDS_AT_MS);
     for (int events = 0; world_advance(world, IDLE_AT_MS); events++) {
         job_rules_check(jobs);
         if (events == EVENTS_MAX)

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "lakesync/jobs/plain_request.h"
 #include "lakesync/sql/catalog_cache.h"
 #include "lakesync/store/lifecycle.h"
+#include "lakesync/store/watches.h"
 #include "lakesync/worker/item_cache.h"
 #include "lakesync/worker/name_cache.h"
 #include "lakesync/worker/occupancy.h"
@@ -172,6 +174,12 @@ static void on_ending(void *self, const struct ending *ending)
         service->listener.on_ending(service->listener.self, ending);
 }
 
+static bool allow_watch(const void *self, struct arena *arena, const char *caller,
+                        const char *tenant, struct texts *out_workspaces)
+{
+    return true;
+}
+
 struct service *service_new(struct cloud *cloud)
 {
     struct world *world = cloud->tenant->world;
@@ -194,7 +202,8 @@ struct service *service_new(struct cloud *cloud)
         .engine = {.settings = &service->settings,
                    .store = open_store(world),
                    .transport = {grant_token},
-                   .entropy = &world->entropy},
+                   .entropy = &world->entropy,
+                   .watch_rights = {allow_watch}},
         .dispatcher = world_spawn(world, dispatch, service),
     };
     store_listen(
@@ -210,12 +219,12 @@ static void accept_job(struct tx *tx, void *context)
     self->is_accepted = job_accept(tx, &self->job, &self->targets, &self->err);
 }
 
-struct job service_submit(struct service *service, const char *body)
+struct job service_submit(struct service *service, enum request_kind kind, const char *body)
 {
     struct world *world = service->world;
     struct submission self = {0};
     struct sync_request request;
-    if (request_parse(world->arena, body, strlen(body), &request, &self.err)) {
+    if (request_parse_as(world->arena, kind, body, strlen(body), &request, &self.err)) {
         self.job = job_new(world->arena, &request, "pipeline", world->now_ms, &world->entropy);
         self.targets = job_make_targets(world->arena, &self.job, &request.targets);
         service_transact(service, world->arena, accept_job, &self);
@@ -223,6 +232,33 @@ struct job service_submit(struct service *service, const char *body)
     if (!self.is_accepted)
         world_fail(world, "%s was refused: %s", body, self.err.message);
     return self.job;
+}
+
+static void insert_watch(struct tx *tx, void *watch)
+{
+    watch_insert(tx, watch);
+}
+
+void service_set_watch(struct service *service, const char *body)
+{
+    struct world *world = service->world;
+    struct sync_request request;
+    struct error err;
+    if (!request_parse_as(world->arena, REQUEST_WATCH, body, strlen(body), &request, &err))
+        world_fail(world, "%s was refused: %s", body, err.message);
+    struct watch watch = {WATCH_NAME, "operator", plain_request(world->arena, &request),
+                          .created_at_ms = world->now_ms};
+    service_transact(service, world->arena, insert_watch, &watch);
+}
+
+static void delete_watch(struct tx *tx, void *context)
+{
+    watch_delete(tx, WATCH_NAME);
+}
+
+void service_delete_watch(struct service *service)
+{
+    service_transact(service, service->world->arena, delete_watch, NULL);
 }
 
 static void cancel_job(struct tx *tx, void *job_id)

@@ -4,6 +4,8 @@
 #include "cloud.h"
 #include "lakesync/worker/engine.h"
 
+#define WATCH_NAME "watch"
+
 /* One step under way. */
 struct worker {
     struct service *service;
@@ -54,8 +56,11 @@ MUST_USE struct service *service_new(struct cloud *cloud);
 /* One transaction, which must not fail. */
 void service_transact(struct service *service, struct arena *arena, tx_function *function,
                       void *context);
-/* What POST /sync does. The job lives in the world's arena. */
-struct job service_submit(struct service *service, const char *body);
+/* What POST /sync or POST /check does. The job lives in the world's arena. */
+struct job service_submit(struct service *service, enum request_kind kind, const char *body);
+/* What PUT and DELETE /watches/NAME do. The service has one watch, which may use any workspace. */
+void service_set_watch(struct service *service, const char *body);
+void service_delete_watch(struct service *service);
 void service_cancel(struct service *service, const char *job_id);
 
 /* Nothing that was under way reaches the store or Fabric any more. */

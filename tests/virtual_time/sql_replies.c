@@ -8,7 +8,6 @@
 #include "lakesync/base/text.h"
 
 #define LOG_VIEW "sys.dm_db_external_tables_log_status"
-#define PROCEDURE "sys.sp_dw_refresh_ext_table"
 
 static void add_error(cJSON *result, const char *message)
 {
@@ -32,19 +31,20 @@ static const char *list_tables(struct exchange *exchange, bool reads_view)
     const struct virtual_table *tables = exchange->lakehouse->tables;
     int total = 0;
     for (size_t t = 0; t < TABLE_COUNT; t++)
-        total += tables[t].served_version != VERSION_NONE;
+        total += virtual_table_is_listed(&tables[t]);
     struct buffer csv = {.arena = exchange->arena};
     buffer_add_text(&csv, "id,schema_name,table_name,log_version,blocked,total\r\n");
     for (size_t t = 0; t < TABLE_COUNT; t++) {
-        if (tables[t].served_version == VERSION_NONE)
+        if (!virtual_table_is_listed(&tables[t]))
             continue;
         bool is_in_view = reads_view && tables[t].has_new_engine;
         bool is_blocked = is_in_view && tables[t].is_blocked;
         exchange->listed_tables |= 1U << t;
         exchange->versioned_tables |= (unsigned)(is_in_view && !is_blocked) << t;
         exchange->versions[t] = is_in_view ? tables[t].served_version : VERSION_NONE;
-        buffer_format(&csv, "%zu,dbo,t%zu,%" PRId64 ",%d,%d\r\n", t + 1, t, exchange->versions[t],
-                      is_blocked, total);
+        buffer_format(&csv, "%zu,dbo,t%zu,%" PRId64 ",%d,%d\r\n", t + 1, t,
+                      virtual_table_delta_version(&tables[t], exchange->versions[t]), is_blocked,
+                      total);
     }
     return buffer_text(&csv);
 }

@@ -2,4 +2,6 @@
 #pragma once
 #include "cloud.h"
 
+#define PROCEDURE "sys.sp_dw_refresh_ext_table"
+
 void answer_mcp(const struct tenant *tenant, struct exchange *exchange);

@@ -9,16 +9,21 @@
 
 #define ID_PREFIX "%08d-0000-4000-8000-"
 
-struct tenant *tenant_new(struct world *world, size_t workspace_count, size_t lakehouse_count)
+struct tenant *tenant_new(struct world *world, size_t workspace_count, size_t lakehouse_count,
+                          size_t table_count)
 {
     struct tenant *tenant = arena_alloc(world->arena, sizeof *tenant);
     *tenant = (struct tenant){world, workspace_count};
     for (size_t i = 0; i < lakehouse_count; i++) {
         struct lakehouse lakehouse = {
-            .index = i, .workspace = i % workspace_count, .durations = {rng_next(&world->rng)}};
-        for (size_t t = 0; t < TABLE_COUNT; t++) {
+            .index = i,
+            .workspace = i % workspace_count,
+            .durations = {rng_next(&world->rng)},
+            .table_count = table_count,
+            .tables = arena_alloc(world->arena, table_count * sizeof *lakehouse.tables)};
+        for (size_t t = 0; t < table_count; t++) {
             struct virtual_table *table = &lakehouse.tables[t];
-            table->served_version = table->skipped_version = VERSION_NONE;
+            table->served_version = table->skipped_version = table->known_version = VERSION_NONE;
             LIST_ADD(world->arena, &table->log,
                      (struct virtual_commit){WRITE_SCHEMA, world->now_ms - HOUR_MS});
         }
@@ -33,10 +38,10 @@ void tenant_settle(const struct tenant *tenant, struct lakehouse *lakehouse)
     if (!run || run->ends_at_ms > tenant->world->now_ms)
         return;
     lakehouse->running = NULL;
-    for (size_t t = 0; t < TABLE_COUNT; t++) {
+    for (size_t t = 0; t < lakehouse->table_count; t++) {
         const struct run_row *row = &run->rows[t];
         struct virtual_table *table = &lakehouse->tables[t];
-        if (row->result != RESULT_SUCCESS)
+        if (row->result != RESULT_SUCCESS && !row->removes)
             continue;
         table->synced_at_ms = row->synced_at_ms;
         if (!row->is_false)
@@ -55,8 +60,13 @@ static struct refresh_run *add_run(struct tenant *tenant, struct lakehouse *lake
 {
     struct world *world = tenant->world;
     struct refresh_run *run = arena_alloc(world->arena, sizeof *run);
-    *run = (struct refresh_run){tenant->runs.count, lakehouse, world->now_ms, world->now_ms,
-                                .failure = failure};
+    *run = (struct refresh_run){
+        tenant->runs.count,
+        lakehouse,
+        world->now_ms,
+        world->now_ms,
+        .failure = failure,
+        .rows = arena_alloc(world->arena, lakehouse->table_count * sizeof *run->rows)};
     LIST_ADD(world->arena, &tenant->runs, run);
     return run;
 }
@@ -69,7 +79,7 @@ static bool happens(struct tenant *tenant, int64_t per_mille, enum counter count
     return true;
 }
 
-static bool is_skipped(struct tenant *tenant, struct virtual_table *table)
+static bool is_skipped(struct tenant *tenant, struct virtual_table *table, bool *out_is_false)
 {
     int64_t head = virtual_table_head(table);
     bool has_same_schema = virtual_table_last_schema(table, head) <= table->served_version;
@@ -80,6 +90,7 @@ static bool is_skipped(struct tenant *tenant, struct virtual_table *table)
         return true;
     if (!happens(tenant, tenant->false_not_run_per_mille, SAW_FALSE_NOT_RUN, head))
         return false;
+    *out_is_false = true;
     if (rng_chance(&tenant->world->rng, 700))
         table->skipped_version = head;
     return true;
@@ -90,9 +101,12 @@ static struct run_row sync_table(struct tenant *tenant, struct virtual_table *ta
 {
     int64_t head = virtual_table_head(table);
     struct run_row row = {RESULT_NOT_RUN, head, table->synced_at_ms};
-    if (head == VERSION_NONE || table->is_omitted) {
+    if (!virtual_table_has_log(table) && !request.is_selective) {
+        row = (struct run_row){RESULT_NONE, head, .removes = true};
+    } else if (!virtual_table_has_log(table) || table->is_omitted) {
         row.result = request.is_selective ? RESULT_NOT_FOUND : RESULT_NONE;
-    } else if (!request.recreates && is_skipped(tenant, table)) {
+        table->known_version = VERSION_NONE; /* The service may take it to have been dropped. */
+    } else if (!request.recreates && is_skipped(tenant, table, &row.is_false)) {
         return row;
     } else if (table->is_broken) {
         row.result = RESULT_FAILURE;
@@ -113,11 +127,12 @@ struct refresh_run *tenant_refresh(struct tenant *tenant, struct lakehouse *lake
 {
     assert(!lakehouse->running);
     struct refresh_run *run = lakehouse->running = add_run(tenant, lakehouse, failure);
+    run->is_selective = request.is_selective;
     int64_t spread_ms = lakehouse->usual_ms * lakehouse->variation_percent / 100;
     run->ends_at_ms +=
         lakehouse->usual_ms + rng_between(&lakehouse->durations, -spread_ms, spread_ms);
-    for (size_t t = 0; t < TABLE_COUNT && !failure; t++)
-        if (request.tables >> t & 1)
+    for (size_t t = 0; t < lakehouse->table_count && !failure; t++)
+        if (!request.is_selective || (t < NAMED_TABLES_MAX && request.tables >> t & 1))
             run->rows[t] = sync_table(tenant, &lakehouse->tables[t], request, run->ends_at_ms);
     return run;
 }

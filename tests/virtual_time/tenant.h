@@ -2,7 +2,9 @@
 #pragma once
 #include "virtual_table.h"
 
-enum { TABLE_COUNT = 4, ALL_TABLES = (1 << TABLE_COUNT) - 1 }; /* A set has a bit for each. */
+/* A set of tables has a bit for each. A benchmark's lakehouse may have more than TABLE_COUNT, but
+ * only the first NAMED_TABLES_MAX can be in a set. */
+enum { TABLE_COUNT = 4, ALL_TABLES = (1 << TABLE_COUNT) - 1, NAMED_TABLES_MAX = 32 };
 
 struct lakehouse {
     size_t index;
@@ -11,7 +13,8 @@ struct lakehouse {
     int64_t usual_ms;
     int64_t variation_percent; /* A refresh takes up to this much more or less than usual. */
     struct rng durations;
-    struct virtual_table tables[TABLE_COUNT];
+    size_t table_count;
+    struct virtual_table *tables;
     struct refresh_run *running; /* It holds the lock. */
     bool lacks_log_view;         /* Only on the old engine, where it is otherwise empty. */
     int64_t failing_queries;     /* So many of the next SQL queries fail. */
@@ -30,7 +33,8 @@ struct run_row {
     enum result result;
     int64_t version; /* As the refresh saw it when it began. */
     int64_t synced_at_ms;
-    bool is_false; /* A Success that syncs nothing. */
+    bool is_false; /* A Success that syncs nothing, or a NotRun that should have. */
+    bool removes;  /* The table was dropped, and the endpoint lets go of it. */
 };
 
 /* One refresh. */
@@ -45,7 +49,8 @@ struct refresh_run {
     bool is_from_service; /* Sent by a step that held its lease. */
     bool was_delivered;   /* Its rows reached a step. */
     bool was_seen;        /* They reached one that held its lease. */
-    struct run_row rows[TABLE_COUNT];
+    bool is_selective;
+    struct run_row *rows; /* By table. */
 };
 
 struct tenant {
@@ -67,7 +72,7 @@ struct tenant {
 
 /* Lakehouses go to the workspaces in turn. Their tables have one commit, and were never synced. */
 MUST_USE struct tenant *tenant_new(struct world *world, size_t workspace_count,
-                                   size_t lakehouse_count);
+                                   size_t lakehouse_count, size_t table_count);
 
 /* Applies the refresh that has ended, if any. Call it before reading `served_version`. */
 void tenant_settle(const struct tenant *tenant, struct lakehouse *lakehouse);

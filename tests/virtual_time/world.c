@@ -20,7 +20,7 @@ struct actor {
     struct actor *next;
 };
 
-static struct world *advancing; /* For wait_in_virtual_time, which has no other way to it. */
+static struct world *advancing;
 
 static int64_t read_clock(void *self)
 {
@@ -115,6 +115,11 @@ static struct actor *pick_next(struct world *world)
             next = actor;
     }
     return next;
+}
+
+struct world *world_advancing(void)
+{
+    return advancing;
 }
 
 bool world_advance(struct world *world, int64_t until_ms)

@@ -44,6 +44,18 @@
     X(SAW_MISSING, "table missing")                   \
     X(SAW_UNVERIFIED, "table unverified")             \
     X(SAW_FAILURE_REMEMBERED, "failure remembered")   \
+    X(SAW_DROP, "table dropped")                      \
+    X(SAW_DENIAL, "log denied from now")              \
+    X(SAW_WRITE_DURING_READ, "write during a read")   \
+    X(SAW_SETTLED, "passed unrefreshed")              \
+    X(SAW_CHECK_PASSED, "check succeeded")            \
+    X(SAW_WITHIN_LAG, "table within lag")             \
+    X(SAW_WATCH, "watch set")                         \
+    X(SAW_LAG, "watch shows lag")                     \
+    X(SAW_HEALTHY, "endpoint healthy")                \
+    X(SAW_FAILING, "endpoint failing")                \
+    X(SAW_LATE, "endpoint late")                      \
+    X(SAW_UNKNOWN, "endpoint unknown")                \
     X(SAW_FAILED_OPERATION, "failed operation")       \
     X(SAW_FORGOTTEN_OPERATION, "forgotten operation") \
     X(SAW_OUTSIDER, "outside lock holder")            \
@@ -86,6 +98,9 @@ void world_sleep(struct world *world, int64_t wait_ms);
 void world_sleep_until(struct world *world, int64_t at_ms);
 /* Cuts an actor's sleep short. */
 void world_wake(struct world *world, struct actor *actor);
+
+/* The world whose event is running, for code that the linker puts in the product's way. */
+struct world *world_advancing(void);
 
 /* Runs the next event. False if there is none up to that time. */
 bool world_advance(struct world *world, int64_t until_ms);
