@@ -20,13 +20,14 @@ struct call_rules {
 
 static bool is_sure_of_lease(const struct worker *worker)
 {
-    return worker && !worker->was_frozen && !worker->is_dead;
+    return !worker->was_frozen && !worker->is_dead;
 }
 
 static bool is_known_to_run(const struct call_rules *self, const struct lakehouse *lakehouse)
 {
     const struct known_refresh *known = &self->known[lakehouse->index];
-    return is_sure_of_lease(known->sender) || known->runs_until_ms > self->world->now_ms;
+    return (known->sender && is_sure_of_lease(known->sender)) ||
+           known->runs_until_ms > self->world->now_ms;
 }
 
 static void check_room(const struct call_rules *self, const struct lakehouse *lakehouse)
@@ -118,7 +119,7 @@ static void on_return(void *context, const struct worker *worker, const struct e
 {
     struct call_rules *self = context;
     int64_t *silent_until_ms = &self->silent_until_ms[exchange->bucket];
-    if (is_answered && exchange->reply.status == 429 && !(worker && worker->lists_names))
+    if (is_answered && exchange->reply.status == 429 && !worker->lists_names)
         *silent_until_ms =
             max_i64(*silent_until_ms, self->world->now_ms + exchange->reply.retry_after_ms);
     bool is_seen = is_answered && is_sure_of_lease(worker);

@@ -166,8 +166,8 @@ static void check_idle(struct tx *tx, void *context)
 {
     static const char *const work[] = {
         "targets", "refreshes",
-        "task_queue WHERE id NOT IN (SELECT 'look_up/' || id FROM endpoints WHERE health = "
-        "'failing')",
+        ("task_queue WHERE id NOT IN"
+         " (SELECT 'look_up/' || id FROM endpoints WHERE health = 'failing')"),
         "endpoints WHERE failing_tables > 0 AND health <> 'failing'"};
     const struct world *world = context;
     for (size_t i = 0; i < COUNT_OF(work); i++) {
