@@ -159,7 +159,7 @@ static void save(struct tx *tx, void *context)
     task_schedule(tx, task->id, TASK_LOOK, plan.next_at_ms);
 }
 
-/* Without them, the watch's next round deletes the row. */
+/* Whether the watch's caller may still use the workspace. If not, a round deletes the row. */
 static bool has_rights(const struct look_step *self)
 {
     const struct watch_rights *rights = &self->step->engine->watch_rights;

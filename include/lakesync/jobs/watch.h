@@ -1,5 +1,5 @@
-/* A watch: a request that stands. It looks at its endpoints' Delta logs, and starts a job for what
- * has changed. */
+/* A watch is a stored request. Each round finds the endpoints that it means now. Each look reads
+ * one endpoint's Delta logs, and may start a job for what has changed. */
 #pragma once
 #include "lakesync/jobs/target.h"
 #include "lakesync/refresh/health.h"
@@ -13,8 +13,8 @@ struct watch {
     const char *request; /* As plain_request gives it. */
     enum verify default_verify;
     int64_t created_at_ms;
-    int64_t round_at_ms;     /* When the unfinished search for its endpoints began, or 0. */
-    int64_t resolved_at_ms;  /* When one last ended. */
+    int64_t round_at_ms;     /* When its unfinished round began, or 0. */
+    int64_t resolved_at_ms;  /* When a round last ended. */
     struct texts workspaces; /* Ids, or names while they are not resolved. */
     struct problem error;    /* Why a target gave no endpoint, or not all of its own. */
     const char *tenant;
@@ -34,7 +34,7 @@ struct watched {
     int64_t looked_at_ms;   /* The last that saw every table. */
     int64_t owed_since_ms;  /* When the next such look is or was due. */
     struct problem trouble; /* Why the last did not. */
-    bool is_lasting;        /* That trouble. */
+    bool is_lasting;        /* Whether waiting will not end that trouble. */
     int64_t faults;         /* In a row. */
     int64_t tables;
     int64_t behind_tables;

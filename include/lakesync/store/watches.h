@@ -23,6 +23,6 @@ MUST_USE bool watched_load(struct tx *tx, const char *id, struct watched *out);
 struct watched_list watched_of_watch(struct tx *tx, const char *name);
 /* Makes its first look due. */
 void watched_insert(struct tx *tx, const struct watched *watched);
-/* Also tells its endpoint's health. */
+/* Also brings its endpoint's health up to date. */
 void watched_save(struct tx *tx, struct watched *watched, int64_t max_lag_ms);
 void watched_delete(struct tx *tx, const struct watched *watched);
