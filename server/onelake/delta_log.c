@@ -70,7 +70,7 @@ static void note_commit(struct log *log, int64_t version, int64_t at_ms)
 {
     if (at_ms != 0 && (log->oldest_at_ms == 0 || at_ms < log->oldest_at_ms))
         log->oldest_at_ms = at_ms;
-    if (log->known_version.known && version == log->known_version.value + 1)
+    if (log->known_version.known && version - 1 == log->known_version.value)
         log->next_at_ms = at_ms;
 }
 
