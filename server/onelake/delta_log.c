@@ -176,10 +176,11 @@ static bool find_conversion_log(struct log *log, struct error *err)
 /* The search may have started beyond it. */
 static bool find_next_commit(struct log *log, struct error *err)
 {
+    if (!log->known_version.known || log->next_at_ms != 0 ||
+        log->known_version.value >= log->commit.version)
+        return true;
     int64_t version = log->known_version.value + 1;
     struct file_properties file;
-    if (!log->known_version.known || log->next_at_ms != 0 || version > log->commit.version)
-        return true;
     if (!storage_get_properties(log->onelake, log->arena,
                                 delta_commit_path(log->arena, log->folder, version), &file, err))
         return false;
