@@ -1,4 +1,4 @@
-/* lakesync status: the health of every endpoint that a service knows. */
+/* lakesync status: the health of every endpoint that a service knows, and its watches. */
 #include "lakesync/base/client.h"
 #include "lakesync/base/encoding.h"
 #include "lakesync/cli/commands.h"
@@ -32,29 +32,42 @@ static bool read_flags(struct arena *arena, struct texts *arguments, struct stat
     return options->base_url;
 }
 
-static const cJSON *get_page(struct arena *arena, const struct transport *transport,
-                             const struct status_options *options, const char *cursor,
-                             struct error *err)
+/* Gives an answer that has the list `name`. `out_status` is 0 if there was no answer. */
+static const cJSON *get_list(struct arena *arena, const struct transport *transport,
+                             const struct status_options *options, const char *name,
+                             const char *query, int *out_status, struct error *err)
 {
     struct call call = {.method = "GET", .timeout_ms = CALL_TIMEOUT_MS};
-    call.url = text_format(arena, "%s/endpoints?limit=200%s%s", options->base_url,
-                           cursor ? "&cursor=" : "", url_encode(arena, text_or(cursor, "")));
+    call.url = text_format(arena, "%s/%s%s", options->base_url, name, query);
     remote_add_key(arena, &call, options->api_key);
     struct reply reply;
+    *out_status = 0;
     if (!transport_send(transport, arena, &call, &reply, err)) {
         err->hint = "Check the URL after --server, and that the service is running.";
         return NULL;
     }
+    *out_status = reply.status;
     const cJSON *page = json_parse(arena, reply.body, reply.body_size, err);
     if (reply.status != 200) {
         remote_refused(reply.status, page, err);
         return NULL;
     }
-    if (cJSON_IsArray(json_get(page, "endpoints")))
+    if (cJSON_IsArray(json_get(page, name)))
         return page;
-    error_format(err, ERROR_BAD_UPSTREAM_RESPONSE, "the service's answer is no list of endpoints");
+    error_format(err, ERROR_BAD_UPSTREAM_RESPONSE, "the service's answer is no list of %s", name);
     err->hint = "Check that the URL after --server leads to lakesync.";
     return NULL;
+}
+
+/* A caller without the permission sees none, and a service of an earlier release has none. */
+static bool get_watches(struct arena *arena, const struct transport *transport,
+                        const struct status_options *options, cJSON *watches, struct error *err)
+{
+    int status;
+    const cJSON *page = get_list(arena, transport, options, "watches", "", &status, err);
+    JSON_EACH(watch, json_get(page, "watches"))
+        cJSON_AddItemToArray(watches, cJSON_Duplicate(watch, true));
+    return page || status == 403 || status == 404;
 }
 
 static bool get_endpoints(struct arena *arena, const struct transport *transport,
@@ -62,7 +75,9 @@ static bool get_endpoints(struct arena *arena, const struct transport *transport
 {
     const char *cursor = NULL;
     for (int pages = 0; pages < PAGES_MAX; pages++) {
-        const cJSON *page = get_page(arena, transport, options, cursor, err);
+        const char *query = text_format(arena, "?limit=200%s%s", cursor ? "&cursor=" : "",
+                                        url_encode(arena, text_or(cursor, "")));
+        const cJSON *page = get_list(arena, transport, options, "endpoints", query, &(int){0}, err);
         if (!page)
             return false;
         JSON_EACH(endpoint, json_get(page, "endpoints"))
@@ -80,7 +95,7 @@ void command_status_print_flags(FILE *out)
     (void)fputs("  --server URL\n      The service to ask, with LAKESYNC_API_KEY.\n"
                 "  --show-all\n      List every endpoint. Without it, more than ten healthy ones "
                 "are only counted.\n"
-                "  --json\n      Print all the endpoints as JSON, and nothing else.\n",
+                "  --json\n      Print all the endpoints and watches as JSON, and nothing else.\n",
                 out);
 }
 
@@ -93,14 +108,15 @@ enum exit_code command_status(struct arena *arena, const struct settings *settin
         return command_fail(EXIT_WRONG_USE, &err);
     cJSON *all = json_object(arena);
     cJSON *endpoints = cJSON_AddArrayToObject(all, "endpoints");
+    cJSON *watches = cJSON_AddArrayToObject(all, "watches");
     struct client *client = client_new(settings->ca_file);
     struct transport transport = client_transport(client);
-    bool is_read = get_endpoints(arena, &transport, &options, endpoints, &err);
+    bool is_read = get_endpoints(arena, &transport, &options, endpoints, &err) &&
+                   get_watches(arena, &transport, &options, watches, &err);
     client_free(client);
     if (!is_read)
         return command_fail(EXIT_FAILED, &err);
     const char *text = options.as_json ? terminal_json_line(arena, all)
-                                       : status_report(arena, endpoints, options.shows_all);
-    return terminal_print_result(text) && status_is_all_healthy(endpoints) ? EXIT_DONE
-                                                                           : EXIT_FAILED;
+                                       : status_report(arena, all, options.shows_all);
+    return terminal_print_result(text) && status_is_all_healthy(all) ? EXIT_DONE : EXIT_FAILED;
 }

@@ -26,8 +26,17 @@ static int count_healthy(const cJSON *endpoints)
     return count;
 }
 
-bool status_is_all_healthy(const cJSON *endpoints)
+static bool cannot_look(const cJSON *watch)
 {
+    return text_equal(json_text(watch, "status"), "cannot_look");
+}
+
+bool status_is_all_healthy(const cJSON *lists)
+{
+    JSON_EACH(watch, json_get(lists, "watches"))
+        if (cannot_look(watch))
+            return false;
+    const cJSON *endpoints = json_get(lists, "endpoints");
     return json_first(endpoints) && count_healthy(endpoints) == cJSON_GetArraySize(endpoints);
 }
 
@@ -45,36 +54,63 @@ static void add_member(struct buffer *text, const char *lead, const cJSON *objec
         buffer_format(text, "%s%s", lead, terminal_escape(text->arena, json_text(object, name)));
 }
 
+static void add_error(struct buffer *text, const cJSON *object)
+{
+    add_member(text, "\n  error: ", json_get(object, "error"), "message");
+    add_member(text, "\n  hint: ", json_get(object, "error"), "hint");
+}
+
+/* Gives how many cannot look. */
+static int add_watches(struct buffer *text, const cJSON *watches)
+{
+    int count = 0;
+    JSON_EACH(watch, watches) {
+        if (!cannot_look(watch))
+            continue;
+        count++;
+        add_member(text, "the watch ", watch, "name");
+        buffer_add_text(text, ": cannot look");
+        add_error(text, watch);
+        buffer_add_text(text, "\n");
+    }
+    return count;
+}
+
 static void add_row(struct buffer *text, const struct status_row *row)
 {
     const char *health = text_or(json_text(row->endpoint, "health"), "unknown");
     buffer_format(text, "%s: %s", terminal_escape(text->arena, row->label),
                   terminal_escape(text->arena, health));
     add_member(text, " since ", row->endpoint, "health_since");
-    if (!is_healthy(row->endpoint)) {
-        add_member(text, "\n  error: ", json_get(row->endpoint, "error"), "message");
-        add_member(text, "\n  hint: ", json_get(row->endpoint, "error"), "hint");
-    }
+    if (!is_healthy(row->endpoint))
+        add_error(text, row->endpoint);
     buffer_add_text(text, "\n");
 }
 
-const char *status_report(struct arena *arena, const cJSON *endpoints, bool shows_all)
+const char *status_report(struct arena *arena, const cJSON *lists, bool shows_all)
 {
+    const cJSON *endpoints = json_get(lists, "endpoints");
+    struct buffer text = {.arena = arena};
+    int troubled_watches = add_watches(&text, json_get(lists, "watches"));
     struct {
         LIST_OF(struct status_row);
     } rows = {0};
     JSON_EACH(endpoint, endpoints)
         LIST_ADD(arena, &rows, (struct status_row){endpoint, sync_report_label(arena, endpoint)});
-    if (rows.count == 0)
-        return "The service knows no endpoint that this caller may see, so health is unknown.\n";
+    if (rows.count == 0) {
+        buffer_add_text(
+            &text,
+            "The service knows no endpoint that this caller may see, so health is unknown.\n");
+        return text.data;
+    }
     qsort(rows.items, rows.count, sizeof *rows.items, compare_rows);
     int healthy = count_healthy(endpoints);
     bool lists_healthy = shows_all || healthy <= HEALTHY_ROWS_MAX;
-    struct buffer text = {.arena = arena};
     EACH(row, &rows)
         if (lists_healthy || !is_healthy(row->endpoint))
             add_row(&text, row);
-    buffer_format(&text, "%s%d of %zu healthy%s\n", text.size > 0 ? "\n" : "", healthy, rows.count,
+    buffer_format(&text, "%s%d of %zu healthy%s%s\n", text.size > 0 ? "\n" : "", healthy,
+                  rows.count, troubled_watches > 0 ? ", but not every watch can look" : "",
                   lists_healthy ? "" : "; --show-all lists them");
     return text.data;
 }

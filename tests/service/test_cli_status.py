@@ -4,6 +4,9 @@ import json
 import re
 import socket
 
+from harness import wait_until
+from harness.watches import put_watch, watch_of
+
 KEY = "a-key-of-more-than-16-characters"
 
 
@@ -28,6 +31,20 @@ def test_it_exits_0_only_while_every_known_endpoint_is_healthy(service, sim, lak
     assert re.match(r"test/gold: failing .*\n  error: .*orders.*\n  hint: .*\nanaly", result.stdout)
     listed = json.loads(status(service, "--json").stdout)["endpoints"]
     assert sorted(endpoint["health"] for endpoint in listed) == ["failing", "healthy"]
+
+
+def test_a_watch_that_finds_no_endpoint_is_trouble(start_service, lakehouse):
+    plain = {"name": "plain", "key": KEY[::-1], "workspaces": "*"}
+    service = start_service(LAKESYNC_API_KEY=KEY, LAKESYNC_CALLERS=json.dumps([plain]))
+    service.headers = {"X-API-Key": KEY}
+    service.sync(lakehouse)
+    put_watch(service, {"address": "analytics/glod"})
+    wait_until(lambda: watch_of(service)["error"])
+
+    result = status(service)
+    assert result.returncode == 1
+    assert re.match(r"the watch gold: cannot look\n  error: .*glod", result.stdout)
+    assert status(service, LAKESYNC_API_KEY=plain["key"]).returncode == 0
 
 
 def test_many_healthy_endpoints_are_counted_over_all_pages(start_service, sim, workspace):
