@@ -81,6 +81,7 @@ struct target_plan target_advance(struct arena *arena, struct target *target, in
         plan = target_next(target, now_ms);
     }
     target->stage = plan.stage;
+    target->progress.asks_sql = plan.action == ACTION_READ_SQL;
     return plan;
 }
 

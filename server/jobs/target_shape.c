@@ -47,6 +47,7 @@ static const struct field progress_fields[] = {
     FIELD("needs_full_refresh", struct target_progress, needs_full_refresh),
     FIELD("table_retries", struct target_progress, table_retries),
     FIELD("table_retry_at", struct target_progress, table_retry_at_ms),
+    FIELD("asks_sql", struct target_progress, asks_sql),
     FIELD("sql_since", struct target_progress, sql.since_ms),
     FIELD("sql_after", struct target_progress, sql.after_ms),
     FIELD("sql_next_at", struct target_progress, sql.next_at_ms),

@@ -40,6 +40,5 @@ struct waiting_for target_waiting_for(const struct target *target, const struct 
         return at_endpoint(target, refresh);
     if (target->not_before_ms > now_ms && target->last_fault.code)
         return (struct waiting_for){reason_after(&target->last_fault)};
-    bool asks_sql = target->stage == STAGE_VERIFYING && target->progress.sql.since_ms != 0;
-    return (struct waiting_for){asks_sql ? "sql" : reasons[target->stage]};
+    return (struct waiting_for){target->progress.asks_sql ? "sql" : reasons[target->stage]};
 }

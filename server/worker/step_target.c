@@ -163,11 +163,13 @@ static struct target_plan judge(struct target_step *self, int64_t full_refresh)
     return target_advance(arena, target, policy.now_ms);
 }
 
-/* A new stage is stored before its first call, so that the job shows what it is waiting for. */
+/* A new stage, or a turn to or from SQL, is stored before its first call, so that the job shows
+ * what it is waiting for. */
 static struct target_plan work(struct target_step *self)
 {
     struct target *target = &self->target;
     enum stage stored_stage = target->stage;
+    bool stored_asks_sql = target->progress.asks_sql;
     target_names_recall(self->step->engine, self->step->arena, target);
     int64_t full_refresh = self->result_id
                                ? target_take_result(self->step->arena, target, &self->result,
@@ -178,6 +180,7 @@ static struct target_plan work(struct target_step *self)
         return plan; /* Others wait for their turn, so calls are left to the next step. */
     for (int actions = 0; actions < ACTIONS_PER_STEP_MAX && self->expansion.count == 0 &&
                           plan.action < ACTION_JOIN_QUEUE && plan.stage == stored_stage &&
+                          target->progress.asks_sql == stored_asks_sql &&
                           plan.due_at_ms <= step_moment(self->step).now_ms;
          actions++) {
         act(self, plan.action);

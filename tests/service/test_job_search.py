@@ -102,6 +102,8 @@ def test_a_job_says_what_it_waits_for(start_service, sim, workspace, lakehouse, 
         sim.hang({"look_up": "details", "onelake": "list", "sql": "sql"}[reason])
     job_id = service.submit(lakehouse, verify="sql")
     wait_until(lambda: waiting_for(service, job_id).get("reason") == reason, reason)
+    if reason == "sql":
+        assert not service.logs(message="target met a fault"), "it said so only after a time-out"
 
 
 def test_jobs_are_found_by_item_label_and_time(service, sim, workspace, lakehouse):

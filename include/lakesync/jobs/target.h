@@ -68,6 +68,7 @@ struct target_progress {
     bool has_listed_folders;
     const char *unlisted_schema; /* The first that may hold tables of its own. */
     bool has_read_mirror;
+    bool asks_sql; /* Its next action is a query. */
     bool has_report;
     bool has_full_report;
     bool needs_full_refresh; /* Fabric refused a selective one. */
