@@ -14,6 +14,11 @@ const char *target_label(const struct target *target)
     return text_or(target->ref.name, target->spec.item);
 }
 
+bool workspace_is_allowed(const struct texts *allowed, const char *workspace_id)
+{
+    return allowed->count == 0 || texts_contain(allowed, workspace_id);
+}
+
 void target_resolve(struct arena *arena, struct target *target, const struct endpoint_ref *ref)
 {
     bool goes_on =

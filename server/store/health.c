@@ -67,8 +67,8 @@ static void record_by_names(struct tx *tx, const struct target *target,
     EACH(key, &keys) {
         struct arena *outer = tx_begin_scratch(tx);
         struct endpoint endpoint = endpoint_load(tx, *key);
-        bool is_allowed = target->allowed_workspaces.count == 0 ||
-                          texts_contain(&target->allowed_workspaces, endpoint.ref.workspace_id);
+        bool is_allowed =
+            workspace_is_allowed(&target->allowed_workspaces, endpoint.ref.workspace_id);
         if (is_allowed && event->job_id) {
             health_record(tx, *key, event);
             hours_add(tx, *key, (struct hour){.syncs = 1, .failures = 1});

@@ -92,8 +92,7 @@ static bool takes_id_directly(const struct session *session, const char *wanted)
 
 static bool is_allowed(const struct target *target, const struct item *workspace)
 {
-    return target->allowed_workspaces.count == 0 ||
-           texts_contain(&target->allowed_workspaces, workspace->id);
+    return workspace_is_allowed(&target->allowed_workspaces, workspace->id);
 }
 
 bool resolve_workspace(struct session *session, struct arena *arena, struct target *target,

@@ -167,12 +167,13 @@ static bool has_rights(const struct look_step *self)
     return rights->get &&
            rights->get(rights->self, self->step->arena, self->watch.caller, self->watched.tenant,
                        &allowed) &&
-           (allowed.count == 0 || texts_contain(&allowed, self->watched.ref.workspace_id));
+           workspace_is_allowed(&allowed, self->watched.ref.workspace_id);
 }
 
-static void put_off(struct tx *tx, void *step)
+static void put_off(struct tx *tx, void *context)
 {
-    task_schedule(tx, ((const struct step *)step)->task->id, TASK_LOOK, tx->now_ms + MINUTE_MS);
+    const struct look_step *self = context;
+    task_schedule(tx, self->step->task->id, TASK_LOOK, tx->now_ms + MINUTE_MS);
 }
 
 void step_look(const struct step *step)
@@ -183,7 +184,7 @@ void step_look(const struct step *step)
     if (self.is_loaded &&
         !(watch_read_request(step->arena, &self.watch, &self.request) &&
           (size_t)self.watched.position < self.request.targets.count && has_rights(&self))) {
-        step_write(step, LAZY, put_off, &(struct step){step->engine, step->task});
+        step_write(step, LAZY, put_off, &self);
         return;
     }
     if (self.is_loaded)

@@ -113,11 +113,6 @@ static bool resolve_target(struct round *self, struct target *target, struct err
     return has_all;
 }
 
-static bool is_allowed(const struct texts *allowed, const char *workspace_id)
-{
-    return allowed->count == 0 || texts_contain(allowed, workspace_id);
-}
-
 /* An empty workspace, and one that the caller may not use, have no endpoints to keep watching. */
 static bool rules_out_all(const struct target *target, const struct error *err)
 {
@@ -133,7 +128,8 @@ static void find_endpoints(struct round *self, struct target *target, bool has_r
     const char *workspace_id = target->ref.workspace_id;
     struct error err;
     bool is_found;
-    if (!has_rights || (workspace_id && !is_allowed(&target->allowed_workspaces, workspace_id)))
+    if (!has_rights ||
+        (workspace_id && !workspace_is_allowed(&target->allowed_workspaces, workspace_id)))
         is_found = FAIL(&err, ERROR_FORBIDDEN, "the caller %s may not watch this workspace",
                         self->watch.caller);
     else

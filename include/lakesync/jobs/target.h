@@ -129,6 +129,9 @@ bool status_is_final(enum status status);
 /* The best name that the target has so far, for messages. */
 const char *target_label(const struct target *target);
 
+/* `allowed` is a caller's workspaces by id, or empty if any will do. */
+bool workspace_is_allowed(const struct texts *allowed, const char *workspace_id);
+
 /* Gives the target its endpoint, and lists the tables that the caller named. */
 void target_resolve(struct arena *arena, struct target *target, const struct endpoint_ref *ref);
 
